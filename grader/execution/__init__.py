@@ -1,0 +1,1 @@
+"""Runs a notebook with nbclient, within limits."""

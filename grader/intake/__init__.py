@@ -1,0 +1,1 @@
+"""Finds submissions and reads them, without running anything."""

@@ -1,0 +1,1 @@
+"""Loads a lab's folders: its description, data and notebooks."""

@@ -1,0 +1,1 @@
+"""Plain frozen data that the layers pass to each other."""

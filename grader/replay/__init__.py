@@ -1,0 +1,1 @@
+"""Recomputes what a notebook claims, outside its process, on stock libraries."""

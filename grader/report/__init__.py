@@ -1,0 +1,1 @@
+"""Pages and sheets. Each is a view of stored results."""

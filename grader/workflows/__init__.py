@@ -1,0 +1,1 @@
+"""One module per use case, wiring the layers below."""
