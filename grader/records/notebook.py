@@ -1,6 +1,7 @@
 """A notebook's cells, before and after a run."""
 
-from typing import Literal
+import re
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -39,3 +40,39 @@ class Notebook(Struct, frozen=True):
 
     cells: tuple[Cell, ...]
     python: str = ""
+
+
+_RICHEST_FIRST: dict[str, OutputKind] = {
+    "image/png": "png",
+    "text/html": "html",
+    "text/markdown": "markdown",
+    "text/latex": "markdown",
+    "text/plain": "text",
+}
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+
+def output_of(kind: str, content: dict[str, Any], step: int = 0) -> Output | None:
+    """An output in Jupyter's form, saved or live, as one of ours."""
+    if kind == "stream":
+        return Output(
+            "stderr" if content.get("name") == "stderr" else "stdout", text_of(content.get("text")), step
+        )
+    if kind == "error":
+        lines = content.get("traceback")
+        return Output("error", text_of("\n".join(map(str, lines)) if isinstance(lines, list) else ""), step)
+    data = content.get("data")
+    if kind not in ("display_data", "update_display_data", "execute_result") or not isinstance(data, dict):
+        return None
+    # scikit-learn's diagram of an estimator is large, and lists settings that nobody chose to print.
+    diagram = "sk-top-container" in text_of(data.get("text/html"))
+    mime = next(
+        (each for each in _RICHEST_FIRST if each in data and not (diagram and each == "text/html")), None
+    )
+    return Output(_RICHEST_FIRST[mime], text_of(data[mime]), step) if mime else None
+
+
+def text_of(value: object) -> str:
+    """Jupyter keeps text whole or in lines. JSON also allows half a surrogate pair, which UTF-8 does not."""
+    text = "".join(map(str, value)) if isinstance(value, list) else str(value or "")
+    return _COLOUR.sub("", text.encode(errors="replace").decode())

@@ -1,0 +1,47 @@
+"""Turns records into bytes and back. Arrays travel as raw numbers, so decoding never runs code."""
+
+from typing import Any, TypeVar, get_origin
+
+import msgspec
+import numpy as np
+from blake3 import blake3
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+Array = NDArray[Any]
+
+
+class _Raw(msgspec.Struct, array_like=True):
+    dtype: str
+    shape: tuple[int, ...]
+    content: bytes
+
+
+def _encode(value: object) -> object:
+    if isinstance(value, np.ndarray):
+        return _Raw(value.dtype.str, value.shape, value.tobytes())
+    if isinstance(value, np.generic):
+        return value.item()
+    raise NotImplementedError(type(value))
+
+
+def _decode(kind: type, value: object) -> object:
+    if (get_origin(kind) or kind) is not np.ndarray:
+        raise NotImplementedError(kind)
+    raw = msgspec.convert(value, _Raw)
+    if np.dtype(raw.dtype).kind not in "biuf":
+        raise ValueError(f"not an array of numbers: {raw.dtype}")
+    return np.frombuffer(raw.content, raw.dtype).reshape(raw.shape)
+
+
+def dumps(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_encode, order="deterministic")
+
+
+def loads(content: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(content, type=kind, dec_hook=_decode)
+
+
+def digest(*values: object) -> str:
+    """A name for these values that nobody can give to others."""
+    return blake3(dumps(values)).hexdigest(20)

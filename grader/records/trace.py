@@ -1,0 +1,84 @@
+"""What a notebook did, as the grader recomputed it. No score or prediction here is the kernel's word."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from grader.records.codec import Array
+from grader.records.dataset import Rows
+from grader.records.figures import Axes
+from grader.records.notebook import Cell
+from grader.records.results import Flag
+
+
+class At(NamedTuple):
+    """A top-level statement of a cell."""
+
+    cell: int
+    step: int
+
+
+class Fit(Struct, frozen=True, eq=False, kw_only=True):
+    """One trained model. `rows` and the like are positions in the trace's tables."""
+
+    at: At
+    # Names the trained model in the cache.
+    key: str
+    recipe: Any
+    rows: int
+    # The true label that each of the model's own labels stands for; None if it learnt wrong ones.
+    meanings: dict[str, float] | None
+    loss_curve: tuple[float, ...] = ()
+    parameter_count: int = 0
+    # The fit that this one carried on from, with `partial_fit` or `warm_start`.
+    after: int | None = None
+    search: int | None = None
+    in_fold: bool = False
+
+
+class Prediction(Struct, frozen=True, eq=False, kw_only=True):
+    at: At
+    fit: int
+    rows: int
+    # In the data set's own labels; NaN where the answer is none of them.
+    values: Array
+
+
+class Fold(Struct, frozen=True, eq=False, kw_only=True):
+    """One score of a cross-validation. `fit` is None, and `score` NaN, if training failed."""
+
+    at: At
+    recipe: Any
+    fit: int | None
+    training: int
+    validation: int
+    scoring: str
+    score: float
+    search: int | None = None
+
+
+class SearchCall(Struct, frozen=True, kw_only=True):
+    at: At
+    kind: str
+    splitter: str
+
+
+class Figure(Struct, frozen=True, eq=False, kw_only=True):
+    at: At
+    title: str
+    axes: tuple[Axes, ...]
+
+
+class Trace(Struct, kw_only=True):
+    cells: tuple[Cell, ...] = ()
+    rows: list[Rows] = []
+    fits: list[Fit] = []
+    predictions: list[Prediction] = []
+    folds: list[Fold] = []
+    searches: list[SearchCall] = []
+    figures: list[Figure] = []
+    seeds: list[int] = []
+    flags: list[Flag] = []
+    versions: dict[str, str] = {}
+    # Answers to what a rubric asked afterwards, so that a regrade needs no model.
+    replays: dict[str, Array] = {}
