@@ -1,0 +1,46 @@
+"""The class's grades as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from grader.records.briefing import Briefing
+from grader.records.results import Result
+from grader.report.standing import pending
+from grader.report.text import number, printable
+
+# Where a spreadsheet could see a formula begin. In some locales it splits cells at semicolons or tabs.
+_FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*+[=+\-@＝＋－＠])""")
+
+
+def grades_csv(results: Sequence[Result], briefing: Briefing) -> str:
+    """`points` is what has been marked so far: it is final only where `pending_answers` is 0."""
+    parts = [*(task.id for task in briefing.tasks), *(question.id for question in briefing.questions)]
+    sheet = io.StringIO()
+    writer = csv.DictWriter(
+        sheet,
+        ["student", "status", "points", "max_points", "pending_answers", *parts, "flags"],
+        extrasaction="ignore",
+    )
+    writer.writeheader()
+    writer.writerows(_row(result) for result in results)
+    return sheet.getvalue()
+
+
+def _row(result: Result) -> dict[str, str]:
+    numbers: dict[str, float | None] = {"max_points": result.max_points}
+    if result.status == "graded":
+        numbers |= {task.id: task.points for task in result.tasks}
+        numbers |= {question.id: question.points for question in result.questions}
+        numbers |= {"points": result.points, "pending_answers": len(pending(result))}
+    return {
+        **{column: number(value) for column, value in numbers.items() if value is not None},
+        "student": _as_text(result.student),
+        "status": result.status,
+        "flags": _as_text(" ".join(dict.fromkeys(flag.id for flag in result.flags))),
+    }
+
+
+def _as_text(text: str) -> str:
+    return _FORMULA_START.sub(r"\1'", printable(text))

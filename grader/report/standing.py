@@ -1,0 +1,39 @@
+"""Sums over a result that more than one view needs."""
+
+from msgspec import Struct
+
+from grader.records.results import Check, Question, Result, Status
+
+STATUS_WORDS: dict[Status, str] = {
+    "graded": "Graded",
+    "unreadable": "The file could not be read",
+    "wrong_assignment": "The notebook is not for this lab",
+    "missing": "No notebook was found",
+    "grader_error": "The grader failed",
+}
+
+
+class Loss(Struct, frozen=True):
+    """All that one task lost, with the check to look at first."""
+
+    label: str
+    task: str
+    points: float
+    check: Check
+
+
+def pending(result: Result) -> list[Question]:
+    """The answers that wait for a marker."""
+    if result.status != "graded":
+        return []
+    return [question for question in result.questions if question.points is None]
+
+
+def losses(result: Result) -> list[Loss]:
+    """Biggest first. They go by task, because one missing piece of work blocks several checks."""
+    found = []
+    for task in result.tasks:
+        if short := [check for check in task.checks if check.points < check.max_points]:
+            cause = max(short, key=lambda check: (check.status != "blocked", check.max_points - check.points))
+            found.append(Loss(task.label, task.id, task.max_points - task.points, cause))
+    return sorted(found, key=lambda loss: -loss.points)
