@@ -1,0 +1,88 @@
+"""nbclient, attached to a kernel that the launcher started."""
+
+import asyncio
+import contextlib
+import logging
+import secrets
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import zmq
+from jupyter_client.asynchronous.client import AsyncKernelClient
+from jupyter_client.connect import write_connection_file
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionComplete
+
+from grader.execution.outputs import Collector
+
+_LARGEST_MESSAGE = 256 * 2**20
+
+
+def write_connection(scratch: Path) -> dict[str, Any]:
+    """Local sockets where there are any: kernels started together would collide on TCP ports."""
+    where = (
+        {"ip": "127.0.0.1"} if sys.platform == "win32" else {"ip": str(scratch / ".k"), "transport": "ipc"}
+    )
+    for stale in scratch.glob(".k*"):
+        with contextlib.suppress(OSError):
+            stale.unlink()
+    file = str(scratch / f".k{secrets.token_hex(4)}.json")
+    _, info = write_connection_file(file, key=secrets.token_hex(16).encode(), **where)  # type: ignore[arg-type]
+    return {**info, "file": file}
+
+
+class _KernelClient(AsyncKernelClient):
+    async def is_alive(self) -> bool:  # type: ignore[override]
+        return True  # The watchdog knows sooner than a heartbeat would.
+
+
+class Client(NotebookClient):
+    def __init__(self, connection: dict[str, Any]) -> None:
+        silent = logging.getLogger("grader.kernel")
+        silent.disabled = True
+        super().__init__(nbformat.v4.new_notebook(), allow_errors=True, record_timing=False, log=silent)
+        self.iopub_timeout = 3600
+        self.kc = _KernelClient()
+        self.kc.context.setsockopt(zmq.MAXMSGSIZE, _LARGEST_MESSAGE)
+        self.kc.context.setsockopt(zmq.RCVHWM, 16)
+        self.kc.load_connection_info(connection)  # type: ignore[arg-type]
+        self.kc.allow_stdin = True
+        self._collector: Collector | None = None
+        self._error: tuple[str, str] | None = None
+
+    async def connect(self) -> None:
+        """Returns once outputs are flowing, so that none is lost."""
+        assert self.kc
+        self.kc.start_channels(stdin=False, hb=False, control=False)
+        await self.kc.iopub_channel.get_msg(timeout=60)
+
+    async def run(self, source: str, collector: Collector) -> tuple[str, str] | None:
+        """Runs a cell. Returns the name and text of its exception, if it raised one."""
+        self._collector, self._error = collector, None
+        self.nb.cells = [
+            nbformat.NotebookNode(cell_type="code", source=source, metadata=nbformat.NotebookNode())
+        ]
+        await self.async_execute_cell(self.nb.cells[0], 0)
+        return self._error
+
+    def process_message(self, msg: dict[str, Any], cell: Any, cell_index: int) -> None:
+        assert self._collector
+        kind, content = msg["msg_type"], msg["content"]
+        if kind == "status" and content.get("execution_state") == "idle":
+            raise CellExecutionComplete
+        if kind == "step" and type(content.get("step")) is int:
+            self._collector.step = min(max(content["step"], 0), 10**6)
+        if kind == "error":
+            self._error = str(content.get("ename")), str(content.get("evalue"))
+        self._collector.add(kind, content)
+
+    async def close(self) -> None:
+        """Also ends the tasks that nbclient leaves behind when a cell is abandoned."""
+        assert self.kc
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        self.kc.context.destroy(linger=0)

@@ -1,0 +1,117 @@
+"""The grader's end of the probe's line. It answers claims on its own thread, and keeps the cell's clock."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Protocol, cast
+
+import msgspec
+
+from grader.protocol import tables
+from grader.protocol.messages import Claim, Drawn, Need, Outcome, Stepped
+from grader.protocol.tables import Content, Table
+from grader.records.codec import dumps, loads
+from grader.records.limits import Limits
+from grader.records.trace import At
+
+Fetch = Callable[[Table], Content]
+# What a claim is taken to add to the trace beyond its own length, and again for each of its rows.
+_CLAIM_BYTES, _ROW_BYTES = 1000, 8
+
+
+class Listener(Protocol):
+    def serve(self, claim: Claim, fetch: Fetch, seconds: float) -> Outcome | None: ...
+    def record(self, claim: Claim, at: At, fetch: Fetch) -> None: ...
+    def notice(self, at: At, kind: str, detail: str) -> None: ...
+
+
+class Meter:
+    """What one cell has used. Its clock stops while the grader works, and a job is charged what it
+    took when it was first computed, so a cached run trips the same limit as an uncached one."""
+
+    def __init__(self, cell: int, seconds: float, trace_bytes: int) -> None:
+        self.at, self.seconds, self.trace_room, self.figures = At(cell, 0), seconds, trace_bytes, 0
+        self._began = time.monotonic()
+        self._paused_at: float | None = None
+        self.overflowed = False
+
+    @property
+    def used(self) -> float:
+        return (self._paused_at or time.monotonic()) - self._began
+
+    def pause(self) -> None:
+        self._paused_at = self._paused_at or time.monotonic()
+
+    def resume(self, charge: float = 0) -> None:
+        self._began = time.monotonic() - min(self.used + charge, self.seconds + 1)
+        self._paused_at = None
+
+
+class Line(threading.Thread):
+    def __init__(self, connection: Any, listener: Listener, limits: Limits) -> None:
+        super().__init__(daemon=True)
+        self._connection, self._listener, self._limits = connection, listener, limits
+        self.meter = Meter(0, 0, 0)
+        # Off while cells are run again after a restart.
+        self.recording = False
+        self.failure: Exception | None = None
+
+    def run(self) -> None:
+        try:
+            while True:
+                self._answer(self._connection.recv_bytes(self._limits.cell_trace_bytes * 2))
+        except (EOFError, ConnectionError):
+            pass
+        except (_Garbled, OSError):
+            self._listener.notice(self.meter.at, "forged-trace", "something that the probe never sends")
+        except Exception as error:
+            self.failure = error
+
+    def _answer(self, message: bytes) -> None:
+        meter = self.meter
+        try:
+            claim = loads(message, cast(type[Any], Claim))
+        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+            raise _Garbled from error
+        if isinstance(claim, Stepped):
+            meter.at = At(meter.at.cell, min(max(claim.step, 0), 10**6))
+        fetch = self._fetcher(meter)
+        meter.pause()
+        outcome = self._listener.serve(claim, fetch, meter.seconds - meter.used)
+        charge = outcome.seconds if outcome else 0
+        in_time = meter.used + charge <= meter.seconds
+        if in_time and self.recording and self._fits(claim, len(message), meter):
+            self._listener.record(claim, meter.at, fetch)
+        meter.resume(charge)
+        if in_time:
+            self._connection.send_bytes(dumps(outcome))
+
+    def _fits(self, claim: Claim, size: int, meter: Meter) -> bool:
+        shape = getattr(getattr(getattr(claim, "job", claim), "X", None), "shape", None) or (0,)
+        meter.trace_room -= _CLAIM_BYTES + size + _ROW_BYTES * abs(shape[0])
+        meter.figures += isinstance(claim, Drawn)
+        fits = meter.trace_room >= 0 and not (
+            isinstance(claim, Drawn) and meter.figures > self._limits.cell_figures
+        )
+        meter.overflowed |= not fits
+        return fits
+
+    def _fetcher(self, meter: Meter) -> Fetch:
+        fetched: dict[Table, Content] = {}
+
+        def fetch(table: Table) -> Content:
+            if table not in fetched:
+                # A kernel that never answers is on its own clock.
+                meter.resume()
+                self._connection.send_bytes(dumps(Need(digest=table.digest)))
+                fetched[table] = self._connection.recv_bytes(self._limits.memory_bytes)
+                meter.pause()
+                if not tables.holds(table, fetched[table]):
+                    raise _Garbled
+            return fetched[table]
+
+        return fetch
+
+
+class _Garbled(Exception):
+    """After this, the two ends can no longer be trusted to be in step."""

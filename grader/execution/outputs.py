@@ -1,0 +1,75 @@
+"""Collects a cell's outputs, keeping no more than the limits allow."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from grader.records.limits import Limits
+from grader.records.notebook import Output, output_of
+
+_MOST_OUTPUTS = 2000
+
+
+class Allowance:
+    """What is left for the notebook. Every cell keeps a little, however much the others printed."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits, self.text, self.pictures = limits, limits.notebook_text, limits.notebook_picture_bytes
+
+
+class Collector:
+    def __init__(self, allowance: Allowance) -> None:
+        self._allowance, limits = allowance, allowance.limits
+        self._text_room = min(limits.cell_text, max(allowance.text, limits.cell_text // 20))
+        self._picture_room = min(limits.cell_picture_bytes, allowance.pictures)
+        self._outputs: list[Output] = []
+        self._text = 0
+        self.step = 0
+        self.flooded = False
+
+    def add(self, kind: str, content: dict[str, Any]) -> None:
+        output = output_of(kind, content, self.step)
+        if output is None:
+            return
+        if output.kind == "png":
+            self._picture_room -= len(output.text)
+            if self._picture_room < 0:
+                output, self.flooded = Output("stderr", "[A figure is left out here.]\n", self.step), True
+        last = self._outputs[-1] if self._outputs else None
+        self._text += _length(output)
+        if last and kind == "stream" and (last.kind, last.step) == (output.kind, output.step):
+            output = replace(output, text=self._outputs.pop().text + output.text)
+        self._outputs.append(output)
+        if self._text > 2 * self._text_room or len(self._outputs) > 2 * _MOST_OUTPUTS:
+            self._shorten()
+
+    def finish(self) -> tuple[Output, ...]:
+        self._shorten()
+        self._allowance.text -= self._text
+        self._allowance.pictures -= sum(len(each.text) for each in self._outputs if each.kind == "png")
+        return tuple(self._outputs)
+
+    def _shorten(self) -> None:
+        """Cuts the middle out of the longest outputs: results stand at their ends, or in short ones."""
+        if len(self._outputs) > _MOST_OUTPUTS:
+            del self._outputs[_MOST_OUTPUTS // 2 : -_MOST_OUTPUTS // 2]
+            self.flooded = True
+        lengths, room = sorted(map(_length, self._outputs)), self._text_room
+        for done, length in enumerate(lengths):
+            if length > (share := room // (len(lengths) - done)):
+                self._outputs = [_cut(each, share) for each in self._outputs]
+                self.flooded = True
+                break
+            room -= length
+        self._text = sum(map(_length, self._outputs))
+
+
+def _length(output: Output) -> int:
+    return 0 if output.kind == "png" else len(output.text)
+
+
+def _cut(output: Output, length: int) -> Output:
+    if _length(output) <= length:
+        return output
+    half = max(length // 2 - 4, 1)
+    return replace(output, text=f"{output.text[:half]}\n[...]\n{output.text[-half:]}")

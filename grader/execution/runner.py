@@ -1,0 +1,84 @@
+"""Runs a notebook from the top. After a hang or a crash it restarts, and carries on without that statement."""
+
+import asyncio
+
+from grader.execution.kernel import Bench, Kernel
+from grader.execution.line import Meter
+from grader.execution.outputs import Allowance, Collector
+from grader.records.notebook import Cell, Incident, Notebook
+
+_FLOOD = Incident("flood", "This cell put out more than is kept, so some of it is left out.")
+
+
+def execute(notebook: Notebook, bench: Bench) -> tuple[Cell, ...]:
+    return asyncio.run(_Run(bench).notebook(notebook))
+
+
+class _Run:
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._limits = bench, bench.limits
+        self._kernel: Kernel | None = None
+        self._allowance = Allowance(bench.limits)
+        self._seconds, self._trace_bytes = bench.limits.notebook_seconds, bench.limits.notebook_trace_bytes
+        # The cells run so far, and for those that spent a kernel, the statement that did.
+        self._history: list[Cell] = []
+        self._stops: dict[int, int] = {}
+        self._restarts = 0
+
+    async def notebook(self, notebook: Notebook) -> tuple[Cell, ...]:
+        try:
+            return tuple([await self._cell(cell) for cell in notebook.cells])
+        finally:
+            await self._discard_kernel()
+
+    async def _cell(self, cell: Cell) -> Cell:
+        if cell.kind != "code" or not cell.source.strip():
+            return Cell(cell.number, cell.kind, cell.source)
+        if (kernel := await self._ready_kernel()) is None:
+            why = "ran out of time" if self._seconds <= 0 else "had to be restarted too often"
+            return Cell(
+                cell.number, "code", cell.source, (), Incident("not_run", f"Not run: the notebook {why}.")
+            )
+        room = min(self._limits.cell_trace_bytes, self._trace_bytes)
+        meter = Meter(cell.number, min(self._limits.cell_seconds, self._seconds), room)
+        collector = Collector(self._allowance)
+        incident = await kernel.run(cell.source, meter, collector, recording=True)
+        self._seconds -= meter.used
+        self._trace_bytes -= room - max(meter.trace_room, 0)
+        self._history.append(cell)
+        await self._recover(incident, len(self._history) - 1, meter)
+        outputs = collector.finish()
+        flooded = _FLOOD if collector.flooded or meter.overflowed else None
+        return Cell(cell.number, "code", cell.source, outputs, incident or flooded)
+
+    async def _ready_kernel(self) -> Kernel | None:
+        while self._seconds > 0 and self._restarts <= self._limits.restarts:
+            if self._kernel:
+                return self._kernel
+            self._kernel = Kernel(self._bench, self._stops)
+            await self._kernel.connect()
+            await self._catch_up()
+        return None
+
+    async def _catch_up(self) -> None:
+        """Rebuilds the notebook's variables, off the record and off its clock. Its fits are cached by now."""
+        seconds = self._limits.notebook_seconds
+        for position, cell in enumerate(self._history):
+            if self._kernel is None:
+                return
+            meter = Meter(cell.number, min(self._limits.cell_seconds, seconds), 0)
+            incident = await self._kernel.run(cell.source, meter, Collector(self._allowance), recording=False)
+            seconds -= meter.used
+            await self._recover(incident, position, meter)
+
+    async def _recover(self, incident: Incident | None, position: int, meter: Meter) -> None:
+        if incident and incident.kind != "error":
+            # What piles up over several statements would pile up again, so then the whole cell goes.
+            self._stops[position] = meter.at.step if incident.kind in ("timeout", "crash") else 0
+            self._restarts += 1
+            await self._discard_kernel()
+
+    async def _discard_kernel(self) -> None:
+        kernel, self._kernel = self._kernel, None
+        if kernel:
+            await kernel.close()

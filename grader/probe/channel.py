@@ -1,0 +1,24 @@
+"""The probe's line to the grader."""
+
+import multiprocessing
+from collections.abc import Iterable
+from typing import Any, cast
+
+from grader.protocol.messages import Claim, Need, Outcome, Reply
+from grader.protocol.tables import Content, Table
+from grader.records.codec import dumps, loads
+
+
+class Channel:
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+        # Threads and forked children share the line.
+        self._lock = multiprocessing.Lock()
+
+    def tell(self, claim: Claim, tables: Iterable[tuple[Table, Content]] = ()) -> Outcome | None:
+        contents = {table.digest: content for table, content in tables}
+        with self._lock:
+            self._connection.send_bytes(dumps(claim))
+            while isinstance(reply := loads(self._connection.recv_bytes(), cast(type[Any], Reply)), Need):
+                self._connection.send_bytes(contents[reply.digest])
+        return cast(Outcome | None, reply)

@@ -1,0 +1,201 @@
+"""Reports every fit and prediction, and has the grader compute the plain ones."""
+
+import contextlib
+import functools
+import inspect
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.base import BaseEstimator
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils import all_estimators
+
+from grader.probe.channel import Channel
+from grader.probe.effects import Effects
+from grader.probe.patching import wrap
+from grader.probe.seeds import Seeds
+from grader.protocol import recipes, state, tables
+from grader.protocol.messages import Claim, FitJob, Fitted, Method, Noticed, Outcome, Predicted, WantFit
+from grader.records.codec import digest
+
+_MODELS = [kind for _, kind in all_estimators(["classifier", "regressor"])]
+_PREDICTORS: tuple[Method, ...] = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+# Smaller predictions are made here and reported together, so that a loop over rows stays quick.
+_WORTH_ASKING = 32
+Packed = tuple[tables.Table, tables.Content]
+
+
+class _Context(threading.local):
+    # What a model calls while it fits or predicts is its own business.
+    inside_model = False
+    in_fold = False
+
+
+class Estimators:
+    def __init__(self, channel: Channel, seeds: Seeds) -> None:
+        self.context = _Context()
+        # Cleared once the notebook has changed scikit-learn, so that its change takes effect.
+        self.stock = True
+        self.before_fit: Callable[[], None] = lambda: None
+        self._channel, self._seeds, self._effects = channel, seeds, Effects()
+        self._defaults = _configuration()
+        self._small: dict[str, tuple[Any, list[Any]]] = {}
+        for owner in {base for kind in [*_MODELS, Pipeline] for base in kind.__mro__}:
+            for name in vars(owner).keys() & {"fit", "partial_fit"}:
+                wrap(owner, name, functools.partial(self._fit, name))
+            for name in vars(owner).keys() & set(_PREDICTORS):
+                wrap(owner, name, functools.partial(self._predict, name))
+
+    def flush(self) -> None:
+        """Reports the small predictions made since the last call."""
+        while self._small:
+            name, (recipe, parts) = self._small.popitem()
+            with contextlib.suppress(tables.Unsupported, ValueError):
+                packed = tables.pack(_joined(parts))
+                self._channel.tell(Predicted(state=name, recipe=recipe, X=packed[0]), [packed])
+
+    def delegable(self, model: Any) -> bool:
+        """Whether a worker would do exactly what this process would, and change no object but the model."""
+        if not self.stock or type(model) not in _MODELS or vars(model).get("_skl_callbacks"):
+            return False
+        shared = (
+            isinstance(each, BaseEstimator | np.random.RandomState) for each in model.get_params().values()
+        )
+        return not any(shared) and _configuration() == self._defaults
+
+    def _fit(self, method: Any, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        if self.context.inside_model or not _is_model(model):
+            return original(model, *args, **kwargs)
+        if not self.context.in_fold:
+            self.before_fit()
+        with self._seeds.forced_on(model):
+            job, packed = self._describe(model, method, original, args, kwargs)
+            if job is None:
+                return original(model, *args, **kwargs)
+            continues = (
+                method == "partial_fit" or vars(model).get("warm_start")
+            ) and "n_features_in_" in vars(model)
+            after = state_of(model) if continues else None
+            plain = method == "fit" and not continues and self.delegable(model)
+            if plain and (outcome := self._ask(WantFit(job=job), packed)):
+                _become(model, pickle.loads(outcome.payload))
+                result = model
+            else:
+                with self._inside_model():
+                    result = original(model, *args, **kwargs)
+        claim = Fitted(
+            job=job, fingerprints=state.fingerprints(model), after=after, in_fold=self.context.in_fold
+        )
+        self._channel.tell(claim, packed)
+        return result
+
+    def _describe(
+        self, model: Any, method: Any, original: Callable[..., Any], args: Any, kwargs: Any
+    ) -> tuple[FitJob | None, list[Packed]]:
+        try:
+            given = _arguments(original, model, args, kwargs)
+            packed = [tables.pack(given.pop("X")), tables.pack(given.pop("y"))]
+        except (TypeError, KeyError, tables.Unsupported):
+            return None, []  # The real call will say what is wrong with it.
+        try:
+            recipe, extra = recipes.write(model), recipes.write(given) if given else None
+        except tables.Unsupported as error:
+            # A pipeline's own steps are still seen, one by one.
+            if not isinstance(model, Pipeline):
+                self._channel.tell(Noticed(kind="unreplayable", detail=f"one of its settings is a {error}"))
+            return None, []
+        rng = None if recipes.is_seeded(recipe) else recipes.write(np.random.get_state())
+        return FitJob(
+            recipe=recipe, X=packed[0][0], y=packed[1][0], method=method, arguments=extra, rng=rng
+        ), packed
+
+    def _predict(
+        self, method: Method, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        if self.context.inside_model or self.context.in_fold or not _is_model(model):
+            return original(model, *args, **kwargs)
+        try:
+            X = args[0] if args else kwargs["X"]
+            recipe, packed = recipes.write(model), tables.pack(X)
+        except (KeyError, tables.Unsupported):
+            return original(model, *args, **kwargs)
+        name = state_of(model)
+        large = packed[0].shape[0] >= _WORTH_ASKING
+        # Wrong shapes and unfitted models go to the real call, for its own error.
+        fits = packed[0].shape[1:] == (vars(model).get("n_features_in_"),)
+        asked = (
+            large
+            and fits
+            and len(args) + len(kwargs) == 1
+            and self.delegable(model)
+            and "Dummy" not in recipe[2]
+        )
+        claim = Predicted(state=name, recipe=recipe, X=packed[0], want=method if asked else None)
+        if asked and (outcome := self._ask(claim, [packed])) and outcome.table:
+            return tables.unpack(outcome.table, bytearray(outcome.payload))
+        with self._inside_model():
+            result = original(model, *args, **kwargs)
+        if not large:
+            self._small.setdefault(name, (recipe, []))[1].append(tables.unpack(packed[0], bytes(packed[1])))
+        elif not asked:
+            self._channel.tell(claim, [packed])
+        return result
+
+    def _ask(self, claim: Claim, packed: list[Packed]) -> Outcome | None:
+        began = time.monotonic()
+        if outcome := self._channel.tell(claim, packed):
+            self._effects.apply(outcome, waited=time.monotonic() - began)
+        return outcome
+
+    @contextlib.contextmanager
+    def _inside_model(self) -> Iterator[None]:
+        self.context.inside_model = True
+        try:
+            yield
+        finally:
+            self.context.inside_model = False
+
+
+def state_of(model: object) -> str:
+    return digest(state.fingerprints(model))
+
+
+def _is_model(model: Any) -> bool:
+    """Transformers share base classes with models, and a search is reported fold by fold."""
+    if isinstance(model, Pipeline):
+        return bool(model.steps) and _is_model(model.steps[-1][1])
+    return not isinstance(model, BaseSearchCV) and recipes.stock_class(model) in _MODELS
+
+
+def _arguments(original: Callable[..., Any], model: Any, args: Any, kwargs: Any) -> dict[str, Any]:
+    _, *names = inspect.signature(original).parameters
+    inspect.signature(original).bind(model, *args, **kwargs)
+    given = dict(zip(names, args, strict=False)) | kwargs
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _become(model: Any, trained: Any) -> None:
+    if "n_features_in_" in vars(model):
+        for name in state.learnt(model):
+            del vars(model)[name]
+    vars(model).update(state.learnt(trained))
+
+
+def _configuration() -> dict[str, Any]:
+    return sklearn.get_config() | np.geterr() | {"display": None, "print_changed_only": None}
+
+
+def _joined(parts: list[Any]) -> Any:
+    if hasattr(parts[0], "columns"):
+        import pandas as pd
+
+        return pd.concat(parts)
+    return np.concatenate(parts)

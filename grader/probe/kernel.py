@@ -1,0 +1,104 @@
+"""Starts an IPython kernel with the probe in it, and marks off each cell's top-level statements."""
+
+import contextlib
+import importlib
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ipykernel.kernelapp import IPKernelApp
+from traitlets.config import Config
+
+from grader.probe import courtesies, semaphores
+from grader.probe.channel import Channel
+from grader.probe.estimators import Estimators
+from grader.probe.figures import Figures
+from grader.probe.paths import Paths
+from grader.probe.patching import Seal
+from grader.probe.searches import Searches
+from grader.probe.seeds import Seeds
+from grader.protocol.messages import KernelSetup, Noticed, Stepped
+from grader.records.codec import loads
+
+# Imported once before forking, so that no notebook waits for them.
+for _module in ("ipykernel.ipkernel", "matplotlib_inline.backend_inline", "pandas", "seaborn"):
+    with contextlib.suppress(ImportError):
+        importlib.import_module(_module)
+
+
+class Probe:
+    def __init__(self, kernel: Any, channel: Channel, setup: KernelSetup) -> None:
+        self._kernel, self._channel, self._stops = kernel, channel, setup.stops
+        self._cell, self._step, self._nested = -1, -1, False
+        shell = kernel.shell
+        courtesies.install(shell)
+        Paths(setup.data_files)
+        seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
+        self._estimators = Estimators(channel, seeds)
+        self._searches = Searches(channel, self._estimators, seeds)
+        Figures(channel, lambda: (self._cell, self._step))
+        self._seal = Seal("sklearn")
+        self._estimators.before_fit = self._notice_patches
+        self._run_code, shell.run_code = shell.run_code, self._run_statement
+        shell.events.register("pre_run_cell", self._begin_cell)
+        shell.events.register("post_run_cell", self._end_cell)
+
+    def _begin_cell(self, _: object) -> None:
+        if not self._nested:
+            self._cell, self._step = self._cell + 1, -1
+
+    def _end_cell(self, _: object) -> None:
+        self._notice_patches()
+
+    async def _run_statement(self, *args: Any, **kwargs: Any) -> Any:
+        if self._nested:
+            return await self._run_code(*args, **kwargs)
+        self._step += 1
+        if self._step >= self._stops.get(self._cell, sys.maxsize):
+            return False
+        # Outputs and claims travel separately, so each route gets the mark.
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(Exception):
+                stream.flush()
+        self._kernel.send_response(self._kernel.iopub_socket, "step", {"step": self._step})
+        self._channel.tell(Stepped(step=self._step))
+        self._nested = True
+        try:
+            return await self._run_code(*args, **kwargs)
+        finally:
+            self._nested = False
+            self._estimators.flush()
+            self._searches.notice_edits()
+
+    def _notice_patches(self) -> None:
+        if changed := self._seal.broken():
+            self._estimators.stock = False
+            self._channel.tell(Noticed(kind="patched", detail=", ".join(sorted(changed))))
+
+
+def main(connection: Any, argument: bytes) -> None:
+    setup = loads(argument, KernelSetup)
+    config = Config()
+    config.HistoryManager.enabled = False
+    config.InteractiveShell.colors = "nocolor"
+    app = IPKernelApp.instance(config=config, connection_file=setup.connection_file, capture_fd_output=False)
+    if sys.platform == "linux":
+        semaphores.install()
+    # What a notebook writes beneath Python must not reach the instructor's terminal.
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        app.initialize([])
+    Probe(app.kernel, Channel(connection), setup)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_silence)
+    connection.send_bytes(b"ready")
+    app.start()
+
+
+def _silence() -> None:
+    """A forked child cannot use the kernel's sockets."""
+    sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115

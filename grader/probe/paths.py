@@ -1,0 +1,78 @@
+"""Leads paths from a student's own machine to the lab's data, or to the scratch folder."""
+
+import builtins
+import io
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from grader.probe.patching import wrap
+
+
+class Paths:
+    def __init__(self, data_files: tuple[str, ...]) -> None:
+        self._scratch = Path.cwd()
+        self._data = {Path(name).name.lower(): str(self._scratch / name) for name in data_files}
+        self._folder = str((self._scratch / data_files[0]).parent) if data_files else str(self._scratch)
+        wrap(builtins, "open", self._open)
+        io.open = builtins.open
+        for name in ("stat", "listdir", "scandir", "chdir"):
+            wrap(os, name, self._look)
+
+    def _open(
+        self, original: Callable[..., Any], file: Any, mode: str = "r", *args: Any, **kwargs: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        try:
+            return original(file, mode, *args, **kwargs)
+        except (FileNotFoundError, PermissionError):
+            name = _name(file)
+            instead = self._data.get(name.lower()) if mode[0] == "r" else None
+            # A figure or a model saved to a folder of their own, and perhaps read back.
+            if (
+                not instead
+                and name
+                and _in_notebook()
+                and (mode[0] != "r" or (self._scratch / name).is_file())
+            ):
+                instead = None if _exists(os.fspath(file)) else str(self._scratch / name)
+            if not instead:
+                raise
+        return original(instead, mode, *args, **kwargs)
+
+    def _look(self, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        try:
+            return original(*args, **kwargs)
+        except FileNotFoundError:
+            name = _name(args[0]).lower() if args else ""
+            if name in self._data:
+                return original(self._data[name], **kwargs)
+            is_data = name == Path(self._folder).name or original.__name__ in ("listdir", "chdir")
+            if not is_data or not _in_notebook():
+                raise
+        return None if original.__name__ == "chdir" else original(self._folder, **kwargs)
+
+
+def _name(path: Any) -> str:
+    return (
+        re.split(r"[\\/]", os.fsdecode(path).rstrip("/\\"))[-1] if isinstance(path, str | os.PathLike) else ""
+    )
+
+
+def _exists(path: Any) -> bool:
+    """Whether its folder is really there, in which case the refusal stands."""
+    return os.access(Path(path).parent, os.F_OK) and "\\" not in str(path)
+
+
+def _in_notebook() -> bool:
+    """Whether the notebook made this call, and not the import system on its way past."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_globals.get("__name__") != "__main__":
+        if "importlib" in frame.f_code.co_filename:
+            return False
+        frame = frame.f_back
+    return True

@@ -1,0 +1,55 @@
+"""Keeps the student's seed, and seeds whatever they left unseeded, so that every run is the same."""
+
+import contextlib
+import itertools
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from grader.probe.channel import Channel
+from grader.probe.patching import wrap
+from grader.protocol.messages import Seeded
+
+
+class Seeds:
+    def __init__(self, channel: Channel, forced: int | None, variables: dict[str, Any]) -> None:
+        self._channel, self._forced, self._variables = channel, forced, variables
+        self._told = 0
+        np.random.seed(forced or 0)
+        random.seed(forced or 0)
+        # Where NumPy and `random` would ask the system for entropy, they get a count instead.
+        entropy = itertools.count(1)
+        vars(np.random.bit_generator)["randbits"] = lambda _: next(entropy)
+        wrap(random, "seed", lambda seed, a=None, **kwargs: seed(next(entropy) if a is None else a, **kwargs))
+        for name in ("seed", "default_rng"):
+            wrap(np.random, name, self._seed)
+
+    def _seed(self, original: Callable[..., Any], seed: Any = None) -> Any:
+        if isinstance(seed, int | np.integer) and 0 <= seed < 2**63:
+            if self._forced is not None:
+                # The variable that held the student's ID goes on to seed their splits and models.
+                for name, value in self._variables.items():
+                    if value is seed and not self._told:
+                        self._variables[name] = self._forced
+                seed = self._forced if not self._told or original.__name__ == "seed" else seed
+            self._told += 1
+            if self._told <= 10:
+                self._channel.tell(Seeded(seed=int(seed)))
+        return original(seed)
+
+    @contextlib.contextmanager
+    def forced_on(self, model: Any) -> Iterator[None]:
+        """Puts a forced seed in place of any number that the model was given, for the time of a fit."""
+        given = {} if self._forced is None else model.get_params()
+        own = {
+            k: v for k, v in given.items() if k.endswith("random_state") and isinstance(v, int | np.integer)
+        }
+        if own:
+            model.set_params(**dict.fromkeys(own, self._forced))
+        try:
+            yield
+        finally:
+            if own:
+                model.set_params(**own)

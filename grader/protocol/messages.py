@@ -1,0 +1,191 @@
+"""The claims that a probe makes, the jobs that a worker does, and the replies to both."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from grader.protocol.tables import Table
+from grader.records.codec import Array
+from grader.records.figures import Axes
+
+Method = Literal["predict", "predict_proba", "predict_log_proba", "decision_function"]
+
+
+class Message(Struct, frozen=True, tag=True, kw_only=True):
+    pass
+
+
+# Jobs. Each holds everything that its result depends on; `model` is the key of an earlier FitJob.
+
+
+class FitJob(Message):
+    recipe: Any
+    X: Table
+    y: Table
+    method: Literal["fit", "partial_fit"] = "fit"
+    arguments: Any = None
+    # NumPy's global random state, if the estimator draws from it.
+    rng: Any = None
+    model: str | None = None
+
+
+class PredictJob(Message):
+    model: str
+    X: Table
+    method: Method = "predict"
+
+
+class ScoreJob(Message):
+    model: str
+    X: Table
+    y: Table
+    scoring: str | None
+
+
+class WeightsJob(Message):
+    model: str
+
+
+class SplitJob(Message):
+    """Which of five folds, say, each row falls in."""
+
+    splitter: str
+    folds: int
+    y: Table
+
+
+Job = FitJob | PredictJob | ScoreJob | WeightsJob | SplitJob
+
+
+class Warned(Struct, frozen=True, array_like=True):
+    module: str
+    category: str
+    message: str
+    filename: str
+    line: int
+
+
+class Outcome(Message):
+    """A finished job. `payload` is a pickled model after a fit, and otherwise the content of `table`."""
+
+    seconds: float = 0
+    error: str = ""
+    payload: bytes = b""
+    table: Table | None = None
+    stdout: str = ""
+    warnings: tuple[Warned, ...] = ()
+    rng: Any = None
+    fingerprints: dict[str, str] = {}
+    loss_curve: tuple[float, ...] = ()
+    parameter_count: int = 0
+
+
+# Claims. A model is named by `state`, a digest of its fingerprints.
+
+
+class Stepped(Message):
+    step: int
+
+
+class Seeded(Message):
+    seed: int
+
+
+class WantFit(Message):
+    job: FitJob
+
+
+class Fitted(Message):
+    job: FitJob
+    fingerprints: dict[str, str]
+    after: str | None = None
+    in_fold: bool = False
+
+
+class Predicted(Message):
+    state: str
+    recipe: Any
+    X: Table
+    # Set when the probe would like the result, instead of computing it.
+    want: Method | None = None
+
+
+class Planned(Message):
+    """Fits that are about to be asked for, which an idle core may start on."""
+
+    X: Table
+    y: Table
+    fits: tuple[tuple[Any, Array], ...]
+
+
+class Scored(Message):
+    """One fold of a cross-validation. `scoring` is "custom" for a function that cannot be replayed."""
+
+    recipe: Any
+    state: str | None
+    training: Table
+    X: Table
+    y: Table
+    scoring: str | None
+    score: float
+
+
+class Rescaled(Message):
+    """A scaler's `(X - offset) / divisor`, as a hint for recognising the rows that it scales."""
+
+    offset: Array
+    divisor: Array
+
+
+class SearchBegan(Message):
+    kind: str
+    splitter: str
+
+
+class SearchEnded(Message):
+    pass
+
+
+class Drawn(Message):
+    title: str
+    axes: tuple[Axes, ...]
+    # The step of this cell that created the figure.
+    step: int | None = None
+
+
+class Noticed(Message):
+    kind: Literal["patched", "edited-results", "unreplayable"]
+    detail: str
+
+
+Claim = (
+    Stepped
+    | Seeded
+    | WantFit
+    | Fitted
+    | Predicted
+    | Planned
+    | Scored
+    | Rescaled
+    | SearchBegan
+    | SearchEnded
+    | Drawn
+    | Noticed
+)
+
+
+class Need(Message):
+    """Asks for a table's content. Most never travel, because their results are already known."""
+
+    digest: str
+
+
+Reply = Need | Outcome | None
+
+
+class KernelSetup(Struct, frozen=True, kw_only=True):
+    connection_file: str
+    forced_seed: int | None = None
+    data_files: tuple[str, ...] = ()
+    # After a restart, the cells (counted as run) to cut short, and the statement to stop before.
+    stops: dict[int, int] = {}

@@ -1,0 +1,61 @@
+"""Fingerprints of what a model has learnt, to tell one model from another without naming it."""
+
+from typing import Any
+
+import numpy as np
+from blake3 import blake3
+
+# Set on an estimator by the search that is running it.
+_BORROWED = ("_parent_callback_ctx", "_skl_callbacks")
+
+
+def learnt(model: object) -> dict[str, Any]:
+    """The attributes that fitting sets, which scikit-learn marks with an underscore."""
+    return {
+        name: value
+        for name, value in vars(model).items()
+        if (name.startswith("_") or name.endswith("_")) and name not in _BORROWED
+    }
+
+
+def fingerprints(model: object) -> dict[str, str]:
+    """One per attribute, so that a subclass may add attributes and still match its replay."""
+    found = {}
+    for name, value in _parts(model).items():
+        hasher = blake3()
+        _feed(hasher, value, depth=0)
+        found[name] = hasher.hexdigest(12)
+    return found
+
+
+def _parts(model: object) -> dict[str, Any]:
+    # A pipeline keeps what it has learnt inside its `steps` parameter.
+    steps = {"steps": [step for _, step in vars(model)["steps"]]} if "steps" in vars(model) else {}
+    return {name: value for name, value in (learnt(model) | steps).items() if "time" not in name}
+
+
+def _feed(hasher: blake3, value: Any, depth: int) -> None:
+    if depth > 12:
+        return
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject and not value.dtype.names:
+        hasher.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+    elif value is None or isinstance(value, bool | int | float | str | np.number):
+        hasher.update(str(value).encode())
+    else:
+        for part in _inside(value):
+            _feed(hasher, part, depth + 1)
+
+
+def _inside(value: Any) -> list[Any]:
+    if isinstance(value, np.ndarray):
+        # The padding between a record's fields is arbitrary.
+        return [value[name] for name in value.dtype.names] if value.dtype.names else list(value.flat)
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, dict):
+        return [value[key] for key in sorted(value, key=str) if "time" not in str(key)]
+    if hasattr(value, "get_params"):
+        return [_parts(value)]
+    if type(value).__name__ in ("Tree", "TreePredictor"):
+        return [value.__getstate__()]
+    return []

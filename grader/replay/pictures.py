@@ -1,0 +1,76 @@
+"""Works out what a picture shows: a row of the data set, a model's weights, or a montage of either."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from grader.records.codec import Array
+from grader.records.figures import Picture
+from grader.replay.recognition import Index
+
+# A confusion matrix, say, is kept for the rubric to read.
+_KEPT_PIXELS = 400
+_MOST_TILES = 512
+Weights = Callable[[], dict[int, Array]]
+
+
+def identify(pixels: Array, index: Index, weights: Weights) -> list[Picture]:
+    """`weights` gives each model's first layer, one unit to a row."""
+    if pixels.ndim != 2 or not pixels.size:
+        return []
+    for tiles in _readings(np.nan_to_num(pixels.astype(float)), index.dataset.image_shape):
+        flat = tiles.reshape(len(tiles), -1)[:_MOST_TILES]
+        flat = flat[flat.std(axis=1) > 0]
+        if not len(flat):
+            continue
+        # Black on white is the same picture.
+        rows = np.maximum(index.find(flat), index.find(-flat))
+        found = [Picture(row=int(row)) for row in rows if row >= 0] or _among_weights(flat, weights())
+        if found:
+            return found
+    return [Picture(pixels if pixels.size <= _KEPT_PIXELS else None)]
+
+
+def _readings(pixels: Array, shape: tuple[int, int] | None) -> Iterator[Array]:
+    if shape is None:
+        return
+    for turned in (pixels, pixels.T, pixels[::-1]):
+        if turned.shape[1] == math.prod(shape):
+            yield turned
+        for gap in range(9):
+            for before, after in dict.fromkeys([(0, 0), (gap, gap), (0, gap), (gap, 0)]):
+                spans = [size - before - after + gap for size in turned.shape]
+                if all(
+                    span > 0 and span % (side + gap) == 0 for span, side in zip(spans, shape, strict=True)
+                ):
+                    windows = np.lib.stride_tricks.sliding_window_view(turned[before:, before:], shape)
+                    yield windows[:: shape[0] + gap, :: shape[1] + gap].reshape(-1, *shape)
+
+
+def _among_weights(tiles: Array, weights: dict[int, Array]) -> list[Picture]:
+    fitting = {fit: units for fit, units in weights.items() if units.shape[1:] == tiles.shape[1:]}
+    if not fitting:
+        return []
+    likeness = np.array([_likeness(tiles, units) for units in fitting.values()]).T
+    # Clipping lowers the likeness a little. Models that began from one seed are alike, so only the best count.
+    return [
+        Picture(
+            weights_of=tuple(fit for fit, value in zip(fitting, row, strict=True) if value > row.max() - 1e-7)
+        )
+        for row in likeness
+        if row.max() > 0.9
+    ]
+
+
+def _likeness(tiles: Array, units: Array) -> Array:
+    """Each tile's best correlation with a unit's weights, or with their magnitudes."""
+    units = units.astype(float)
+    best: Array = np.abs(_standard(tiles) @ _standard(np.vstack([units, np.abs(units)])).T).max(axis=1)
+    return best
+
+
+def _standard(rows: Array) -> Array:
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    standard: Array = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-300)
+    return standard

@@ -1,0 +1,38 @@
+"""Everything about this machine that can change a computed number."""
+
+import functools
+import os
+import platform
+from importlib import metadata
+
+from numpy._core import _multiarray_umath
+
+from grader import bundled
+from grader.records.codec import digest
+from grader.sandbox.launcher import INHERITED
+
+_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "matplotlib", "seaborn")
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    return {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+
+
+@functools.cache
+def code(*packages: str) -> str:
+    """Names the source of some of the grader's own packages."""
+    files = [file for name in packages for file in sorted((bundled.PACKAGE / name).glob("*.py"))]
+    return digest([file.read_bytes() for file in files])
+
+
+@functools.cache
+def fingerprint() -> str:
+    # BLAS picks its routines by processor, and their last bits differ.
+    processor = platform.machine(), vars(_multiarray_umath)["__cpu_features__"]
+    builds = [metadata.distribution(name).read_text("RECORD") or "" for name in ("numpy", "scipy")]
+    binaries = [
+        [line for line in build.splitlines() if "blas" in line and ".pyc" not in line] for build in builds
+    ]
+    tuning = [os.environ.get(name) for name in INHERITED]
+    return digest(versions(), processor, binaries, tuning, code("protocol", "replay", "records"))

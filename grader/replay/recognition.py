@@ -1,0 +1,120 @@
+"""Recognises rows of the data set by their content, whatever their scale or type."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from grader.records.codec import Array
+from grader.records.dataset import Dataset, Rows
+
+Scale = tuple[Array, Array]
+_UNSCALED: Scale = (np.zeros(1), np.ones(1))
+_SAMPLE = 256
+# With fewer columns than this, a row's shape alone does not identify it.
+_WIDE = 32
+
+
+class Index:
+    """Finds rows through a few projections of each. For wide rows these ignore offset and scale."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.width = dataset.features.shape[1]
+        directions = np.random.default_rng(0).normal(size=(self.width, 8))
+        self._directions = directions - directions.mean(axis=0)
+
+    def find(self, X: Array) -> Array:
+        """Each row's number in the data set, or -1."""
+        rows, tree = self._tree
+        distance, nearest = tree.query(self._signature(X), distance_upper_bound=4e-3 if self.wide else 1e-4)
+        return np.where(np.isfinite(distance), rows[nearest % len(rows)], -1).astype(np.int32)
+
+    def find_by_background(self, X: Array) -> Array:
+        """For pictures scaled pixel by pixel: which pixels are blank survives any such scaling."""
+        columns, rows = self._backgrounds
+        inked = np.packbits((X[:, columns] > X[:, columns].min(axis=0)), axis=1)
+        return np.array([rows.get(each.tobytes(), -1) for each in inked], np.int32)
+
+    @property
+    def wide(self) -> bool:
+        return bool(self.width >= _WIDE)
+
+    def _signature(self, X: Array) -> Array:
+        if not self.wide:
+            return np.nan_to_num(X / self._spread)
+        with np.errstate(all="ignore"):
+            parts = [X[start : start + 1024] @ self._directions for start in range(0, len(X), 1024)]
+            projected = np.concatenate(parts)
+            return np.nan_to_num(projected / np.linalg.norm(projected, axis=1, keepdims=True))
+
+    @cached_property
+    def _spread(self) -> Array:
+        spread: Array = np.nanstd(self.dataset.features, axis=0)
+        return np.where(spread > 0, spread, 1)
+
+    @cached_property
+    def _tree(self) -> tuple[Array, Any]:
+        from scipy.spatial import KDTree
+
+        rows = np.unique(self.dataset.canonical)
+        return rows, KDTree(self._signature(self.dataset.features)[rows])
+
+    @cached_property
+    def _backgrounds(self) -> tuple[Array, dict[bytes, int]]:
+        inked = self.dataset.features > self.dataset.features.min()
+        columns = np.flatnonzero(np.abs(inked.mean(axis=0) - 0.45) < 0.35)
+        masks = np.packbits(inked[:, columns], axis=1)
+        return columns, {mask.tobytes(): row for mask, row in zip(masks, self.dataset.canonical, strict=True)}
+
+
+class Recogniser:
+    """Recognises one notebook's tables. A scaling found in one is tried on the next."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._scales: list[Scale] = []
+
+    def expect(self, offset: Array, divisor: Array) -> None:
+        """Suggests a scaling, column by column. It counts only if rows are found through it."""
+        if offset.shape == divisor.shape == (self._index.width,):
+            self._scales = [(offset, divisor), *self._scales[:15]]
+
+    def rows(self, table: Any) -> Rows:
+        columns = tuple(table.columns) if hasattr(table, "columns") else None
+        X = np.asarray(table)
+        X = X.reshape(len(X), -1)
+        if X.dtype.kind not in "biuf" or X.shape[1] != self._index.width:
+            return Rows(np.full(len(X), -1, np.int32), *_UNSCALED)
+        index, scale = self._identify(X)
+        return Rows(index, *scale, X.dtype.str, columns)
+
+    def _identify(self, X: Array) -> tuple[Array, Scale]:
+        index = self._index.find(X)
+        if _mostly(index):
+            return index, self._fit_scale(X, index, by_column=False)
+        for offset, divisor in self._scales:
+            if _mostly(self._index.find(X[:_SAMPLE] * divisor + offset)):
+                return self._index.find(X * divisor + offset), (offset, divisor)
+        if self._index.dataset.image_shape and _mostly(inked := self._index.find_by_background(X)):
+            scale = self._fit_scale(X, inked, by_column=True)
+            self.expect(*scale)
+            return inked, scale
+        return index, _UNSCALED
+
+    def _fit_scale(self, X: Array, index: Array, by_column: bool) -> Scale:
+        known = np.flatnonzero(index >= 0)[: 8192 if by_column else _SAMPLE]
+        shape = (len(known), -1) if by_column else (-1, 1)
+        held = np.nan_to_num(X[known].reshape(shape).astype(float))
+        stored = np.nan_to_num(self._index.dataset.features[index[known]].reshape(shape).astype(float))
+        spread = held.std(axis=0)
+        divisor = np.divide(stored.std(axis=0), spread, out=np.ones_like(spread), where=spread > 1e-12)
+        offset = stored.mean(axis=0) - divisor * held.mean(axis=0)
+        if by_column:
+            return offset, np.where(divisor > 0, divisor, 1)
+        # Rounding recovers the 255 that was typed, so that the rows can be rebuilt to the last bit.
+        return offset.round(3) + 0.0, np.array([float(f"{divisor[0]:.5g}") or 1])
+
+
+def _mostly(index: Array) -> bool:
+    return bool((index >= 0).mean() > 0.5)

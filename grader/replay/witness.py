@@ -1,0 +1,236 @@
+"""Hears a probe's claims, recomputes each, and writes those that hold into the trace."""
+
+import functools
+import math
+
+import numpy as np
+from msgspec.structs import replace
+
+from grader.protocol import messages as said
+from grader.protocol import recipes, tables
+from grader.protocol.messages import Outcome
+from grader.protocol.tables import Table
+from grader.records.codec import Array, digest, dumps, loads
+from grader.records.dataset import Rows
+from grader.records.results import Flag
+from grader.records.trace import At, Figure, Fit, Fold, Prediction, SearchCall, Trace
+from grader.replay import labels, pictures, platform
+from grader.replay.recognition import Index, Recogniser
+from grader.replay.replayer import Evicted, Fetch, Replayer
+from grader.replay.workers import OUT_OF_TIME
+
+_NOTICES = {
+    "patched": "replaces part of scikit-learn ({}). Only what stock scikit-learn gives was counted.",
+    "edited-results": "changes a finished search's {}. The recomputed results were used.",
+    "unreplayable": "uses a model that could not be recomputed ({}), so it was not counted. Check it by hand.",
+    "forged-trace": "reported {}. It was not counted.",
+    "unknown-rows": "trains on {} that were not recognised as the lab's data. Check it by hand.",
+}
+
+
+class Refuted(Exception):
+    """A claim that does not hold: the flag's id, and what to say."""
+
+
+class Witness:
+    def __init__(self, replayer: Replayer, index: Index, data_name: str) -> None:
+        self.trace = Trace(versions=platform.versions())
+        self._replayer, self._index, self._data_name = replayer, index, data_name
+        self._recogniser = Recogniser(index)
+        self._row_numbers: dict[Table, int] = {}
+        self._fits: dict[str, list[int]] = {}
+        self._weights: dict[int, Array] = {}
+        self._search: int | None = None
+        # Replays are not on the notebook's clock, so they have one of their own.
+        self._replay_seconds = replayer.limits.notebook_seconds
+
+    def serve(self, claim: said.Claim, fetch: Fetch, seconds: float) -> Outcome | None:
+        """Computes what the kernel asks for. Its `seconds` are charged to the cell, cached or not."""
+        job: said.Job
+        match claim:
+            case said.WantFit():
+                job = replace(claim.job, model=None)
+            case said.Predicted(want=str()) if (fit := self._fit_of(claim.state, claim.recipe)) is not None:
+                if dumps(self.trace.fits[fit].recipe) != dumps(claim.recipe):
+                    return None
+                job = said.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.want)  # type: ignore[arg-type]
+            case said.Planned():
+                self._plan(claim, fetch)
+                return None
+            case said.Stepped():
+                self._replayer.drop_plan()
+                self._search = None
+                return None
+            case _:
+                return None
+        outcome = self._replayer.run(job, fetch, seconds)
+        if outcome.error == OUT_OF_TIME:
+            return replace(outcome, seconds=math.inf)
+        return None if outcome.error else outcome
+
+    def record(self, claim: said.Claim, at: At, fetch: Fetch) -> None:
+        try:
+            self._record(claim, at, fetch)
+        except Refuted as refuted:
+            self.notice(at, *refuted.args)
+        except (Evicted, EOFError, OSError):
+            raise
+        except (ValueError, TypeError, LookupError, tables.Unsupported):
+            self.notice(at, "forged-trace", "something that makes no sense")
+
+    def notice(self, at: At, kind: str, detail: str) -> None:
+        if sum(flag.id == kind for flag in self.trace.flags) < 3:
+            flag = Flag(kind, f"Cell {at.cell} {_NOTICES[kind].format(detail[:200])}")
+            self.trace.flags += [] if flag in self.trace.flags else [flag]
+
+    def _record(self, claim: said.Claim, at: At, fetch: Fetch) -> None:
+        match claim:
+            case said.Seeded():
+                self.trace.seeds.append(claim.seed)
+            case said.Fitted():
+                self._fitted(claim, at, fetch)
+            case said.Predicted():
+                self._predicted(claim, at, fetch)
+            case said.Scored():
+                self._scored(claim, at, fetch)
+            case said.Rescaled():
+                self._recogniser.expect(claim.offset, claim.divisor)
+            case said.SearchBegan():
+                self._search = len(self.trace.searches)
+                self.trace.searches.append(SearchCall(at=at, kind=claim.kind, splitter=claim.splitter))
+            case said.SearchEnded():
+                self._search = None
+            case said.Drawn():
+                self._drawn(claim, at)
+            case said.Noticed():
+                self.notice(at, claim.kind, claim.detail)
+
+    def _fitted(self, claim: said.Fitted, at: At, fetch: Fetch) -> None:
+        after = self._known_fit(claim.after) if claim.after else None
+        job = replace(claim.job, model=None if after is None else self.trace.fits[after].key)
+        outcome = self._replay(job, fetch)
+        if not outcome.fingerprints.items() <= claim.fingerprints.items():
+            raise Refuted("forged-trace", "a model that its settings and rows do not produce")
+        number = self._rows(job.X, fetch)
+        rows = self.trace.rows[number]
+        known = rows.index >= 0
+        if not known.all():
+            self.notice(at, "unknown-rows", "rows")
+        y = np.asarray(tables.unpack(job.y, fetch(job.y)))[known]
+        truth = self._index.dataset.labels[rows.index[known]]
+        self._fits.setdefault(digest(claim.fingerprints), []).append(len(self.trace.fits))
+        self.trace.fits.append(
+            Fit(
+                at=at,
+                key=self._replayer.key(job),
+                recipe=job.recipe,
+                rows=number,
+                meanings=labels.meanings(y, truth) if known.any() else None,
+                loss_curve=outcome.loss_curve,
+                parameter_count=outcome.parameter_count,
+                after=after,
+                search=self._search,
+                in_fold=claim.in_fold,
+            )
+        )
+
+    def _predicted(self, claim: said.Predicted, at: At, fetch: Fetch) -> None:
+        number = self._known_fit(claim.state, claim.recipe)
+        fit = self.trace.fits[number]
+        values = labels.translate(self._table(said.PredictJob(model=fit.key, X=claim.X), fetch), fit.meanings)
+        rows = self._rows(claim.X, fetch)
+        self.trace.predictions.append(Prediction(at=at, fit=number, rows=rows, values=values))
+
+    def _scored(self, claim: said.Scored, at: At, fetch: Fetch) -> None:
+        if not recipes.stages(claim.recipe):
+            raise ValueError(claim.recipe)
+        fit = self._known_fit(claim.state, claim.recipe) if claim.state else None
+        score = math.nan if fit is None else claim.score
+        if fit is not None and claim.scoring != "custom" and not math.isnan(score):
+            job = said.ScoreJob(model=self.trace.fits[fit].key, X=claim.X, y=claim.y, scoring=claim.scoring)
+            score = float(self._table(job, fetch)[0])
+            if not math.isclose(score, claim.score, abs_tol=1e-6):
+                self.notice(at, "forged-trace", "a score that its model does not get")
+        self.trace.folds.append(
+            Fold(
+                at=at,
+                recipe=claim.recipe if fit is None else self.trace.fits[fit].recipe,
+                fit=fit,
+                training=self._rows(claim.training, fetch) if fit is None else self.trace.fits[fit].rows,
+                validation=self._rows(claim.X, fetch),
+                scoring=claim.scoring or "default",
+                score=score,
+                search=self._search,
+            )
+        )
+
+    def _drawn(self, claim: said.Drawn, at: At) -> None:
+        if any(
+            each.x.ndim != 1 or each.x.shape != each.y.shape for axes in claim.axes for each in axes.series
+        ):
+            raise ValueError(claim.title)
+        seen = []
+        for axes in claim.axes:
+            drawn = [each.pixels for each in axes.pictures if each.pixels is not None]
+            found = [
+                part for each in drawn for part in pictures.identify(each, self._index, self._all_weights)
+            ]
+            seen.append(replace(axes, pictures=tuple(found)))
+        where = At(at.cell, at.step if claim.step is None else min(max(claim.step, 0), at.step))
+        self.trace.figures.append(Figure(at=where, title=claim.title, axes=tuple(seen)))
+
+    def _all_weights(self) -> dict[int, Array]:
+        continued = {fit.after for fit in self.trace.fits}
+        for number, fit in enumerate(self.trace.fits):
+            if fit.parameter_count and not fit.in_fold and number not in {*self._weights, *continued}:
+                self._weights[number] = self._table(said.WeightsJob(model=fit.key), lambda _: b"")
+        return self._weights
+
+    def _plan(self, claim: said.Planned, fetch: Fetch) -> None:
+        contents = [(table, fetch(table)) for table in (claim.X, claim.y)]
+
+        def prepare(recipe: object, rows: Array) -> tuple[said.FitJob, Fetch]:
+            packed = [tables.pack(tables.unpack(*each).take(rows, axis=0)) for each in contents]
+            return said.FitJob(recipe=recipe, X=packed[0][0], y=packed[1][0]), dict(packed).__getitem__
+
+        self._replayer.plan(functools.partial(prepare, *fit) for fit in claim.fits)
+
+    def _fit_of(self, state: str, recipe: object = None) -> int | None:
+        """The latest fit that left a model in this state; different settings can, so prefer these."""
+        fits = self._fits.get(state, [])
+        alike = [each for each in fits if dumps(self.trace.fits[each].recipe) == dumps(recipe)]
+        return (alike or fits)[-1] if fits else None
+
+    def _known_fit(self, state: str, recipe: object = None) -> int:
+        if (fit := self._fit_of(state, recipe)) is None:
+            raise Refuted("unreplayable", "its weights are not those of any fit that was seen")
+        return fit
+
+    def _replay(self, job: said.Job, fetch: Fetch) -> Outcome:
+        if self._replay_seconds <= 0:
+            raise Refuted("unreplayable", OUT_OF_TIME)
+        seconds = min(self._replay_seconds, self._replayer.limits.cell_seconds)
+        outcome = self._replayer.run(job, fetch, seconds)
+        self._replay_seconds -= outcome.seconds
+        if outcome.error:
+            raise Refuted("unreplayable", outcome.error)
+        return outcome
+
+    def _table(self, job: said.Job, fetch: Fetch) -> Array:
+        outcome = self._replay(job, fetch)
+        assert outcome.table
+        return np.asarray(tables.unpack(outcome.table, outcome.payload))
+
+    def _rows(self, table: Table, fetch: Fetch) -> int:
+        if table not in self._row_numbers:
+            key = digest("rows", platform.fingerprint(), self._data_name, table)
+            if stored := self._replayer.cache.get(key):
+                rows = loads(stored, Rows)
+            else:
+                rows = self._recogniser.rows(tables.unpack(table, fetch(table)))
+                # Rows scaled column by column may be found only through this notebook's earlier tables.
+                if rows.known and rows.divisor.size == 1:
+                    self._replayer.cache.put(key, dumps(rows))
+            self._row_numbers[table] = len(self.trace.rows)
+            self.trace.rows.append(rows)
+        return self._row_numbers[table]

@@ -1,0 +1,58 @@
+"""Keeps one worker process within its limits."""
+
+import threading
+import time
+
+from grader.protocol.messages import Job, Outcome
+from grader.protocol.tables import Content, Table
+from grader.records.codec import dumps, loads
+from grader.records.limits import Limits
+from grader.sandbox import usage
+from grader.sandbox.launcher import Child, Launcher
+from grader.sandbox.policy import Policy
+
+MODULE = "grader.replay.worker"
+OUT_OF_TIME = "it ran out of time"
+
+
+class Worker:
+    """Started at its first job, and again after a job that it had to be killed for."""
+
+    def __init__(self, launcher: Launcher, policy: Policy | None, limits: Limits) -> None:
+        self._launcher, self._policy, self._limits = launcher, policy, limits
+        self._child: Child | None = None
+        self.cancelled = threading.Event()
+
+    def do(
+        self, job: Job, inputs: list[tuple[Table, Content]], model: bytes | None, seconds: float
+    ) -> Outcome:
+        if self._child is None:
+            self._scratch = self._launcher.scratch()
+            self._child = self._launcher.start(MODULE, b"", self._scratch.name, self._policy)
+        connection, began = self._child.connection, time.monotonic()
+        try:
+            connection.send_bytes(dumps((job, [table for table, _ in inputs])))
+            for content in [*(content for _, content in inputs), *([model] if model else [])]:
+                connection.send_bytes(content)
+            if not (trouble := self._wait(self._child, seconds)):
+                return loads(connection.recv_bytes(self._limits.memory_bytes // 4), Outcome)
+        except (EOFError, OSError):
+            trouble = "it crashed, or its result is too large"
+        self.close()
+        return Outcome(error=trouble, seconds=time.monotonic() - began)
+
+    def _wait(self, child: Child, seconds: float) -> str | None:
+        deadline = time.monotonic() + seconds
+        while not child.connection.poll(0.05):
+            if time.monotonic() > deadline or self.cancelled.is_set():
+                return OUT_OF_TIME
+            if usage.too_much_memory([child.process], self._limits):
+                return "it ran out of memory"
+        return None
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.end()
+            child.connection.close()
+            self._scratch.cleanup()
