@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
+LABS := $(notdir $(patsubst %/,%,$(wildcard solutions/*/)))
+
+.PHONY: demo test test-slow lint
+
+demo: .venv/installed
+	$(BIN)/grade demo
+
+test: lint
+	$(BIN)/pytest -n 2
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n 2 -m slow
+
+# Labs share module names, such as `checks`, so mypy takes one lab at a time.
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy grader
+	$(foreach lab,$(LABS),$(call check_lab,$(wildcard assignment/$(lab)/*.py solutions/$(lab)/*.py)))
+	$(BIN)/lint-imports
+
+# The blank line makes each lab a command of its own.
+define check_lab
+$(if $1,$(BIN)/mypy $1)
+
+endef
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	touch $@ .venv/installed
