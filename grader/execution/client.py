@@ -34,7 +34,7 @@ def write_connection(scratch: Path) -> dict[str, Any]:
 
 
 class _KernelClient(AsyncKernelClient):
-    async def is_alive(self) -> bool:  # type: ignore[override]
+    async def is_alive(self) -> bool:
         return True  # The watchdog knows sooner than a heartbeat would.
 
 

@@ -1,4 +1,4 @@
-"""Runs a notebook from the top. After a hang or a crash it restarts, and carries on without that statement."""
+"""Runs a notebook from the top. After a hang or a crash it restarts and carries on without that statement."""
 
 import asyncio
 

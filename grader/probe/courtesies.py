@@ -2,6 +2,7 @@
 
 import builtins
 import getpass
+import importlib
 import re
 import shutil
 import subprocess
@@ -39,8 +40,8 @@ def install(shell: Any) -> None:
     shell.kernel.raw_input = shell.kernel.getpass = _no_answer
     getpass.getpass = _no_answer
     shell.ask_exit = builtins.breakpoint = _nothing
-    # Copying a file also copies its mode, which confinement refuses.
-    shutil.copymode = shutil.copystat = _nothing
+    # Copying a file also copies its dates, which confinement refuses.
+    shutil.copystat = _nothing
     _stand_in_for_colab()
 
 
@@ -75,7 +76,7 @@ def _stand_in_for_colab() -> None:
         "output": {"clear": _nothing, "enable_custom_widget_manager": _nothing},
     }
     try:
-        import google
+        google = importlib.import_module("google")
     except ImportError:
         google = sys.modules["google"] = types.ModuleType("google")
     colab = sys.modules["google.colab"] = vars(google)["colab"] = types.ModuleType("google.colab")

@@ -190,7 +190,7 @@ def _become(model: Any, trained: Any) -> None:
 
 
 def _configuration() -> dict[str, Any]:
-    return sklearn.get_config() | np.geterr() | {"display": None, "print_changed_only": None}
+    return dict(sklearn.get_config()) | np.geterr() | {"display": None, "print_changed_only": None}
 
 
 def _joined(parts: list[Any]) -> Any:

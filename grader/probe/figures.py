@@ -70,7 +70,7 @@ def _axes(axes: Any) -> Axes:
     )
 
 
-def _drawn(axes: Any) -> Iterator[tuple[Any, Any, Any, Any]]:
+def _drawn(axes: Any) -> Iterator[tuple[Any, ...]]:
     for line in axes.lines:
         if line.get_visible():
             yield "points" if line.get_linestyle() == "None" else "line", *line.get_xydata().T, line

@@ -8,6 +8,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from ipykernel.iostream import IOPubThread
 from ipykernel.kernelapp import IPKernelApp
 from traitlets.config import Config
 
@@ -15,8 +16,8 @@ from grader.probe import courtesies, semaphores
 from grader.probe.channel import Channel
 from grader.probe.estimators import Estimators
 from grader.probe.figures import Figures
+from grader.probe.patching import Seal, wrap
 from grader.probe.paths import Paths
-from grader.probe.patching import Seal
 from grader.probe.searches import Searches
 from grader.probe.seeds import Seeds
 from grader.protocol.messages import KernelSetup, Noticed, Stepped
@@ -86,15 +87,19 @@ def main(connection: Any, argument: bytes) -> None:
     app = IPKernelApp.instance(config=config, connection_file=setup.connection_file, capture_fd_output=False)
     if sys.platform == "linux":
         semaphores.install()
-    # What a notebook writes beneath Python must not reach the instructor's terminal.
-    for descriptor in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    # The pipe that carries a forked child's output is a TCP port.
+    wrap(
+        IOPubThread, "__init__", lambda original, *args, **kwargs: original(*args, **kwargs | {"pipe": False})
+    )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         app.initialize([])
     Probe(app.kernel, Channel(connection), setup)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_silence)
+    # What a notebook writes beneath Python must not reach the instructor's terminal.
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     connection.send_bytes(b"ready")
     app.start()
 

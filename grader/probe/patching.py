@@ -32,7 +32,9 @@ class Seal:
         modules = [module for name, module in sys.modules.items() if name.partition(".")[0] == package]
         values = [value for module in modules for value in vars(module).values()]
         classes = {each for each in values if inspect.isclass(each) and each.__module__.startswith(package)}
-        self._owners = [(owner, dict(vars(owner))) for owner in [*modules, *classes]]
+        self._owners: list[tuple[Any, dict[str, Any]]] = [
+            (owner, dict(vars(owner))) for owner in [*modules, *classes]
+        ]
 
     def broken(self) -> list[str]:
         """What has been replaced since the last call."""

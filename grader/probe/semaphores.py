@@ -1,14 +1,15 @@
 """Lets `multiprocessing` work without /dev/shm, a folder that every program on the machine shares."""
 
-import _multiprocessing
 import ctypes
+import importlib
 import mmap
 import multiprocessing
 from typing import Any
 
 
 def install() -> None:
-    real = _multiprocessing.SemLock
+    native = importlib.import_module("_multiprocessing")
+    real = native.SemLock
     pages: list[mmap.mmap] = []
 
     def anonymous(kind: int, value: int, maxvalue: int, *_: object) -> Any:
@@ -18,6 +19,6 @@ def install() -> None:
         return real._rebuild(address, kind, maxvalue, None)
 
     vars(anonymous)["SEM_VALUE_MAX"] = real.SEM_VALUE_MAX
-    vars(_multiprocessing)["SemLock"] = anonymous
+    vars(native)["SemLock"] = anonymous
     # Only a forked child inherits the page.
     multiprocessing.set_start_method("fork", force=True)

@@ -11,14 +11,14 @@ from grader.records.figures import Axes
 Method = Literal["predict", "predict_proba", "predict_log_proba", "decision_function"]
 
 
-class Message(Struct, frozen=True, tag=True, kw_only=True):
+class Message(Struct, frozen=True, tag=True):
     pass
 
 
 # Jobs. Each holds everything that its result depends on; `model` is the key of an earlier FitJob.
 
 
-class FitJob(Message):
+class FitJob(Message, frozen=True):
     recipe: Any
     X: Table
     y: Table
@@ -29,24 +29,24 @@ class FitJob(Message):
     model: str | None = None
 
 
-class PredictJob(Message):
+class PredictJob(Message, frozen=True):
     model: str
     X: Table
     method: Method = "predict"
 
 
-class ScoreJob(Message):
+class ScoreJob(Message, frozen=True):
     model: str
     X: Table
     y: Table
     scoring: str | None
 
 
-class WeightsJob(Message):
+class WeightsJob(Message, frozen=True):
     model: str
 
 
-class SplitJob(Message):
+class SplitJob(Message, frozen=True):
     """Which of five folds, say, each row falls in."""
 
     splitter: str
@@ -65,7 +65,7 @@ class Warned(Struct, frozen=True, array_like=True):
     line: int
 
 
-class Outcome(Message):
+class Outcome(Message, frozen=True):
     """A finished job. `payload` is a pickled model after a fit, and otherwise the content of `table`."""
 
     seconds: float = 0
@@ -83,26 +83,26 @@ class Outcome(Message):
 # Claims. A model is named by `state`, a digest of its fingerprints.
 
 
-class Stepped(Message):
+class Stepped(Message, frozen=True):
     step: int
 
 
-class Seeded(Message):
+class Seeded(Message, frozen=True):
     seed: int
 
 
-class WantFit(Message):
+class WantFit(Message, frozen=True):
     job: FitJob
 
 
-class Fitted(Message):
+class Fitted(Message, frozen=True):
     job: FitJob
     fingerprints: dict[str, str]
     after: str | None = None
     in_fold: bool = False
 
 
-class Predicted(Message):
+class Predicted(Message, frozen=True):
     state: str
     recipe: Any
     X: Table
@@ -110,7 +110,7 @@ class Predicted(Message):
     want: Method | None = None
 
 
-class Planned(Message):
+class Planned(Message, frozen=True):
     """Fits that are about to be asked for, which an idle core may start on."""
 
     X: Table
@@ -118,7 +118,7 @@ class Planned(Message):
     fits: tuple[tuple[Any, Array], ...]
 
 
-class Scored(Message):
+class Scored(Message, frozen=True):
     """One fold of a cross-validation. `scoring` is "custom" for a function that cannot be replayed."""
 
     recipe: Any
@@ -130,30 +130,30 @@ class Scored(Message):
     score: float
 
 
-class Rescaled(Message):
+class Rescaled(Message, frozen=True):
     """A scaler's `(X - offset) / divisor`, as a hint for recognising the rows that it scales."""
 
     offset: Array
     divisor: Array
 
 
-class SearchBegan(Message):
+class SearchBegan(Message, frozen=True):
     kind: str
     splitter: str
 
 
-class SearchEnded(Message):
+class SearchEnded(Message, frozen=True):
     pass
 
 
-class Drawn(Message):
+class Drawn(Message, frozen=True):
     title: str
     axes: tuple[Axes, ...]
     # The step of this cell that created the figure.
     step: int | None = None
 
 
-class Noticed(Message):
+class Noticed(Message, frozen=True):
     kind: Literal["patched", "edited-results", "unreplayable"]
     detail: str
 
@@ -174,7 +174,7 @@ Claim = (
 )
 
 
-class Need(Message):
+class Need(Message, frozen=True):
     """Asks for a table's content. Most never travel, because their results are already known."""
 
     digest: str

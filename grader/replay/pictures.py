@@ -53,7 +53,7 @@ def _among_weights(tiles: Array, weights: dict[int, Array]) -> list[Picture]:
     if not fitting:
         return []
     likeness = np.array([_likeness(tiles, units) for units in fitting.values()]).T
-    # Clipping lowers the likeness a little. Models that began from one seed are alike, so only the best count.
+    # Clipping lowers the likeness a little. Models from one seed are alike, so only the best count.
     return [
         Picture(
             weights_of=tuple(fit for fit, value in zip(fitting, row, strict=True) if value > row.max() - 1e-7)

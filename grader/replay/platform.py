@@ -5,7 +5,7 @@ import os
 import platform
 from importlib import metadata
 
-from numpy._core import _multiarray_umath
+from numpy._core._multiarray_umath import __cpu_features__
 
 from grader import bundled
 from grader.records.codec import digest
@@ -29,7 +29,7 @@ def code(*packages: str) -> str:
 @functools.cache
 def fingerprint() -> str:
     # BLAS picks its routines by processor, and their last bits differ.
-    processor = platform.machine(), vars(_multiarray_umath)["__cpu_features__"]
+    processor = platform.machine(), __cpu_features__
     builds = [metadata.distribution(name).read_text("RECORD") or "" for name in ("numpy", "scipy")]
     binaries = [
         [line for line in build.splitlines() if "blas" in line and ".pyc" not in line] for build in builds

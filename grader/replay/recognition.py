@@ -46,7 +46,8 @@ class Index:
         with np.errstate(all="ignore"):
             parts = [X[start : start + 1024] @ self._directions for start in range(0, len(X), 1024)]
             projected = np.concatenate(parts)
-            return np.nan_to_num(projected / np.linalg.norm(projected, axis=1, keepdims=True))
+            unit: Array = projected / np.linalg.norm(projected, axis=1, keepdims=True)
+            return np.nan_to_num(unit)
 
     @cached_property
     def _spread(self) -> Array:

@@ -1,6 +1,7 @@
 """Gets the outcome of a job: from memory, from the cache, or from a worker. No fit is computed twice."""
 
 import contextlib
+import functools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -31,7 +32,7 @@ class Replayer:
         self, cache: Cache, launcher: Launcher, policy: Policy | None, limits: Limits, core_count: int
     ) -> None:
         self.cache, self.limits, self._core_count = cache, limits, core_count
-        self._new_worker = lambda: Worker(launcher, policy, limits)
+        self._new_worker = functools.partial(Worker, launcher, policy, limits)
         self._worker = self._new_worker()
         self._helpers: list[tuple[Worker, threading.Thread]] = []
         self._plan: deque[Planned] = deque()

@@ -22,7 +22,7 @@ from grader.replay.workers import OUT_OF_TIME
 _NOTICES = {
     "patched": "replaces part of scikit-learn ({}). Only what stock scikit-learn gives was counted.",
     "edited-results": "changes a finished search's {}. The recomputed results were used.",
-    "unreplayable": "uses a model that could not be recomputed ({}), so it was not counted. Check it by hand.",
+    "unreplayable": "uses a model that could not be recomputed ({}), so it was not counted. Please look.",
     "forged-trace": "reported {}. It was not counted.",
     "unknown-rows": "trains on {} that were not recognised as the lab's data. Check it by hand.",
 }

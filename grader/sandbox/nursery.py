@@ -48,7 +48,7 @@ def _fork(birth: Birth, descriptor: int, control: socket.socket) -> int:
         os.setsid()
         live(birth, Connection(descriptor))
     except BaseException:
-        traceback.print_exc()
+        traceback.print_exc(file=sys.__stderr__)
     finally:
         os._exit(1)
 

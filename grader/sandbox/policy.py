@@ -55,7 +55,7 @@ def confine(policy: Policy, scratch: Path) -> None:
     abi = min(landlock.version(), policy.newest_landlock)
     readable = [*map(Path, _SYSTEM), *_python_environment()]
     copies = [copy for root in readable if root.name == "lib" for copy in root.glob(_INSTALLED_SOLUTIONS)]
-    hidden = [Path(each).resolve() for each in (*policy.hidden, bundled.SOLUTIONS, *copies)]
+    hidden = [each.resolve() for each in (*map(Path, policy.hidden), bundled.SOLUTIONS, *copies)]
     landlock.restrict(readable, [scratch, Path(os.devnull)], hidden, abi)
     _drop_capabilities()
     seccomp.restrict(abi)

@@ -18,7 +18,6 @@ REFUSED: dict[str, Numbers] = {
     # Sockets: the kernel only ever listens.
     "connect": (42, 203), "io_uring_setup": (425, 425),
     # What files outside the scratch folder say about themselves.
-    "chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53), "fchmodat2": (452, 452),
     "chown": (92, None), "fchown": (93, 55), "lchown": (94, None), "fchownat": (260, 54),
     "utime": (132, None), "utimes": (235, None), "futimesat": (261, None), "utimensat": (280, 88),
     "setxattr": (188, 5), "lsetxattr": (189, 6), "fsetxattr": (190, 7),
@@ -29,7 +28,7 @@ REFUSED: dict[str, Numbers] = {
     # Other processes.
     "ptrace": (101, 117), "process_vm_readv": (310, 270), "process_vm_writev": (311, 271),
     "pidfd_getfd": (438, 438), "setpriority": (141, 140), "ioprio_set": (251, 30),
-    "sched_setparam": (142, 118), "sched_setscheduler": (144, 119), "sched_setattr": (314, 274),
+    "sched_setattr": (314, 274),
     "migrate_pages": (256, 238), "move_pages": (279, 239),
     # Memory and disk that no limit would count, or that outlives the process.
     "memfd_create": (319, 279), "memfd_secret": (447, 447), "fallocate": (285, 47),
@@ -41,6 +40,11 @@ REFUSED: dict[str, Numbers] = {
     "add_key": (248, 217), "request_key": (249, 218), "keyctl": (250, 219), "syslog": (103, 116),
     "unshare": (272, 97), "setns": (308, 268), "bpf": (321, 280), "perf_event_open": (298, 241),
     "userfaultfd": (323, 282),
+}  # fmt: skip
+# These report success and do nothing: a copied file is given a mode, and a ZeroMQ thread a priority.
+IGNORED: dict[str, Numbers] = {
+    "chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53), "fchmodat2": (452, 452),
+    "sched_setparam": (142, 118), "sched_setscheduler": (144, 119),
 }  # fmt: skip
 _SOCKETS: list[Numbers] = [(41, 198), (53, 199)]
 _OWN_PROCESS_ONLY: list[Numbers] = [(302, 261), (203, 122)]  # prlimit64, sched_setaffinity
@@ -54,6 +58,7 @@ _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x54, 0x15, 0
 Program = list[tuple[int, int, int, int]]
 _ALLOW: Program = [(_RETURN, 0, 0, 0x7FFF0000)]
 _REFUSE: Program = [(_RETURN, 0, 0, 0x50000 | errno.EPERM)]
+_IGNORE: Program = [(_RETURN, 0, 0, 0x50000)]
 _ABSENT: Program = [(_RETURN, 0, 0, 0x50000 | errno.ENOSYS)]
 _NEW_NAMESPACES = 0x7E020000
 
@@ -81,6 +86,7 @@ def _rules(abi: int) -> list[tuple[Numbers, Program]]:
     # Terminal queries and non-blocking mode; other requests can change a file's attributes.
     harmless_ioctls = [0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451, 0x802C542A]
     rules = [(numbers, _REFUSE) for numbers in REFUSED.values()]
+    rules += [(numbers, _IGNORE) for numbers in IGNORED.values()]
     rules += [(numbers, local_stream) for numbers in _SOCKETS]
     rules += [(numbers, _when(0, [0], _ALLOW, _REFUSE)) for numbers in _OWN_PROCESS_ONLY]
     rules += [
