@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from grader.records.briefing import Briefing, QuestionBrief, TaskBrief
 from grader.records.notebook import Cell, Incident, Output
 from grader.records.results import Check, Flag, Grid, GridRow, Question, Result, Task
+from grader.report.overview import class_page
 from grader.report.student import student_page
 
 
@@ -91,6 +92,41 @@ def page_full_of(text):
     outputs = tuple(Output(kind, text) for kind in kinds)
     cells = [Cell(1, "markdown", text), Cell(2, "code", text, outputs, Incident("crash", text))]
     return student_page(result_full_of(text), cells, briefing())
+
+
+def class_full_of(text):
+    return class_page([result_full_of(text), ungraded(student=text, reason=text)], briefing())
+
+
+def ungraded_full_of(text):
+    return student_page(ungraded(student=text, file=text, reason=text), (), briefing())
+
+
+def markup(address):
+    """Ways to run a script, load from `address`, or restyle the page."""
+    run = "window.ran=1"
+    return [
+        f"<script>{run}</script>",
+        f'<script src="{address}/script"></script>',
+        f'<img src="{address}/img" onerror="{run}">',
+        f'<svg onload="{run}"><image href="{address}/svg"/></svg>',
+        f'<iframe src="{address}/frame"></iframe><object data="{address}/object"></object>',
+        f'<link rel="stylesheet" href="{address}/css"><link rel="preconnect" href="{address}">',
+        f'<style>@import "{address}/import"; body {{ display: none }}</style>',
+        f'<p style="background: url({address}/style)" id="answers" class="total" onclick="{run}">words</p>',
+        f'<table background="{address}/table"><tr><td onmouseover="{run}">1</td></tr></table>',
+        f'<video poster="{address}/poster" src="{address}/video" autoplay></video>',
+        f'<form action="{address}/form"><input autofocus onfocus="{run}"></form>',
+        f'<a href="javascript:{run}">a</a> <a href="{address}/link">b</a>',
+        f"[a](javascript:{run}) [b]({address}/link) ![c]({address}/image) <{address}/auto>",
+        f"$\\href{{{address}/href}}{{x}}$ $\\text{{<img src=x onerror={run}>}}$ $\\style{{color:red}}{{x}}$",
+        f'<math><mtext><table><mglyph><style><img src="{address}/mutated" onerror="{run}">',
+        f'<scr<script></script>ipt>{run}</scr<!-- -->ipt><img src="{address}/split" alt=">">',
+        f'`<b onclick="{run}">` "><img src=x onerror={run}> \' onfocus=\'{run}',
+        f"</title></pre></code></div></article></section></details></main><script>{run}</script>",
+        f'<base href="{address}/"><meta http-equiv="refresh" content="0; url={address}/refresh">',
+        "{{ 7 * 7 }} {% raw %} <plaintext> <!--",
+    ]
 
 
 class Parsed(HTMLParser):

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from html import unescape
 from itertools import groupby
 
 from grader.records.notebook import Output
@@ -17,7 +16,6 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
 # A warning is a line, with the indented source line that Python prints under it.
 _WARNING = re.compile(r".+(?:\n[ \t].*)*")
 _LIBRARY_FOLDER = re.compile(r"^/\S{0,300}/site-packages/", re.MULTILINE)
-_ESTIMATOR = re.compile(r'class="sk-text-repr-fallback">\s*<pre>([^<]*)</pre>')
 
 
 def readable(outputs: Sequence[Output]) -> list[Output]:
@@ -35,10 +33,7 @@ def _joined(outputs: Sequence[Output]) -> Iterator[Output]:
     for kind, run in groupby(outputs, lambda output: output.kind):
         texts = [output.text for output in run]
         for text in ["".join(texts)] if kind == "stdout" else texts:
-            if kind == "html" and (estimator := _ESTIMATOR.search(text)):
-                # scikit-learn's diagram is a jumble without its styles, and carries this plain form.
-                yield Output("text", shorten(unescape(estimator[1]), MAX_CHARACTERS, MAX_LINES))
-            elif kind in ("html", "markdown", "png"):
+            if kind in ("html", "markdown", "png"):
                 yield Output(kind, text)
             elif text.strip():
                 yield Output(kind, shorten(_as_on_screen(text), MAX_CHARACTERS, MAX_LINES))

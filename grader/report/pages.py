@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from grader.bundled import TEMPLATES
 from grader.report.standing import STATUS_WORDS
-from grader.report.text import counted, mean_score, number, printable, with_code
+from grader.report.text import counted, mean_score, number, printable, with_cell, with_code
 
 _JINJA = Environment(
     loader=FileSystemLoader(TEMPLATES),
@@ -19,7 +19,7 @@ _JINJA = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_JINJA.filters.update(number=number, mean_score=mean_score, counted=counted, with_code=with_code)
+_JINJA.filters.update({f.__name__: f for f in (counted, mean_score, number, with_cell, with_code)})
 _JINJA.globals.update(status_words=STATUS_WORDS)
 
 

@@ -43,3 +43,12 @@ def counted(amount: float, noun: str) -> str:
 def with_code(message: str) -> Markup:
     """A check's text, in which backticks mark code and nothing else is markup."""
     return Markup(_BACKTICKS.sub(r"<code>\1</code>", str(escape(shorten(message, 4_000)))))
+
+
+def with_cell(message: Markup, cell: int | None, link: Markup) -> Markup:
+    """Puts the link where the message names the cell, or else after it."""
+    if cell is None:
+        return message
+    if named := re.search(rf"\b[Cc]ell {cell}\b", message):
+        return message[: named.start()] + link + message[named.end() :]
+    return message + Markup(' <span class="where">{}</span>').format(link)
