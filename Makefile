@@ -11,8 +11,9 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest -n 2
 
+# Status 5 means only that no test is marked slow.
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -n 2 -m slow
+	$(BIN)/pytest -n 2 -m slow || [ $$? -eq 5 ]
 
 # Labs share module names, such as `checks`, so mypy takes one lab at a time.
 lint: .venv/installed-dev
