@@ -1,0 +1,120 @@
+"""Works out who handed in which files."""
+
+import zipfile
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.intake import entries, ids, lms, uploads
+from grader.intake.entries import Entry
+from grader.records.limits import MB
+from grader.records.submission import Sender, Upload
+
+CLASS_FILES = 500_000
+CLASS_BYTES = 100 * 1024 * MB
+# What students hand in by mistake. Other loose files, such as a grade sheet, are the instructor's.
+_MISTAKES = {".pdf", ".py", ".html", ".htm", ".doc", ".docx", ".odt", ".rar", ".7z", ".tar", ".gz", ".tgz"}
+
+
+@dataclass(frozen=True)
+class Submission:
+    student: str
+    sender: Sender | None
+    entries: tuple[Entry, ...] = field(repr=False, compare=False)
+
+    def files(self) -> tuple[Upload, ...]:
+        """Reads the files, anew at each call. Threads may call it at once."""
+        return uploads.read_all(self.entries)
+
+
+def discover(path: Path, ignore: Sequence[Path] = ()) -> list[Submission]:
+    """The submissions in a folder, a zip or one notebook, in order of id."""
+    try:
+        found = _group(_list(path, ignore), keep_all=path.is_file() and not _is_zip(path))
+    except entries.Refused as refusal:
+        raise UserError(f"Cannot read {path}. {refusal}") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    if not found:
+        raise UserError(f"{path} holds no submissions. Give a folder or a zip of notebooks, or one notebook.")
+    students = ids.assign({key: each.student for key, each in found.items()})
+    named = (replace(each, student=students[key]) for key, each in found.items())
+    return sorted(named, key=lambda each: (each.student.casefold(), each.student))
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path))
+
+
+def _list(path: Path, ignore: Sequence[Path]) -> list[Entry]:
+    if path.is_dir():
+        return _unwrapped(entries.of_folder(path.resolve(), {each.resolve() for each in ignore}), None)
+    alone = entries.of_file(path.resolve(), (path.name,))
+    if _is_zip(path):
+        return _unwrapped(entries.of_zip(path, CLASS_FILES, CLASS_BYTES), path.stem)
+    return [alone]
+
+
+def _split(listed: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
+    """The top level's files, and its folders with their contents. A zip can hold one name twice."""
+    files: dict[str, list[Entry]] = defaultdict(list)
+    folders: dict[str, list[Entry]] = defaultdict(list)
+    for entry in listed:
+        if entry.open and len(entry.parts) == 1:
+            files[entry.parts[0]].append(entry)
+        else:
+            folders[entry.parts[0]] += [entry.inner()] if entry.parts[1:] else []
+    return files, folders
+
+
+def _holds_work(entry: Entry) -> bool:
+    return entry.suffix == ".zip" or uploads.is_notebook(entry)
+
+
+def _unwrapped(listed: list[Entry], archive: str | None) -> list[Entry]:
+    """Steps into a lone folder that holds the class, but not into a lone student's."""
+    files, folders = _split(listed)
+    if len(folders) != 1 or lms.recognise(files, folders) or any(_holds_work(e[0]) for e in files.values()):
+        return listed
+    [(name, inside)] = folders.items()
+    files, folders = _split(inside)
+    several = len(folders) + sum(_holds_work(each[0]) for each in files.values()) > 1
+    if archive is not None and (several or name in (archive, "submissions")):
+        return _unwrapped(inside, None)
+    return inside if lms.recognise(files, folders) else listed
+
+
+def _group(listed: list[Entry], keep_all: bool) -> dict[str, Submission]:
+    """Each submission under a key of its own, with the id that it would like."""
+    files, folders = _split(listed)
+    downloads = lms.recognise(files, folders)
+    found: dict[str, Submission] = {}
+
+    def add(key: str, name: str, contents: list[Entry], sender: Sender | None = None) -> None:
+        before = found.get(key, Submission(name, sender, ()))
+        late = sender if sender and sender.late else before.sender
+        found[key] = Submission(before.student, late, (*before.entries, *contents))
+
+    for name, (sender, original, _) in downloads.items():
+        renamed = [replace(each, parts=(original or name,)) for each in files.pop(name, [])]
+        student = f"{sender.name or sender.system}_{sender.id}"
+        sender = Sender(sender.system, sender.id, entries.printable(sender.name), sender.late)
+        add(f"/{sender.id}", student, renamed + folders.pop(name, []), sender)
+    for name, contents in folders.items():
+        add(f"{name}/", name, contents)
+    work = {name for name, contents in files.items() if keep_all or _holds_work(contents[0])}
+    for name in sorted(work):
+        add(name, _stem(name), files[name])
+    # A PDF beside a notebook of the same name is that student's, and not one more student.
+    owners = {each.student: key for key, each in found.items()}
+    for name, contents in files.items():
+        if name not in work and contents[0].suffix in _MISTAKES:
+            add(owners.setdefault(_stem(name), name), _stem(name), contents)
+    return found
+
+
+def _stem(name: str) -> str:
+    stem = Path(name).stem
+    return Path(stem).stem if stem.lower().endswith((".ipynb", ".tar")) else stem

@@ -1,0 +1,53 @@
+"""The names that Moodle and Canvas give to downloaded submissions."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from grader.records.submission import Sender
+
+_MOODLE = re.compile(r"(.*?)_(\d+)_assignsubmission_(?:file|onlinetext)(?:_(.*))?", re.S)
+_CANVAS = re.compile(r"([^_A-Z]*)(_LATE|_late)?_([1-9]\d*)_([1-9]\d*)_(.+)", re.S)
+_CANVAS_ANONYMOUS = re.compile(r"(LATE_)?(anon)_([A-Za-z0-9]+)_(\d+)_(.+)", re.S)
+
+
+class Download(NamedTuple):
+    sender: Sender
+    # The student's own name for the file; empty for a folder.
+    original: str
+    attachment: str = ""
+
+
+def recognise(files: Collection[str], folders: Collection[str]) -> dict[str, Download]:
+    """Those of a download's top-level names that an LMS made."""
+    moodle = {name: found for name in (*files, *folders) if (found := _moodle(name))}
+    if moodle:
+        return moodle
+    canvas = {name: found for name in files if (found := _canvas(name))}
+    return canvas if _is_canvas(canvas.values()) else {}
+
+
+def _moodle(name: str) -> Download | None:
+    match = _MOODLE.fullmatch(name)
+    return Download(Sender("moodle", match[2], match[1]), match[3] or "") if match else None
+
+
+def _canvas(name: str) -> Download | None:
+    if match := _CANVAS_ANONYMOUS.fullmatch(name):
+        late, student, user, attachment, original = match.groups()
+    elif match := _CANVAS.fullmatch(name):
+        student, late, user, attachment, original = match.groups()
+    else:
+        return None
+    return Download(Sender("canvas", user, student, bool(late)), original, attachment)
+
+
+def _is_canvas(downloads: Collection[Download]) -> bool:
+    """`lab_3_2024_ann.ipynb` and `lab_3_2024_bo.ipynb` fit the pattern too, and must stay two students."""
+    users = {each.sender.id for each in downloads}
+    notebooks = sum(each.original.lower().endswith((".ipynb", ".zip")) for each in downloads)
+    return (
+        len({(each.sender.id, each.attachment) for each in downloads}) == len(downloads)
+        and len({(each.sender.id, each.sender.name) for each in downloads}) == len(users)
+        and (len(users) > 1 or notebooks <= 1)
+    )

@@ -1,0 +1,81 @@
+"""Reads one student's files, within limits, looking inside their own archives."""
+
+import io
+from collections.abc import Iterable, Iterator
+
+from grader.intake.entries import Entry, Refused, of_zip
+from grader.intake.notebooks import NOTEBOOK_BYTES
+from grader.records.limits import MB
+from grader.records.submission import Upload
+
+STUDENT_BYTES = 200 * MB
+NOTEBOOKS = 50
+ARCHIVE_FILES = 10_000
+UNPACKED_BYTES = 1024 * MB
+ARCHIVE_DEPTH = 2
+NOT_A_NOTEBOOK = "The file is not a Jupyter notebook. Hand in the .ipynb file itself, alone or in a zip."
+
+
+def read_all(entries: Iterable[Entry]) -> tuple[Upload, ...]:
+    return tuple(_Reader().uploads(entries, "", 0))
+
+
+def is_notebook(entry: Entry) -> bool:
+    """By its name or, since browsers and mail programs rename files, by how it starts."""
+    if entry.suffix == ".ipynb":
+        return True
+    try:
+        start = entry.read(2000).lstrip(b"\xef\xbb\xbf \t\r\n")
+    except Refused:
+        return False
+    return start.startswith(b"{") and any(key in start for key in (b'"cells"', b'"nbformat"'))
+
+
+class _Reader:
+    """Keeps one allowance for all of a student's files, however they are nested."""
+
+    def __init__(self) -> None:
+        self.bytes = STUDENT_BYTES
+        self.reads = NOTEBOOKS
+        self.members = ARCHIVE_FILES
+
+    def uploads(self, entries: Iterable[Entry], within: str, depth: int) -> Iterator[Upload]:
+        # Notebooks first, so that a zip of data cannot use up their allowance.
+        for entry in sorted((each for each in entries if each.open), key=lambda each: each.suffix == ".zip"):
+            name = within + entry.name
+            try:
+                if entry.suffix == ".zip":
+                    yield from self.uploads(self._unzip(entry, depth), f"{name}/", depth + 1)
+                elif is_notebook(entry):
+                    yield Upload(name, self._read(entry, NOTEBOOK_BYTES))
+                else:
+                    entry.read(0)
+                    yield Upload(name, b"", NOT_A_NOTEBOOK)
+            except Refused as refusal:
+                yield Upload(name, b"", str(refusal))
+
+    def _unzip(self, entry: Entry, depth: int) -> list[Entry]:
+        if depth == ARCHIVE_DEPTH:
+            raise Refused(f"The archive is nested more than {ARCHIVE_DEPTH} deep.")
+        content = self._read(entry, STUDENT_BYTES)
+        # Counting the directory's records is far quicker than parsing them.
+        count = content.count(b"PK\x01\x02")
+        if count > self.members:
+            raise Refused(f"The archive takes the submission over the limit of {ARCHIVE_FILES:,} files.")
+        self.members -= count
+        entries = of_zip(io.BytesIO(content), ARCHIVE_FILES, UNPACKED_BYTES)
+        if not any(each.open for each in entries):
+            raise Refused("The archive holds no notebook.")
+        return entries
+
+    def _read(self, entry: Entry, limit: int) -> bytes:
+        if entry.size > limit:
+            raise Refused(f"The file is over the limit of {limit // MB} MB.")
+        if entry.size > self.bytes or not self.reads:
+            raise Refused(
+                f"The submission is over the limit of {NOTEBOOKS} notebooks and archives, "
+                f"or of {STUDENT_BYTES // MB} MB in all."
+            )
+        self.bytes -= entry.size
+        self.reads -= 1
+        return entry.read(limit)

@@ -1,0 +1,22 @@
+"""What a student handed in, and who a learning management system says they are."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Sender(Struct, frozen=True):
+    """`id` is Moodle's participant id or Canvas's user id."""
+
+    system: Literal["moodle", "canvas"]
+    id: str
+    name: str
+    late: bool = False
+
+
+class Upload(Struct, frozen=True):
+    """One file. If `problem` says why it could not be read, in words for the student, it has no content."""
+
+    name: str
+    content: bytes
+    problem: str = ""
