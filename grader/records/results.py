@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from grader.records.submission import Sender
+
 Status = Literal["graded", "unreadable", "wrong_assignment", "missing", "grader_error"]
 # A blocked check could not be judged, because the work that it looks at is missing.
 CheckStatus = Literal["passed", "partial", "failed", "blocked"]
@@ -83,6 +85,7 @@ class Result(Struct, frozen=True, kw_only=True):
     reason: str = ""
     lab: str = ""
     file: str = ""
+    sender: Sender | None = None
     seed: int | None = None
     stand_in_data: bool = False
     # Names everything that this result depends on, so that an unchanged one is not judged again.

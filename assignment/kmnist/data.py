@@ -1,0 +1,64 @@
+"""The K-MNIST training set, under the course's file names or the official ones."""
+
+import math
+import struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.errors import UserError
+from grader.labs.recipe import Data, DataFile
+from grader.records.dataset import Dataset
+
+IMAGES, LABELS = "Ktrain-images-idx3-ubyte", "Ktrain-labels-idx1-ubyte"
+SHAPE = (28, 28)
+# TODO 9 takes 5,000 images for training and 5,000 for testing.
+FEWEST = 10_000
+
+_HOME = "http://codh.rois.ac.jp/kmnist/dataset/kmnist"
+FILES = (
+    DataFile(
+        (IMAGES, "train-images-idx3-ubyte"),
+        f"{_HOME}/train-images-idx3-ubyte.gz",
+        "sha256:51467d22d8cc72929e2a028a0428f2086b092bb31cfb79c69cc0a90ce135fde4",
+    ),
+    DataFile(
+        (LABELS, "train-labels-idx1-ubyte"),
+        f"{_HOME}/train-labels-idx1-ubyte.gz",
+        "sha256:e38f9ebcd0f3ebcdec7fc8eabdcdaef93bb0df8ea12bee65224341c8183d8e17",
+    ),
+)
+
+
+def prepare(files: dict[str, bytes]) -> Data:
+    images, labels = _from_idx(IMAGES, files[IMAGES], SHAPE), _from_idx(LABELS, files[LABELS], ())
+    if len(images) != len(labels):
+        raise UserError(f"The data has {len(images):,} images but {len(labels):,} labels.")
+    if len(images) < FEWEST:
+        raise UserError(f"The data has {len(images):,} images, and the lab needs at least {FEWEST:,}.")
+    dataset = Dataset(images.reshape(len(images), -1), labels, SHAPE)
+    return Data(dataset, {f"data/{name}.gz": content for name, content in files.items()})
+
+
+def stand_in() -> dict[str, bytes]:
+    # Imported here, as it takes scipy with it.
+    from .glyphs import draw
+
+    images, labels = draw(FEWEST, seed=0)
+    return {
+        IMAGES: _header((FEWEST, *SHAPE)) + images.tobytes(),
+        LABELS: _header((FEWEST,)) + labels.tobytes(),
+    }
+
+
+def _header(shape: tuple[int, ...]) -> bytes:
+    return struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape)
+
+
+def _from_idx(name: str, content: bytes, row: tuple[int, ...]) -> NDArray[np.uint8]:
+    shape = (int.from_bytes(content[4:8]), *row)
+    header = _header(shape)
+    if not content.startswith(header) or len(content) != len(header) + math.prod(shape):
+        what = "28 × 28 images" if row else "labels"
+        raise UserError(f"The data file {name} is not a whole IDX file of {what}. Get it again.")
+    return np.frombuffer(content, np.uint8, offset=len(header)).reshape(shape)

@@ -1,0 +1,48 @@
+"""`grade SUBMISSIONS`"""
+
+from pathlib import Path
+
+from grader.cli.options import Jobs, LabName, Out, Seconds, Seed, memory_bytes
+
+
+def grade(
+    submissions: Path,
+    /,
+    *,
+    lab: LabName = None,
+    data: Path | None = None,
+    out: Out = Path("graded"),
+    jobs: Jobs = None,
+    seed: Seed = None,
+    cell_timeout: Seconds = None,
+    timeout: Seconds = None,
+    memory: str | None = None,
+    no_sandbox: bool = False,
+) -> None:
+    """Grade machine-learning notebooks on what they did, and write each student a report.
+
+    Args:
+        submissions: A folder, a zip or one notebook.
+        data: The folder with the lab's data. By default, data/ in or beside the submissions, or a download.
+        seed: One seed for everybody, in place of each student's own.
+        cell_timeout: Seconds that one cell may run: 600, unless the lab says otherwise.
+        timeout: Seconds that one notebook may run: 1800, unless the lab says otherwise.
+        memory: Memory that one notebook may use: 4G, unless the lab says otherwise.
+        no_sandbox: Run students' code unconfined, with all of your own rights.
+    """
+    from grader.cli import terminal
+    from grader.labs.lab import locate
+    from grader.workflows import grading
+
+    given = {
+        "cell_seconds": cell_timeout,
+        "notebook_seconds": timeout,
+        "memory_bytes": None if memory is None else memory_bytes(memory),
+    }
+    limits = {name: value for name, value in given.items() if value is not None}
+    with terminal.progress() as progress:
+        options = grading.Options(
+            data=data, jobs=jobs, seed=seed, limits=limits, sandbox=not no_sandbox, progress=progress
+        )
+        summary = grading.grade(submissions, locate(lab), out, options)
+    terminal.show(summary)

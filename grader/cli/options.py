@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from grader.errors import UserError
+
+LabName = Annotated[
+    str | None, Parameter(help="A bundled lab's name, or a folder that holds assignment/ and solutions/.")
+]
+Out = Annotated[Path, Parameter(help="Where the reports and grades go.")]
+Jobs = Annotated[
+    int | None,
+    Parameter(
+        help="Notebooks to run at once. By default, as many as cores and memory allow.",
+        validator=validators.Number(gte=1),
+    ),
+]
+Seconds = Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=10**6))]
+Seed = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**32))]
+
+
+def memory_bytes(text: str) -> int:
+    size = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([MG])(?:i?B)?", text.strip(), re.IGNORECASE)
+    if size is None:
+        raise UserError(f"--memory takes a size such as 4G or 1500M, not {text!r}.")
+    amount = int(float(size[1]) * 2 ** (30 if size[2] in "Gg" else 20))
+    if amount < 256 * 2**20:
+        raise UserError(f"--memory {text} is too little to start a notebook. Give at least 256M.")
+    return amount

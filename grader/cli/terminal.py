@@ -1,0 +1,101 @@
+"""The progress bar and the closing table. Students' text is never taken for markup or an escape code."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from grader.records.results import Result
+
+if TYPE_CHECKING:
+    from grader.workflows.grading import Summary
+
+_ROWS = 40
+
+
+def inert(text: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def say(text: str, style: str = "") -> None:
+    Console().print(_text(text, style), soft_wrap=True)
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[int, int, str], None]]:
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    live = console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=not live, refresh_per_second=2) as bar:
+        task, logged = bar.add_task("Starting", total=None), set()
+
+        def update(done: int, total: int, doing: str) -> None:
+            bar.update(task, completed=done, total=total, description=doing)
+            # A log gets a line for each tenth of the class.
+            if not live and (step := (doing, 10 * done // total)) not in logged:
+                logged.add(step)
+                console.print(f"{doing} ({done} of {total} done)", highlight=False)
+
+        yield update
+
+
+def show(summary: "Summary") -> None:
+    results = summary.results
+    # In a large class, those that need a look come first and the rest are left to the class page.
+    listed = results if len(results) <= _ROWS else sorted(results, key=_calm)[:_ROWS]
+    table = Table(
+        Column("Student", overflow="fold"),
+        Column("Automatic points", justify="right"),
+        "Lost points in",
+        Column("Flags", overflow="fold"),
+        box=box.SIMPLE_HEAD,
+    )
+    for result in listed:
+        table.add_row(*_row(result))
+    Console().print(table)
+    if len(listed) < len(results):
+        say(f"{len(results) - len(listed)} more are on the class page.")
+    graded = [result for result in results if result.status == "graded"]
+    counts = {
+        "not graded": len(results) - len(graded),
+        "flagged": sum(bool(result.flags) for result in results),
+        "unchanged": summary.unchanged,
+        "kept from earlier runs": summary.kept,
+    }
+    say(
+        ", ".join([f"{len(graded)} graded", *(f"{n} {what}" for what, n in counts.items() if n)]) + ".",
+        "bold",
+    )
+    if pending := sum(question.points is None for result in graded for question in result.questions):
+        say(f"Written answers waiting for a marker: {pending}.")
+    if any(result.status == "grader_error" for result in results):
+        say(
+            "The grader failed on some submissions. The class page says why; the same command retries.", "red"
+        )
+    if summary.stand_in_data:
+        say("This is stand-in data, so these are not real grades.", "yellow")
+    say(f"Open {summary.store.index}")
+
+
+def _calm(result: Result) -> tuple[bool, bool]:
+    return result.status == "graded", not result.flags
+
+
+def _row(result: Result) -> list[Text]:
+    if result.status == "graded":
+        points = _text(f"{result.points:g} / {sum(task.max_points for task in result.tasks):g}")
+    else:
+        points = _text(result.status.replace("_", " "), "red")
+    lost = [task.label for task in result.tasks if task.points < task.max_points]
+    where = "every task" if len(lost) == len(result.tasks) > 1 else ", ".join(lost)
+    flags = ", ".join(dict.fromkeys(flag.id for flag in result.flags))
+    return [_text(result.student), points, _text(where), _text(flags, "yellow")]
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(inert(text), style)

@@ -1,0 +1,168 @@
+"""A lab is a pair of folders: assignment/<name>, which is public, and solutions/<name>."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from grader import bundled
+from grader.errors import UserError
+from grader.records.limits import Limits
+
+T = TypeVar("T")
+DEFAULT_FILE = "default.txt"
+Points = Annotated[float, Meta(ge=0)]
+
+
+class Strict(Struct, frozen=True, forbid_unknown_fields=True):
+    """Part of a TOML file, in which a misspelt key is an error."""
+
+
+class TaskEntry(Strict, frozen=True):
+    id: str
+    label: str
+    title: str
+    points: Points
+
+
+class QuestionEntry(Strict, frozen=True):
+    id: str
+    label: str
+    points: Points
+    tasks: tuple[str, ...] = ()
+
+
+class Settings(Strict, frozen=True):
+    """What lab.toml holds."""
+
+    title: str
+    task: tuple[TaskEntry, ...]
+    question: tuple[QuestionEntry, ...] = ()
+    data_credit: str = ""
+    # Regular expressions that this lab's notebooks match, and other labs' don't.
+    telltales: tuple[str, ...] = ()
+    # The solution's line that sets the seed, such as "ID = 1234".
+    seed_line: Annotated[str, Meta(pattern=r"^$|\d$")] = ""
+    limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        parts: list[TaskEntry | QuestionEntry] = [*self.task, *self.question]
+        for names in ([part.id for part in parts], [part.label for part in parts]):
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"{twice[0]!r} names two tasks or questions")
+        for question in self.question:
+            if unknown := set(question.tasks) - {task.id for task in self.task}:
+                raise ValueError(f"{question.id} is about {min(unknown)!r}, which is not a task")
+        for telltale in self.telltales:
+            try:
+                re.compile(telltale)
+            except re.error as error:
+                raise ValueError(f"the telltale {telltale!r} is not a regular expression: {error}") from None
+
+    @property
+    def default_seed(self) -> int | None:
+        return int(re.findall(r"\d+", self.seed_line)[-1]) if self.seed_line else None
+
+    @property
+    def max_points(self) -> float:
+        return sum(each.points for each in self.task) + sum(each.points for each in self.question)
+
+
+@dataclass(frozen=True)
+class Lab:
+    """Only `private` and what lies in it need the solutions, so a handout can hold a lab without them."""
+
+    root: Path
+    name: str
+
+    @property
+    def public(self) -> Path:
+        return self.root / "assignment" / self.name
+
+    @property
+    def private(self) -> Path:
+        return self.root / "solutions" / self.name
+
+    @property
+    def stub(self) -> Path:
+        return self.public / f"{self.name}.ipynb"
+
+    @property
+    def solution(self) -> Path:
+        return self.private / "solution.ipynb"
+
+    @property
+    def rubric_files(self) -> list[Path]:
+        return [file for file in (self.public / "checks.py", self.private / "rubric.py") if file.exists()]
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_toml(self.public / "lab.toml", Settings)
+
+    def earlier_editions(self) -> list[str]:
+        """Hashes of the sentences of earlier editions, which students may still hand in."""
+        file = self.public / "editions.txt"
+        lines = map(str.strip, read_text(file).splitlines()) if file.exists() else ()
+        return [line for line in lines if line and not line.startswith("#")]
+
+    def files(self) -> dict[str, bytes]:
+        """All that a grade can depend on, by path from the root."""
+        found = {}
+        for folder in (self.public, self.private):
+            for file in sorted(folder.rglob("*")):
+                parts = file.relative_to(folder).parts
+                aside = parts[0] in ("data", "demo.toml", "mistakes.toml")
+                if (
+                    file.is_file()
+                    and not aside
+                    and not any(p.startswith((".", "__pycache__")) for p in parts)
+                ):
+                    found[file.relative_to(self.root).as_posix()] = file.read_bytes()
+        return found
+
+
+def locate(name: str | None = None) -> Lab:
+    """A bundled lab by name, a folder that holds one lab, or either half of one. None is the default."""
+    root = bundled.ASSIGNMENTS.parent
+    name = name or read_text(bundled.ASSIGNMENTS / DEFAULT_FILE).strip()
+    folder = Path(name).expanduser().resolve()
+    own = _labs_in(folder)
+    if len(own) > 1:
+        raise UserError(
+            f"{name} holds several labs. Choose one, as in --lab {Path(name, 'assignment', own[0])}"
+        )
+    if own:
+        return Lab(folder, own[0])
+    if name in _labs_in(root):
+        return Lab(root, name)
+    if folder.parent.name in ("assignment", "solutions") and folder.name in _labs_in(folder.parent.parent):
+        return Lab(folder.parent.parent, folder.name)
+    raise UserError(
+        f"There is no lab {name!r}. Give --lab one of {', '.join(_labs_in(root))}, "
+        "or a folder that holds assignment/<name>/lab.toml and solutions/<name>/."
+    )
+
+
+def _labs_in(root: Path) -> list[str]:
+    return sorted(file.parent.name for file in root.glob("assignment/*/lab.toml"))
+
+
+def read_text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"Cannot read {file}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_toml(file: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(tomllib.loads(read_text(file)), kind)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise UserError(f"{file}: {error}") from None

@@ -1,0 +1,120 @@
+"""A lab's data.py: which files it needs, and how they become a data set.
+
+It defines `prepare(files) -> Data`. `files` holds each of its optional `FILES`, unzipped, under its first
+name. It may also define `stand_in()`, which makes up such files for demos and tests.
+"""
+
+import gzip
+import importlib
+import io
+import sys
+import traceback
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from types import ModuleType
+
+from grader.errors import UserError
+from grader.labs.lab import Lab
+from grader.records.codec import digest
+from grader.records.dataset import Dataset
+
+MAX_BYTES = 2**30
+_GZIP = b"\x1f\x8b"
+_STAND_IN = "stand-in data, not for grades"
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """Found under any of `names`, in any letter case, with or without .gz."""
+
+    names: tuple[str, ...]
+    url: str = ""
+    # Of the download, as "sha256:…" or "md5:…".
+    checksum: str = ""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.names, str) or bool(self.url) != bool(self.checksum):
+            raise ValueError("a DataFile takes a tuple of names, and a checksum with its url")
+
+
+@dataclass(frozen=True)
+class Data:
+    dataset: Dataset
+    # What a notebook finds beside itself, by relative path. Those named .gz are zipped for it.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+
+class Recipe:
+    def __init__(self, lab: Lab) -> None:
+        self._file = lab.public / "data.py"
+        sources = {
+            file.name: file.read_bytes() for file in lab.public.glob("*.py") if file.name != "checks.py"
+        }
+        if "data.py" not in sources:
+            raise UserError(f"{self._file} is missing. It says how the lab's data is loaded.")
+        self.name = digest(sources)
+        # As part of a package, data.py can import its neighbours.
+        package = sys.modules.setdefault(
+            name := f"_lab_{digest(self.name, str(lab.public))}", ModuleType(name)
+        )
+        package.__path__ = [str(lab.public)]
+        with self._blamed():
+            self._module = importlib.import_module(f"{name}.data")
+        self.files: tuple[DataFile, ...] = tuple(getattr(self._module, "FILES", ()))
+        self.has_stand_in = hasattr(self._module, "stand_in")
+
+    def prepare(self, found: Mapping[str, bytes]) -> Data:
+        plain = {name: _unzipped(name, content) for name, content in found.items()}
+        with self._blamed():
+            data = self._module.prepare(plain)
+            # Stored, not compressed: every notebook reads them.
+            zipped = {
+                name: _zipped(content, 0, is_stand_in(found))
+                for name, content in data.files.items()
+                if name.endswith(".gz")
+            }
+            return Data(data.dataset, {**data.files, **zipped})
+
+    def stand_in(self) -> dict[str, bytes]:
+        """Files to save. The mark is in the gzip header, so it survives copying and renaming."""
+        with self._blamed():
+            return {
+                f"{name}.gz": _zipped(content, 1, True) for name, content in self._module.stand_in().items()
+            }
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError:
+            raise
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(self._file)]
+            raise UserError(f"{self._file}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
+
+
+def is_stand_in(found: Mapping[str, bytes]) -> bool:
+    return any(content.startswith(_GZIP) and _STAND_IN.encode() in content[:64] for content in found.values())
+
+
+def _zipped(content: bytes, level: int, stand_in: bool) -> bytes:
+    zipped = io.BytesIO()
+    with gzip.GzipFile(_STAND_IN if stand_in else "", "wb", level, zipped, mtime=0) as file:
+        file.write(content)
+    return zipped.getvalue()
+
+
+def _unzipped(name: str, content: bytes) -> bytes:
+    # By content, since browsers unzip a download and leave its name.
+    if not content.startswith(_GZIP):
+        return content
+    try:
+        plain = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"The data file {name} is damaged or cut off ({error}). Get it again.") from None
+    if len(plain) > MAX_BYTES:
+        raise UserError(f"The data file {name} unzips to more than the limit of {MAX_BYTES // 2**20} MB.")
+    return plain

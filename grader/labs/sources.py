@@ -1,0 +1,88 @@
+"""Gets a lab's data files: from a folder that was named, from one nearby, or by download."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.labs.recipe import MAX_BYTES, DataFile, Recipe, is_stand_in
+
+
+@dataclass(frozen=True)
+class Source:
+    # As stored, by each file's first name.
+    files: dict[str, bytes]
+    folder: Path | None = None
+
+    @property
+    def stand_in(self) -> bool:
+        return is_stand_in(self.files)
+
+
+def obtain(recipe: Recipe, named: Path | None, nearby: Sequence[Path], downloads: Path) -> Source:
+    if not recipe.files:
+        if named:
+            raise UserError("This lab has no data files, so leave out --data.")
+        return Source({})
+    if named:
+        if not named.is_dir():
+            raise UserError(f"--data {named} is not a folder. {_advice(recipe)}")
+        return _read(recipe, next((f for f in (named, named / "data") if holds_data(recipe, f)), named))
+    for folder in nearby:
+        if holds_data(recipe, folder):
+            if (source := _read(recipe, folder)).stand_in:
+                raise UserError(
+                    f"{folder} holds stand-in data, which is not for real grades. {_advice(recipe)}\n"
+                    f"To use the stand-in all the same, pass --data {folder}"
+                )
+            return source
+    return Source({file.names[0]: _download(recipe, file, downloads) for file in recipe.files}, downloads)
+
+
+def holds_data(recipe: Recipe, folder: Path) -> bool:
+    return folder.is_dir() and any(_find(file, folder) for file in recipe.files)
+
+
+def _find(file: DataFile, folder: Path) -> Path | None:
+    present = {path.name.casefold(): path for path in sorted(folder.iterdir()) if path.is_file()}
+    names = [f"{name}{end}".casefold() for name in file.names for end in (".gz", "")]
+    return next((present[name] for name in names if name in present), None)
+
+
+def _read(recipe: Recipe, folder: Path) -> Source:
+    files = {}
+    for file in recipe.files:
+        if (path := _find(file, folder)) is None:
+            raise UserError(f"{folder} has no {file.names[0]}. {_advice(recipe)}")
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB.")
+        files[file.names[0]] = path.read_bytes()
+    return Source(files, folder)
+
+
+def _download(recipe: Recipe, file: DataFile, folder: Path) -> bytes:
+    if not file.url:
+        raise UserError(f"The lab's data was not found. {_advice(recipe)}")
+    import pooch
+
+    pooch.get_logger().setLevel("ERROR")
+    name = f"{file.checksum.rpartition(':')[2][:16]}-{file.names[0]}"
+    try:
+        path = pooch.retrieve(
+            file.url, file.checksum, name, folder, downloader=pooch.HTTPDownloader(timeout=20)
+        )
+    except (OSError, ValueError) as error:
+        # The errors of requests are OSErrors; pooch's own is about the checksum.
+        why = type(error).__name__ if isinstance(error, OSError) else "it does not match its checksum"
+        raise UserError(
+            f"The lab's data was not found, and {file.url} could not be downloaded ({why}). {_advice(recipe)}"
+        ) from error
+    return Path(path).read_bytes()
+
+
+def _advice(recipe: Recipe) -> str:
+    lines = [
+        f"  {' or '.join(file.names)}" + (f"\n    from {file.url}" if file.url else "")
+        for file in recipe.files
+    ]
+    return "\n".join(["Put these files, with or without .gz, in a folder and pass it as --data:", *lines])

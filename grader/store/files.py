@@ -1,0 +1,63 @@
+"""Writes files whole or not at all, and packs records for keeping."""
+
+import contextlib
+import errno
+import gzip
+import os
+import zlib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from grader.errors import UserError
+from grader.records.codec import dumps, loads
+
+T = TypeVar("T")
+
+
+def write(file: Path, content: bytes) -> None:
+    """Leaves the file alone if it already holds this."""
+    if read(file) == content:
+        return
+    partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(file)
+    except OSError as error:
+        raise cannot_write(file, error) from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def read(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def is_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def cannot_write(path: Path | str, error: OSError) -> UserError:
+    cause, cure = ("the disk is full", "Free some space") if is_full(error) else (error.strerror, "Mend that")
+    return UserError(f"Cannot write {path}: {cause}. {cure} and run the same command; finished work is kept.")
+
+
+def pack(record: object) -> bytes:
+    return gzip.compress(dumps(record), 3, mtime=0)
+
+
+def unpack(packed: bytes | None, kind: type[T]) -> T | None:
+    """None if there is nothing, or it is damaged or of another version: it can be computed again."""
+    try:
+        return loads(gzip.decompress(packed), kind) if packed else None
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError):
+        return None

@@ -1,0 +1,156 @@
+"""What the output folder holds. A student's result.json is written last, so it vouches for the rest."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from grader.errors import UserError
+from grader.records.briefing import Briefing
+from grader.records.codec import digest
+from grader.records.notebook import Cell, Notebook
+from grader.records.results import Result
+from grader.store import files
+
+_DAMAGED = "The stored result is damaged. Grade this submission again."
+
+
+class Cells(msgspec.Struct, frozen=True):
+    """A notebook as it was handed in, less its saved pictures, and as it ran here."""
+
+    handed_in: Notebook
+    executed: tuple[Cell, ...]
+
+
+class Store:
+    """Hold `locked()` while writing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.index, self.sheet = folder / "index.html", folder / "grades.csv"
+        self._students, self._briefing = folder / "students", folder / "lab.json"
+
+    @contextlib.contextmanager
+    def locked(self, wait_seconds: float = 0) -> Iterator[None]:
+        lock = FileLock(self.folder / ".lock")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=wait_seconds)
+        except Timeout:
+            raise UserError(
+                f"Another run is writing to {self.folder}. Wait, or choose another --out."
+            ) from None
+        except OSError as error:
+            raise files.cannot_write(self.folder, error) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def claim(self, briefing: Briefing) -> None:
+        """Makes this the lab's folder, unless that would overwrite somebody's files or mix two labs."""
+        if not self._briefing.exists():
+            for path in (self.index, self.sheet, self._students):
+                if path.exists():
+                    raise UserError(
+                        f"{path} is in the way, and was not made by grading. Choose another --out."
+                    )
+        elif self.students() and (held := self.briefing()):
+            if held.name != briefing.name:
+                raise UserError(f"{self.folder} holds results of the lab {held.name}. Choose another --out.")
+            return
+        self.save_briefing(briefing)
+
+    def tidy(self) -> None:
+        """Removes what a killed run left half written."""
+        for file in [*self.folder.glob(".*.partial"), *self._students.glob("*/.*.partial")]:
+            file.unlink()
+
+    def briefing(self) -> Briefing | None:
+        content = files.read(self._briefing)
+        try:
+            return None if content is None else msgspec.json.decode(content, type=Briefing)
+        except msgspec.DecodeError as error:
+            raise UserError(f"{self._briefing} is damaged ({error}). Choose another --out.") from None
+
+    def save_briefing(self, briefing: Briefing) -> None:
+        files.write(self._briefing, _json(briefing))
+
+    def students(self) -> list[str]:
+        found = [file.parent.name for file in self._students.glob("*/result.json")]
+        return sorted(found, key=lambda student: (student.casefold(), student))
+
+    def result(self, student: str) -> Result | None:
+        if (content := files.read(self._of(student) / "result.json")) is None:
+            return None
+        try:
+            result = msgspec.json.decode(content, type=Result)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Leaving the student out would hide the loss.
+            briefing = self.briefing()
+            most = briefing.max_points if briefing else 0
+            return Result(student=student, status="grader_error", max_points=most, reason=_DAMAGED)
+        if result.format > 1:
+            raise UserError(f"{self.folder} was written by a newer grader. Upgrade, or choose another --out.")
+        return msgspec.structs.replace(result, student=student)
+
+    def results(self) -> Iterator[Result]:
+        return (result for student in self.students() if (result := self.result(student)))
+
+    def is_current(self, student: str, inputs: str) -> bool:
+        result = self.result(student)
+        if result is None or result.inputs != inputs or result.status == "grader_error":
+            return False
+        return result.status != "graded" or self._cells(result).exists()
+
+    def save(self, result: Result, cells: bytes | None = None) -> None:
+        """`cells` is a packed `Cells`. Those of an earlier result stay until this one is safe."""
+        if cells:
+            files.write(self._cells(result), cells)
+        files.write(self._of(result.student) / "result.json", _json(result))
+        for file in self._of(result.student).glob("cells-*"):
+            if file != self._cells(result):
+                file.unlink()
+
+    def cells(self, result: Result) -> Cells | None:
+        return files.unpack(files.read(self._cells(result)), Cells)
+
+    def drop_cells(self, result: Result) -> None:
+        """Makes the next run judge this student again."""
+        self._cells(result).unlink(missing_ok=True)
+
+    def trace(self, student: str) -> Path:
+        return self._of(student) / "trace.msgpack.gz"
+
+    def report(self, student: str) -> Path:
+        return self._of(student) / "report.html"
+
+    def save_report(self, student: str, page: str, stamp: str) -> None:
+        files.write(self.report(student), page.encode() + _comment(stamp))
+
+    def has_report(self, student: str, stamp: str) -> bool:
+        try:
+            with self.report(student).open("rb") as file:
+                file.seek(-len(_comment(stamp)), os.SEEK_END)
+                return file.read() == _comment(stamp)
+        except OSError:
+            return False
+
+    def _cells(self, result: Result) -> Path:
+        return self._of(result.student) / f"cells-{digest(result.inputs)[:12]}.msgpack.gz"
+
+    def _of(self, student: str) -> Path:
+        if student in ("", "..") or Path(student).name != student:
+            raise ValueError(f"not a student's id: {student!r}")
+        return self._students / student
+
+
+def _json(record: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
+
+
+def _comment(stamp: str) -> bytes:
+    return f"\n<!-- {stamp} -->\n".encode()

@@ -1,0 +1,126 @@
+"""Keeps the workers busy and stores what they return. It holds only the submissions that are under way."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from grader.errors import UserError
+from grader.intake.discovery import Submission
+from grader.records.briefing import Briefing
+from grader.records.codec import digest, dumps, loads
+from grader.records.results import Flag, Result
+from grader.records.submission import Upload
+from grader.store import files
+from grader.store.folder import Store
+from grader.workflows import machine, stamps
+from grader.workflows.jobs import Kit, Reply, SolutionJob, Standard, StudentJob
+from grader.workflows.pool import Pool, WorkerDied
+from grader.workflows.publishing import Press
+
+# Told how many students are done, of how many, and what is going on.
+Progress = Callable[[int, int, str], None]
+_OUR_FAULT = "The grader failed on this submission, so it has no grade yet. This is not a zero."
+
+
+class Coordinator:
+    def __init__(self, kit: Kit, briefing: Briefing, store: Store, pool: Pool, progress: Progress) -> None:
+        self._briefing, self._store, self._pool, self._progress = briefing, store, pool, progress
+        self.basis, self._standard_key = stamps.of_class(kit), stamps.of_standard(kit)
+        self._cache = machine.cache()
+        self._standard: Standard | None = None
+        self._press: Press | None = None
+        # Each with its submission and inputs, or with None for the solution.
+        self._running: dict[Future[bytes], tuple[Submission, str] | None] = {}
+        self._ready: deque[Submission] = deque()
+        # Those that have a trace, and so need only the solution's run to end.
+        self._waiting: list[Submission] = []
+
+    def grade(self, submissions: Sequence[Submission]) -> int:
+        """Returns how many were graded already, and left alone."""
+        self._ready.extend(
+            each
+            for each in submissions
+            if not self._store.is_current(each.student, self._inputs(each, each.files()))
+        )
+        done = unchanged = len(submissions) - len(self._ready)
+        if standard := files.unpack(self._cache.get(self._standard_key), Standard):
+            self._adopt(standard)
+        elif self._ready:
+            self._running[self._pool.submit(dumps(SolutionJob()))] = None
+        self._fill()
+        while self._running:
+            self._progress(done, len(submissions), "Grading" if self._standard else "Running the solution")
+            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+                done += self._receive(future)
+            self._fill()
+        self._progress(done, len(submissions), "Writing pages")
+        return unchanged
+
+    def _inputs(self, submission: Submission, uploads: Sequence[Upload]) -> str:
+        return f"{self.basis}-{digest(submission.sender, uploads)}"
+
+    def _fill(self) -> None:
+        # One spare job each, so that workers don't idle while a page is being written.
+        while self._ready and len(self._running) < self._pool.size * (2 if self._standard else 1):
+            submission = self._ready.popleft()
+            trace = self._store.trace(submission.student)
+            if self._standard is None and trace.exists():
+                self._waiting.append(submission)
+                continue
+            uploads = submission.files()
+            job = StudentJob(
+                student=submission.student,
+                sender=submission.sender,
+                uploads=uploads,
+                inputs=self._inputs(submission, uploads),
+                trace=files.read(trace),
+                reference=self._standard.reference if self._standard else None,
+            )
+            self._running[self._pool.submit(dumps(job))] = submission, job.inputs
+
+    def _receive(self, future: Future[bytes]) -> bool:
+        """Returns whether this finished a student."""
+        try:
+            reply = loads(future.result(), Reply)
+        except WorkerDied as death:
+            reply = Reply(failure=str(death))
+        if reply.refusal:
+            raise UserError(reply.refusal)
+        if (about := self._running.pop(future)) is None:
+            if reply.standard is None:
+                raise UserError(
+                    f"Nobody was graded, because the solution could not be judged:\n{reply.failure}"
+                )
+            self._cache.put(self._standard_key, files.pack(reply.standard))
+            self._adopt(reply.standard)
+            return False
+        submission, inputs = about
+        if reply.trace:
+            files.write(self._store.trace(submission.student), reply.trace)
+        result = self._failed(submission, inputs, reply.failure) if reply.failure else reply.result
+        if result is None:
+            (self._ready if self._standard else self._waiting).append(submission)
+            return False
+        self._store.save(result, reply.cells)
+        if self._press:
+            self._press.report(result)
+        return True
+
+    def _adopt(self, standard: Standard) -> None:
+        self._standard = standard
+        self._store.save_briefing(standard.briefing)
+        self._press = Press(self._store)
+        self._ready.extendleft(reversed(self._waiting))
+
+    def _failed(self, submission: Submission, inputs: str, failure: str) -> Result:
+        return Result(
+            student=submission.student,
+            sender=submission.sender,
+            status="grader_error",
+            reason=_OUR_FAULT,
+            flags=(Flag("grader-error", f"The same command tries again. {failure}"),),
+            max_points=self._briefing.max_points,
+            lab=self._briefing.name,
+            stand_in_data=self._briefing.stand_in_data,
+            inputs=inputs,
+        )

@@ -1,0 +1,39 @@
+"""Writes a small class and stand-in data, and grades them as any class is graded."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.labs.lab import Lab
+from grader.labs.recipe import Recipe
+from grader.labs.solution import Solution
+from grader.labs.variants import demo_class
+from grader.store import files
+from grader.store.folder import Store
+from grader.workflows import machine
+from grader.workflows.grading import Options, Summary, grade
+
+
+def demo(lab: Lab, out: Path, options: Options) -> Summary:
+    notebooks, store = demo_class(lab), Store(out)
+    with store.locked():
+        if set(store.students()) - set(notebooks):
+            raise UserError(f"{out} holds the results of another class. Choose another --out.")
+        store.claim(Solution.of(lab).briefing())
+    return grade_own(notebooks, lab, out, options)
+
+
+def grade_own(notebooks: Mapping[str, bytes], lab: Lab, out: Path, options: Options) -> Summary:
+    """Grades notebooks made from the solution. They need no real data, and are trusted if need be."""
+    folder = out / "sample-submissions"
+    if strangers := [file for file in folder.glob("[!.]*") if file.stem not in notebooks]:
+        raise UserError(f"{strangers[0]} is not a sample. Grade your own notebooks with `grade FOLDER`.")
+    for name, content in notebooks.items():
+        files.write(folder / f"{name}.ipynb", content)
+    data, recipe = options.data, Recipe(lab)
+    if data is None and recipe.has_stand_in:
+        data = out / "stand-in-data"
+        for name, content in recipe.stand_in().items():
+            files.write(data / name, content)
+    return grade(folder, lab, out, replace(options, data=data, sandbox=machine.can_confine()))

@@ -1,0 +1,62 @@
+"""What this machine offers: cores, memory, a cache and confinement."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import platformdirs
+import psutil
+
+from grader.errors import UserError
+from grader.replay.cache import Cache
+from grader.sandbox import policy
+
+# A kernel, its replay worker and the process that minds them, on a data set of K-MNIST's size.
+_BYTES_PER_JOB = 1536 * 2**20
+
+
+def cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    match _cgroup("cpu.max"):
+        case [quota, period]:
+            return max(1, min(allowed, -(-quota // period)))
+    return allowed
+
+
+def default_jobs() -> int:
+    memory = min([psutil.virtual_memory().available, *_cgroup("memory.max")])
+    return max(1, min(cores(), memory // _BYTES_PER_JOB))
+
+
+def _cgroup(name: str) -> list[int]:
+    """A container's limit, if there is one."""
+    with contextlib.suppress(OSError, ValueError):
+        return [int(each) for each in Path("/sys/fs/cgroup", name).read_text().split()]
+    return []
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("GRADER_CACHE_DIR") or platformdirs.user_cache_dir("ml-lab-grader")).resolve()
+
+
+def cache() -> Cache:
+    try:
+        return Cache(cache_folder())
+    except OSError as error:
+        raise UserError(
+            f"Cannot keep a cache in {cache_folder()}: {error.strerror}. "
+            "Set GRADER_CACHE_DIR to another folder."
+        ) from error
+
+
+def can_confine() -> bool:
+    return policy.obstacle() is None
+
+
+def require_confinement() -> None:
+    if obstacle := policy.obstacle():
+        raise UserError(
+            f"Students' code cannot be confined here: {obstacle}.\n"
+            "Grade in a Linux container (docs/safety.md shows how), or pass --no-sandbox, "
+            "which lets every notebook do whatever you can do on this computer."
+        )

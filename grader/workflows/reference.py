@@ -1,0 +1,52 @@
+"""Runs the solution, and learns from it what the tasks require."""
+
+from msgspec.structs import asdict, replace
+
+from grader.errors import UserError
+from grader.intake import notebooks
+from grader.records.limits import Limits
+from grader.records.reference import Reference
+from grader.records.results import Task
+from grader.records.trace import Trace
+from grader.rubric import judging
+from grader.rubric.attempt import Attempt
+from grader.store.files import pack, unpack
+from grader.workflows import stamps
+from grader.workflows.deductions import deductions
+from grader.workflows.jobs import Standard
+from grader.workflows.workshop import Workshop
+
+
+def standard(shop: Workshop) -> Standard:
+    notebook = notebooks.read(shop.solution.ipynb())
+    # Limits that were tightened for students are no reason to fail the solution.
+    given = asdict(shop.kit.limits)
+    limits = Limits(**{name: max(own, given[name]) for name, own in asdict(shop.lab.settings.limits).items()})
+    key = stamps.of_run(notebook, shop.kit, None, None)
+
+    def keep(trace: Trace) -> Trace:
+        if all(cell.incident is None or cell.incident.kind == "flood" for cell in trace.cells):
+            shop.cache.put(key, pack(trace))
+        return trace
+
+    def learn(attempt: Attempt) -> tuple[Reference, tuple[Task, ...]]:
+        reference = judging.learn(shop.rubric, shop.briefing, attempt)
+        return reference, judging.judge(shop.rubric, shop.briefing, attempt, reference).tasks
+
+    trace = unpack(shop.cache.get(key), Trace) or keep(shop.run(notebook, limits, None))
+    try:
+        (reference, tasks), trace = shop.assess(notebook, trace, limits, None, learn)
+    except UserError as error:
+        raise UserError("\n".join([str(error), *_incidents(trace)])) from error
+    keep(trace)
+    if lost := [line for task in tasks for line in deductions(task)]:
+        heading = f"Nobody was graded, because {shop.lab.solution} does not earn full points on this data:"
+        raise UserError("\n".join([heading, *(f"  {line}" for line in lost), *_incidents(trace)]))
+    outputs = {cell.number: cell.outputs for cell in trace.cells}
+    figures = {task.id: tuple(outputs[cell][at].text for cell, at in task.figures) for task in tasks}
+    briefs = tuple(replace(task, figures=figures[task.id]) for task in shop.briefing.tasks)
+    return Standard(reference, replace(shop.briefing, tasks=briefs))
+
+
+def _incidents(trace: Trace) -> list[str]:
+    return [f"  Cell {cell.number}: {cell.incident.message}" for cell in trace.cells if cell.incident]
