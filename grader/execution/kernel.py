@@ -1,6 +1,7 @@
 """One life of a kernel: its process, its client, its line, and the watchdog over them."""
 
 import asyncio
+import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,7 @@ class Kernel:
         self._connection = write_connection(self._scratch)
         setup = KernelSetup(
             connection_file=self._connection["file"],
+            largest_claim=bench.limits.cell_trace_bytes,
             forced_seed=bench.forced_seed,
             data_files=tuple(bench.data_files),
             stops=stops,
@@ -111,6 +113,10 @@ class Kernel:
         self._child.end()
         if self._client:
             await self._client.close()
-            self._line.join()
+            self._line.finish()
         self._child.connection.close()
-        self._folder.cleanup()
+        try:
+            self._folder.cleanup()
+        except RecursionError:
+            # Python cannot remove a folder that is nested a thousand deep.
+            subprocess.run(["rm", "-rf", "--", self._scratch], check=False)

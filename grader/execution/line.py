@@ -8,7 +8,17 @@ from typing import Any, Protocol, cast
 import msgspec
 
 from grader.protocol import tables
-from grader.protocol.messages import Claim, Drawn, Need, Outcome, Stepped
+from grader.protocol.messages import (
+    Claim,
+    Drawn,
+    Need,
+    Outcome,
+    Planned,
+    Predicted,
+    Stepped,
+    TooLarge,
+    WantFit,
+)
 from grader.protocol.tables import Content, Table
 from grader.records.codec import dumps, loads
 from grader.records.limits import Limits
@@ -23,6 +33,7 @@ class Listener(Protocol):
     def serve(self, claim: Claim, fetch: Fetch, seconds: float) -> Outcome | None: ...
     def record(self, claim: Claim, at: At, fetch: Fetch) -> None: ...
     def notice(self, at: At, kind: str, detail: str) -> None: ...
+    def interrupt(self) -> None: ...
 
 
 class Meter:
@@ -54,18 +65,34 @@ class Line(threading.Thread):
         self.meter = Meter(0, 0, 0)
         # Off while cells are run again after a restart.
         self.recording = False
+        self._previous = b""
         self.failure: Exception | None = None
 
     def run(self) -> None:
         try:
             while True:
-                self._answer(self._connection.recv_bytes(self._limits.cell_trace_bytes * 2))
+                self._answer(self._receive(self._limits.cell_trace_bytes))
         except (EOFError, ConnectionError):
             pass
-        except (_Garbled, OSError):
+        except _Garbled:
             self._listener.notice(self.meter.at, "forged-trace", "something that the probe never sends")
         except Exception as error:
             self.failure = error
+
+    def finish(self) -> None:
+        """Once the kernel has ended, abandons whatever is still being computed for it."""
+        self.join(0.05)
+        while self.is_alive():
+            self._listener.interrupt()
+            self.join(0.05)
+
+    def _receive(self, most: int) -> bytes:
+        try:
+            message: bytes = self._connection.recv_bytes(most)
+        except OSError as error:
+            # A kernel that is killed may leave half a message, which is no forgery.
+            raise (_Garbled if "bad message length" in str(error) else EOFError) from error
+        return message
 
     def _answer(self, message: bytes) -> None:
         meter = self.meter
@@ -80,21 +107,29 @@ class Line(threading.Thread):
         outcome = self._listener.serve(claim, fetch, meter.seconds - meter.used)
         charge = outcome.seconds if outcome else 0
         in_time = meter.used + charge <= meter.seconds
-        if in_time and self.recording and self._fits(claim, len(message), meter):
+        if in_time and self.recording and self._is_news(claim, message) and self._fits(claim, message, meter):
             self._listener.record(claim, meter.at, fetch)
         meter.resume(charge)
         if in_time:
             self._connection.send_bytes(dumps(outcome))
 
-    def _fits(self, claim: Claim, size: int, meter: Meter) -> bool:
+    def _is_news(self, claim: Claim, message: bytes) -> bool:
+        """Requests are not kept, and a prediction that is repeated to time it is kept once."""
+        repeated = isinstance(claim, Predicted) and message == self._previous
+        self._previous = message
+        return not repeated and not isinstance(claim, Stepped | WantFit | Planned)
+
+    def _fits(self, claim: Claim, message: bytes, meter: Meter) -> bool:
+        if isinstance(claim, TooLarge) or (
+            isinstance(claim, Drawn) and meter.figures >= self._limits.cell_figures
+        ):
+            meter.overflowed = True
+            return False
         shape = getattr(getattr(getattr(claim, "job", claim), "X", None), "shape", None) or (0,)
-        meter.trace_room -= _CLAIM_BYTES + size + _ROW_BYTES * abs(shape[0])
+        meter.trace_room -= _CLAIM_BYTES + len(message) + _ROW_BYTES * abs(shape[0])
         meter.figures += isinstance(claim, Drawn)
-        fits = meter.trace_room >= 0 and not (
-            isinstance(claim, Drawn) and meter.figures > self._limits.cell_figures
-        )
-        meter.overflowed |= not fits
-        return fits
+        meter.overflowed |= meter.trace_room < 0
+        return meter.trace_room >= 0
 
     def _fetcher(self, meter: Meter) -> Fetch:
         fetched: dict[Table, Content] = {}
@@ -104,7 +139,7 @@ class Line(threading.Thread):
                 # A kernel that never answers is on its own clock.
                 meter.resume()
                 self._connection.send_bytes(dumps(Need(digest=table.digest)))
-                fetched[table] = self._connection.recv_bytes(self._limits.memory_bytes)
+                fetched[table] = self._receive(self._limits.memory_bytes)
                 meter.pause()
                 if not tables.holds(table, fetched[table]):
                     raise _Garbled

@@ -4,21 +4,23 @@ import multiprocessing
 from collections.abc import Iterable
 from typing import Any, cast
 
-from grader.protocol.messages import Claim, Need, Outcome, Reply
+from grader.protocol.messages import Claim, Need, Outcome, Reply, TooLarge
 from grader.protocol.tables import Content, Table
 from grader.records.codec import dumps, loads
 
 
 class Channel:
-    def __init__(self, connection: Any) -> None:
-        self._connection = connection
+    def __init__(self, connection: Any, largest_claim: int) -> None:
+        self._connection, self._largest_claim = connection, largest_claim
         # Threads and forked children share the line.
         self._lock = multiprocessing.Lock()
 
     def tell(self, claim: Claim, tables: Iterable[tuple[Table, Content]] = ()) -> Outcome | None:
         contents = {table.digest: content for table, content in tables}
+        if len(message := dumps(claim)) > self._largest_claim:
+            message = dumps(TooLarge())
         with self._lock:
-            self._connection.send_bytes(dumps(claim))
+            self._connection.send_bytes(message)
             while isinstance(reply := loads(self._connection.recv_bytes(), cast(type[Any], Reply)), Need):
                 self._connection.send_bytes(contents[reply.digest])
         return cast(Outcome | None, reply)

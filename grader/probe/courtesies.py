@@ -12,8 +12,10 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib
+from IPython.core import pylabtools
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib_inline import backend_inline
 
 from grader.probe.patching import wrap
 
@@ -29,6 +31,11 @@ def install(shell: Any) -> None:
         wrap(owner, name, lambda original, *_, **__: original(inline))
     for owner, name in ((pyplot, "pause"), (pyplot, "ioff")):
         wrap(owner, name, lambda original, *args: original() if not args else None)
+    # Reports show PNG only, whichever format the notebook prefers.
+    for module in (pylabtools, backend_inline):
+        wrap(
+            module, "select_figure_formats", lambda original, ip, _, **kwargs: original(ip, {"png"}, **kwargs)
+        )
     for name in ("show", "waitforbuttonpress", "ginput"):
         wrap(Figure, name, _nothing)
     for magic in ("matplotlib", "pip", "conda", "mamba", "uv", "gui", "debug", "pdb"):
@@ -49,9 +56,19 @@ def _nothing(*_: Any, **__: Any) -> None:
     return None
 
 
+class _Blank(str):
+    """What pressing Enter gives, except that `int(input())` works."""
+
+    def __int__(self) -> int:
+        return 0
+
+    def __float__(self) -> float:
+        return 0.0
+
+
 def _no_answer(prompt: object = "", stream: object = None) -> str:
     print(prompt)
-    return ""
+    return _Blank()
 
 
 def _system(command: str) -> None:

@@ -28,12 +28,17 @@ class Effects:
         # A partial, like the built-in that it stands for, does not become a method inside a class.
         return functools.update_wrapper(functools.partial(lambda: clock() + self._ahead[name]), clock)
 
-    def apply(self, outcome: Outcome, waited: float) -> None:
+    def apply(self, outcome: Outcome, asked_at: float) -> None:
+        waited = time.monotonic() - asked_at
         for name in self._ahead:
             self._ahead[name] += max(outcome.seconds - (0 if name == "process_time" else waited), 0)
         if outcome.rng:
             np.random.set_state(recipes.build(outcome.rng))
         print(outcome.stdout, end="")
+        print(outcome.stderr, end="", file=sys.stderr)
+        # Input validation does this too, and it makes Python forget which warnings it has shown.
+        with warnings.catch_warnings():
+            pass
         for each in outcome.warnings:
             category = getattr(importlib.import_module(each.module), each.category)
             # Filters go by the module that warns, which also remembers what it has shown.

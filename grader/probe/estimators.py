@@ -21,7 +21,7 @@ from grader.probe.effects import Effects
 from grader.probe.patching import wrap
 from grader.probe.seeds import Seeds
 from grader.protocol import recipes, state, tables
-from grader.protocol.messages import Claim, FitJob, Fitted, Method, Noticed, Outcome, Predicted, WantFit
+from grader.protocol.messages import FitJob, Fitted, Method, Noticed, Predicted, State, WantFit
 from grader.records.codec import digest
 
 _MODELS = [kind for _, kind in all_estimators(["classifier", "regressor"])]
@@ -45,7 +45,7 @@ class Estimators:
         self.before_fit: Callable[[], None] = lambda: None
         self._channel, self._seeds, self._effects = channel, seeds, Effects()
         self._defaults = _configuration()
-        self._small: dict[str, tuple[Any, list[Any]]] = {}
+        self._small: dict[str, tuple[State, Any, list[Any]]] = {}
         for owner in {base for kind in [*_MODELS, Pipeline] for base in kind.__mro__}:
             for name in vars(owner).keys() & {"fit", "partial_fit"}:
                 wrap(owner, name, functools.partial(self._fit, name))
@@ -54,11 +54,11 @@ class Estimators:
 
     def flush(self) -> None:
         """Reports the small predictions made since the last call."""
-        while self._small:
-            name, (recipe, parts) = self._small.popitem()
+        waiting, self._small = self._small, {}
+        for learnt, recipe, parts in waiting.values():
             with contextlib.suppress(tables.Unsupported, ValueError):
                 packed = tables.pack(_joined(parts))
-                self._channel.tell(Predicted(state=name, recipe=recipe, X=packed[0]), [packed])
+                self._channel.tell(Predicted(state=learnt, recipe=recipe, X=packed[0]), [packed])
 
     def delegable(self, model: Any) -> bool:
         """Whether a worker would do exactly what this process would, and change no object but the model."""
@@ -79,21 +79,19 @@ class Estimators:
             job, packed = self._describe(model, method, original, args, kwargs)
             if job is None:
                 return original(model, *args, **kwargs)
-            continues = (
-                method == "partial_fit" or vars(model).get("warm_start")
-            ) and "n_features_in_" in vars(model)
-            after = state_of(model) if continues else None
-            plain = method == "fit" and not continues and self.delegable(model)
-            if plain and (outcome := self._ask(WantFit(job=job), packed)):
+            resumes = method == "partial_fit" or _starts_warm(job.recipe)
+            after = state.fingerprints(model) if resumes and hasattr(model, "n_features_in_") else None
+            plain = method == "fit" and after is None and self.delegable(model)
+            began, result = time.monotonic(), model
+            if outcome := self._channel.tell(WantFit(job=job), packed) if plain else None:
                 _become(model, pickle.loads(outcome.payload))
-                result = model
             else:
                 with self._inside_model():
                     result = original(model, *args, **kwargs)
-        claim = Fitted(
-            job=job, fingerprints=state.fingerprints(model), after=after, in_fold=self.context.in_fold
-        )
-        self._channel.tell(claim, packed)
+        learnt = state.fingerprints(model)
+        self._channel.tell(Fitted(job=job, state=learnt, after=after, in_fold=self.context.in_fold), packed)
+        if outcome:
+            self._effects.apply(outcome, began)
         return result
 
     def _describe(
@@ -127,7 +125,7 @@ class Estimators:
             recipe, packed = recipes.write(model), tables.pack(X)
         except (KeyError, tables.Unsupported):
             return original(model, *args, **kwargs)
-        name = state_of(model)
+        learnt = state.fingerprints(model)
         large = packed[0].shape[0] >= _WORTH_ASKING
         # Wrong shapes and unfitted models go to the real call, for its own error.
         fits = packed[0].shape[1:] == (vars(model).get("n_features_in_"),)
@@ -138,22 +136,19 @@ class Estimators:
             and self.delegable(model)
             and "Dummy" not in recipe[2]
         )
-        claim = Predicted(state=name, recipe=recipe, X=packed[0], want=method if asked else None)
-        if asked and (outcome := self._ask(claim, [packed])) and outcome.table:
+        claim = Predicted(state=learnt, recipe=recipe, X=packed[0], want=method if asked else None)
+        began = time.monotonic()
+        if asked and (outcome := self._channel.tell(claim, [packed])) and outcome.table:
+            self._effects.apply(outcome, began)
             return tables.unpack(outcome.table, bytearray(outcome.payload))
         with self._inside_model():
             result = original(model, *args, **kwargs)
         if not large:
-            self._small.setdefault(name, (recipe, []))[1].append(tables.unpack(packed[0], bytes(packed[1])))
+            parts = self._small.setdefault(digest(learnt), (learnt, recipe, []))[2]
+            parts.append(tables.unpack(packed[0], bytes(packed[1])))
         elif not asked:
             self._channel.tell(claim, [packed])
         return result
-
-    def _ask(self, claim: Claim, packed: list[Packed]) -> Outcome | None:
-        began = time.monotonic()
-        if outcome := self._channel.tell(claim, packed):
-            self._effects.apply(outcome, waited=time.monotonic() - began)
-        return outcome
 
     @contextlib.contextmanager
     def _inside_model(self) -> Iterator[None]:
@@ -164,8 +159,8 @@ class Estimators:
             self.context.inside_model = False
 
 
-def state_of(model: object) -> str:
-    return digest(state.fingerprints(model))
+def _starts_warm(recipe: Any) -> bool:
+    return any(recipes.read(arguments.get("warm_start")) for *_, arguments in recipes.stages(recipe))
 
 
 def _is_model(model: Any) -> bool:

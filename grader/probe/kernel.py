@@ -35,7 +35,7 @@ class Probe:
         self._cell, self._step, self._nested = -1, -1, False
         shell = kernel.shell
         courtesies.install(shell)
-        Paths(setup.data_files)
+        Paths(setup.data_files, shell.user_ns)
         seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
         self._estimators = Estimators(channel, seeds)
         self._searches = Searches(channel, self._estimators, seeds)
@@ -91,10 +91,11 @@ def main(connection: Any, argument: bytes) -> None:
     wrap(
         IOPubThread, "__init__", lambda original, *args, **kwargs: original(*args, **kwargs | {"pipe": False})
     )
+    wrap(IPKernelApp, "init_iopub", _without_dropping)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         app.initialize([])
-    Probe(app.kernel, Channel(connection), setup)
+    Probe(app.kernel, Channel(connection, setup.largest_claim), setup)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_silence)
     # What a notebook writes beneath Python must not reach the instructor's terminal.
@@ -102,6 +103,12 @@ def main(connection: Any, argument: bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     connection.send_bytes(b"ready")
     app.start()
+
+
+def _without_dropping(original: Any, app: Any, context: Any) -> None:
+    """ZeroMQ would discard outputs once a thousand are waiting."""
+    context.sndhwm = 0
+    original(app, context)
 
 
 def _silence() -> None:

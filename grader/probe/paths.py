@@ -1,6 +1,7 @@
 """Leads paths from a student's own machine to the lab's data, or to the scratch folder."""
 
 import builtins
+import functools
 import io
 import os
 import re
@@ -9,16 +10,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pandas.io import common as pandas_files
+
 from grader.probe.patching import wrap
 
 
 class Paths:
-    def __init__(self, data_files: tuple[str, ...]) -> None:
+    def __init__(self, data_files: tuple[str, ...], variables: dict[str, Any]) -> None:
         self._scratch = Path.cwd()
         self._data = {Path(name).name.lower(): str(self._scratch / name) for name in data_files}
         self._folder = str((self._scratch / data_files[0]).parent) if data_files else str(self._scratch)
         wrap(builtins, "open", self._open)
         io.open = builtins.open
+        # IPython gives the notebook an `open` of its own.
+        redirected = functools.partial(self._open, variables["open"])
+        variables["open"] = functools.update_wrapper(redirected, variables["open"])
+        wrap(os, "mkdir", _mkdir)
+        # pandas looks for the folder before it opens a file.
+        wrap(pandas_files, "check_parent_directory", lambda *_: None)
         for name in ("stat", "listdir", "scandir", "chdir"):
             wrap(os, name, self._look)
 
@@ -38,7 +47,7 @@ class Paths:
                 and _in_notebook()
                 and (mode[0] != "r" or (self._scratch / name).is_file())
             ):
-                instead = None if _exists(os.fspath(file)) else str(self._scratch / name)
+                instead = str(self._scratch / name)
             if not instead:
                 raise
         return original(instead, mode, *args, **kwargs)
@@ -63,9 +72,14 @@ def _name(path: Any) -> str:
     )
 
 
-def _exists(path: Any) -> bool:
-    """Whether its folder is really there, in which case the refusal stands."""
-    return os.access(Path(path).parent, os.F_OK) and "\\" not in str(path)
+def _mkdir(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+    """Files meant for a folder that cannot be made go to the scratch folder."""
+    __tracebackhide__ = True
+    try:
+        original(*args, **kwargs)
+    except PermissionError:
+        if not _in_notebook():
+            raise
 
 
 def _in_notebook() -> bool:

@@ -12,14 +12,15 @@ import numpy as np
 from sklearn import metrics
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import _search, _validation, check_cv
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils import _safe_indexing, parallel
 
 from grader.probe.channel import Channel
-from grader.probe.estimators import Estimators, state_of
+from grader.probe.estimators import Estimators
 from grader.probe.patching import wrap
 from grader.probe.seeds import Seeds
-from grader.protocol import recipes, tables
+from grader.protocol import recipes, state, tables
 from grader.protocol.messages import Noticed, Planned, Rescaled, Scored, SearchBegan, SearchEnded
 from grader.records.codec import digest
 
@@ -88,14 +89,17 @@ class Searches:
             scorer, score = scorers[name], score[name] if isinstance(score, dict) else score
         if y is None or isinstance(score, dict):
             return
-        parts = [(X, options["train"]), (X, options["test"]), (y, options["test"])]
-        packed = [tables.pack(_safe_indexing(*part)) for part in parts]
+        training, held_out = (_safe_indexing(X, options[part]) for part in ("train", "test"))
         failed = bool(result["fit_error"])
+        while not failed and _seen_step_by_step(model):
+            held_out = model[:-1].transform(held_out) if len(model) > 1 else held_out
+            model = model[-1]
+        packed = [tables.pack(each) for each in (training, held_out, _safe_indexing(y, options["test"]))]
         with self._seeds.forced_on(model):
             recipe = recipes.write(model)
         claim = Scored(
             recipe=recipe,
-            state=None if failed else state_of(model),
+            state=None if failed else state.fingerprints(model),
             training=packed[0][0],
             X=packed[1][0],
             y=packed[2][0],
@@ -135,6 +139,15 @@ class Searches:
             zero, one = scaler.inverse_transform(np.outer([0.0, 1.0], np.ones(scaler.n_features_in_)))
             self._channel.tell(Rescaled(offset=zero, divisor=one - zero))
         return result
+
+
+def _seen_step_by_step(model: Any) -> bool:
+    """A pipeline with a step of the student's own is known by its model, and what that was fed."""
+    try:
+        recipes.write(model)
+    except tables.Unsupported:
+        return isinstance(model, Pipeline)
+    return False
 
 
 def _one_job(

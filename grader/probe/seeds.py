@@ -3,7 +3,9 @@
 import contextlib
 import itertools
 import random
+import traceback
 from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -29,15 +31,25 @@ class Seeds:
     def _seed(self, original: Callable[..., Any], seed: Any = None) -> Any:
         if isinstance(seed, int | np.integer) and 0 <= seed < 2**63:
             if self._forced is not None:
-                # The variable that held the student's ID goes on to seed their splits and models.
-                for name, value in self._variables.items():
-                    if value is seed and not self._told:
-                        self._variables[name] = self._forced
+                if not self._told:
+                    self._replace_id(seed)
                 seed = self._forced if not self._told or original.__name__ == "seed" else seed
             self._told += 1
             if self._told <= 10:
                 self._channel.tell(Seeded(seed=int(seed)))
         return original(seed)
+
+    def _replace_id(self, seed: object) -> None:
+        """The variable that held the student's ID goes on to seed their splits and models."""
+        named = {name for frame, _ in traceback.walk_stack(None) for name in self._globals_used(frame)}
+        # Python shares small numbers, so a variable can hold the very same one by chance.
+        shared = isinstance(seed, int) and seed <= 256
+        for name, value in self._variables.items():
+            if value is seed and (name in named or not shared):
+                self._variables[name] = self._forced
+
+    def _globals_used(self, frame: FrameType) -> tuple[str, ...]:
+        return frame.f_code.co_names if frame.f_globals is self._variables else ()
 
     @contextlib.contextmanager
     def forced_on(self, model: Any) -> Iterator[None]:

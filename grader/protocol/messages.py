@@ -73,6 +73,7 @@ class Outcome(Message, frozen=True):
     payload: bytes = b""
     table: Table | None = None
     stdout: str = ""
+    stderr: str = ""
     warnings: tuple[Warned, ...] = ()
     rng: Any = None
     fingerprints: dict[str, str] = {}
@@ -80,7 +81,8 @@ class Outcome(Message, frozen=True):
     parameter_count: int = 0
 
 
-# Claims. A model is named by `state`, a digest of its fingerprints.
+# Claims. A model is named by its `state`: a fingerprint of each thing that it has learnt.
+State = dict[str, str]
 
 
 class Stepped(Message, frozen=True):
@@ -97,13 +99,13 @@ class WantFit(Message, frozen=True):
 
 class Fitted(Message, frozen=True):
     job: FitJob
-    fingerprints: dict[str, str]
-    after: str | None = None
+    state: State
+    after: State | None = None
     in_fold: bool = False
 
 
 class Predicted(Message, frozen=True):
-    state: str
+    state: State
     recipe: Any
     X: Table
     # Set when the probe would like the result, instead of computing it.
@@ -122,7 +124,7 @@ class Scored(Message, frozen=True):
     """One fold of a cross-validation. `scoring` is "custom" for a function that cannot be replayed."""
 
     recipe: Any
-    state: str | None
+    state: State | None
     training: Table
     X: Table
     y: Table
@@ -158,6 +160,10 @@ class Noticed(Message, frozen=True):
     detail: str
 
 
+class TooLarge(Message, frozen=True):
+    """Stands in for a claim that is over the limit."""
+
+
 Claim = (
     Stepped
     | Seeded
@@ -171,6 +177,7 @@ Claim = (
     | SearchEnded
     | Drawn
     | Noticed
+    | TooLarge
 )
 
 
@@ -185,6 +192,7 @@ Reply = Need | Outcome | None
 
 class KernelSetup(Struct, frozen=True, kw_only=True):
     connection_file: str
+    largest_claim: int
     forced_seed: int | None = None
     data_files: tuple[str, ...] = ()
     # After a restart, the cells (counted as run) to cut short, and the statement to stop before.

@@ -1,5 +1,6 @@
 """Estimators and their settings as plain data. Only scikit-learn's own classes can be named."""
 
+import functools
 import importlib
 import inspect
 from typing import Any
@@ -14,10 +15,14 @@ _CONTAINERS = {"list": list, "tuple": tuple}
 def stock_class(value: object) -> type | None:
     """The scikit-learn class that `value` is, or is a subclass of."""
     for each in type(value).__mro__:
-        module = each.__module__
-        if module.startswith("sklearn.") and module != "sklearn.base" and "Mixin" not in each.__name__:
+        if each.__module__.startswith("sklearn.") and each.__module__ != "sklearn.base" and _usable(each):
             return each
     return None
+
+
+def _usable(kind: type) -> bool:
+    """Estimators, kernels, splitters and column selectors."""
+    return hasattr(kind, "get_params") or hasattr(kind, "split") or kind.__name__ == "make_column_selector"
 
 
 def write(value: Any) -> Any:
@@ -26,7 +31,7 @@ def write(value: Any) -> Any:
         return ["scalar", value.dtype.str, value.item()]
     if isinstance(value, str):
         return str(value)
-    if value is None or type(value) in (bool, int, float):
+    if value is None or type(value) in (bool, float) or (type(value) is int and abs(value) < 2**63):
         return value
     if type(value) in _CONTAINERS.values():
         return [type(value).__name__, [write(each) for each in value]]
@@ -50,8 +55,16 @@ def write(value: Any) -> Any:
     raise Unsupported(type(value).__name__)
 
 
+@functools.cache
+def _parameters(kind: type) -> list[str]:
+    return list(inspect.signature(kind).parameters)
+
+
 def _arguments(value: object, kind: type) -> dict[str, Any]:
-    names = [name for name in inspect.signature(kind).parameters if hasattr(value, name)]
+    configured = importlib.import_module("sklearn").get_config()["transform_output"] != "default"
+    if hasattr(value, "_sklearn_output_config") or (configured and kind.__name__ == "Pipeline"):
+        raise Unsupported("step with an output format of its own")
+    names = [name for name in _parameters(kind) if hasattr(value, name)]
     # A pipeline's `memory` is a folder of pickles, and neither it nor `n_jobs` changes a result.
     return {name: write(getattr(value, name)) for name in names if name not in ("memory", "n_jobs")}
 
@@ -86,11 +99,9 @@ def build(recipe: Any) -> Any:
 
 
 def _class(module: str, name: str) -> Any:
-    """Estimators, kernels, splitters and column selectors, and nothing else that scikit-learn imports."""
     if module.startswith("sklearn.") and "._build_utils" not in module and ".tests" not in module:
         kind = getattr(importlib.import_module(module), name)
-        usable = hasattr(kind, "get_params") or hasattr(kind, "split") or name == "make_column_selector"
-        if isinstance(kind, type) and kind.__module__ == module and usable:
+        if isinstance(kind, type) and kind.__module__ == module and _usable(kind):
             return kind
     raise Unsupported(f"{module}.{name}")
 

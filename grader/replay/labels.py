@@ -25,6 +25,12 @@ def meanings(y: Any, truth: Array) -> dict[str, float] | None:
     return found if renamed else None
 
 
+def agree(y: Any, meaning: dict[str, float], truth: Array) -> bool:
+    """Whether `y` holds these rows' labels, but for the few that identical rows can explain."""
+    own = translate(y, meaning)
+    return own.shape == truth.shape and int((~np.isclose(own, truth, rtol=1e-5)).sum()) <= 2 + len(truth) / 50
+
+
 def translate(predicted: Any, meaning: dict[str, float] | None) -> Array:
     own = _flat(predicted)
     if meaning or own.dtype.kind not in "biuf":

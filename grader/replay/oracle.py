@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from grader.protocol import tables
+from grader.protocol import recipes, tables
 from grader.protocol.messages import FitJob, Job, PredictJob, ScoreJob, SplitJob
 from grader.records.codec import Array, digest
 from grader.records.dataset import Dataset, Rows
 from grader.records.trace import Fit, Trace
 from grader.replay import labels
 from grader.replay.replayer import Fetch, Replayer
+
+# For a model that has no seed of its own.
+_FIXED_STATE = recipes.write(np.random.RandomState(0).get_state())
 
 
 class _Failed(Exception):
@@ -66,7 +69,8 @@ class Oracle:
 
     def _fit_job(self, recipe: Any, rows: Rows) -> tuple[FitJob, Fetch]:
         packed = [self._pack(rows), tables.pack(self._dataset.labels[rows.index])]
-        return FitJob(recipe=recipe, X=packed[0][0], y=packed[1][0]), dict(packed).__getitem__
+        rng = None if recipes.is_seeded(recipe) else _FIXED_STATE
+        return FitJob(recipe=recipe, X=packed[0][0], y=packed[1][0], rng=rng), dict(packed).__getitem__
 
     def _pack(self, rows: Rows) -> tuple[tables.Table, tables.Content]:
         if rows.columns is None:

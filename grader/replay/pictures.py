@@ -39,7 +39,9 @@ def _readings(pixels: Array, shape: tuple[int, int] | None) -> Iterator[Array]:
         if turned.shape[1] == math.prod(shape):
             yield turned
         for gap in range(9):
-            for before, after in dict.fromkeys([(0, 0), (gap, gap), (0, gap), (gap, 0)]):
+            for before, after in dict.fromkeys(
+                [(0, 0), (gap, gap), (gap // 2, gap // 2), (0, gap), (gap, 0)]
+            ):
                 spans = [size - before - after + gap for size in turned.shape]
                 if all(
                     span > 0 and span % (side + gap) == 0 for span, side in zip(spans, shape, strict=True)

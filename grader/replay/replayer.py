@@ -12,7 +12,7 @@ from grader.records.codec import digest, dumps, loads
 from grader.records.limits import Limits
 from grader.replay import cores, platform
 from grader.replay.cache import Cache
-from grader.replay.workers import Worker
+from grader.replay.workers import OUT_OF_TIME, Worker
 from grader.sandbox.launcher import Launcher
 from grader.sandbox.policy import Policy
 
@@ -37,6 +37,7 @@ class Replayer:
         self._helpers: list[tuple[Worker, threading.Thread]] = []
         self._plan: deque[Planned] = deque()
         self._recent: dict[str, Outcome] = {}
+        self._recent_bytes = 0
 
     @staticmethod
     def key(job: Job) -> str:
@@ -44,7 +45,10 @@ class Replayer:
 
     def run(self, job: Job, fetch: Fetch, seconds: float) -> Outcome:
         key = self.key(job)
+        self._worker.cancelled.clear()
         while (outcome := self._recall(key)) is None:
+            if self._worker.cancelled.is_set():
+                return Outcome(error=OUT_OF_TIME)
             with cores.trying(self.cache.lock(key[:3]), 0 if self._plan else 0.05) as ours:
                 if ours:
                     outcome = self._recall(key) or self._compute(self._worker, job, fetch, seconds)
@@ -53,6 +57,10 @@ class Replayer:
             self._work_ahead(self._worker)
         self._remember(key, outcome)
         return outcome
+
+    def interrupt(self) -> None:
+        """Makes a `run` on another thread give up."""
+        self._worker.cancelled.set()
 
     def plan(self, fits: Iterable[Planned]) -> None:
         """Lets idle cores start on fits that are about to be asked for."""
@@ -81,12 +89,10 @@ class Replayer:
     def _remember(self, key: str, outcome: Outcome) -> None:
         """Keeps this notebook's latest models at hand, whatever happens to the cache."""
         if outcome.fingerprints:
-            self._recent.pop(key, None)
+            self._recent_bytes += 0 if self._recent.pop(key, None) else len(outcome.payload)
             self._recent[key] = outcome
-        while (
-            len(self._recent) > 1 and sum(len(each.payload) for each in self._recent.values()) > _MEMORY_BYTES
-        ):
-            del self._recent[next(iter(self._recent))]
+        while len(self._recent) > 1 and self._recent_bytes > _MEMORY_BYTES:
+            self._recent_bytes -= len(self._recent.pop(next(iter(self._recent))).payload)
 
     def _compute(self, worker: Worker, job: Job, fetch: Fetch, seconds: float) -> Outcome:
         model = None

@@ -15,16 +15,18 @@ from grader.records.dataset import Rows
 from grader.records.results import Flag
 from grader.records.trace import At, Figure, Fit, Fold, Prediction, SearchCall, Trace
 from grader.replay import labels, pictures, platform
+from grader.replay.models import Models
 from grader.replay.recognition import Index, Recogniser
-from grader.replay.replayer import Evicted, Fetch, Replayer
+from grader.replay.replayer import Fetch, Replayer
 from grader.replay.workers import OUT_OF_TIME
 
 _NOTICES = {
     "patched": "replaces part of scikit-learn ({}). Only what stock scikit-learn gives was counted.",
     "edited-results": "changes a finished search's {}. The recomputed results were used.",
     "unreplayable": "uses a model that could not be recomputed ({}), so it was not counted. Please look.",
+    "own-scorer": "scores with a function of its own. The model's usual score was used. Please look.",
     "forged-trace": "reported {}. It was not counted.",
-    "unknown-rows": "trains on {} that were not recognised as the lab's data. Check it by hand.",
+    "unknown-rows": "trains on {} that were not recognised as the lab's data. Please look.",
 }
 
 
@@ -38,7 +40,7 @@ class Witness:
         self._replayer, self._index, self._data_name = replayer, index, data_name
         self._recogniser = Recogniser(index)
         self._row_numbers: dict[Table, int] = {}
-        self._fits: dict[str, list[int]] = {}
+        self._models = Models()
         self._weights: dict[int, Array] = {}
         self._search: int | None = None
         # Replays are not on the notebook's clock, so they have one of their own.
@@ -50,7 +52,9 @@ class Witness:
         match claim:
             case said.WantFit():
                 job = replace(claim.job, model=None)
-            case said.Predicted(want=str()) if (fit := self._fit_of(claim.state, claim.recipe)) is not None:
+            case said.Predicted(want=str()) if (
+                fit := self._models.find(claim.state, claim.recipe)
+            ) is not None:
                 if dumps(self.trace.fits[fit].recipe) != dumps(claim.recipe):
                     return None
                 job = said.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.want)  # type: ignore[arg-type]
@@ -73,10 +77,11 @@ class Witness:
             self._record(claim, at, fetch)
         except Refuted as refuted:
             self.notice(at, *refuted.args)
-        except (Evicted, EOFError, OSError):
-            raise
         except (ValueError, TypeError, LookupError, tables.Unsupported):
             self.notice(at, "forged-trace", "something that makes no sense")
+
+    def interrupt(self) -> None:
+        self._replayer.interrupt()
 
     def notice(self, at: At, kind: str, detail: str) -> None:
         if sum(flag.id == kind for flag in self.trace.flags) < 3:
@@ -109,7 +114,7 @@ class Witness:
         after = self._known_fit(claim.after) if claim.after else None
         job = replace(claim.job, model=None if after is None else self.trace.fits[after].key)
         outcome = self._replay(job, fetch)
-        if not outcome.fingerprints.items() <= claim.fingerprints.items():
+        if not outcome.fingerprints.items() <= claim.state.items():
             raise Refuted("forged-trace", "a model that its settings and rows do not produce")
         number = self._rows(job.X, fetch)
         rows = self.trace.rows[number]
@@ -118,7 +123,7 @@ class Witness:
             self.notice(at, "unknown-rows", "rows")
         y = np.asarray(tables.unpack(job.y, fetch(job.y)))[known]
         truth = self._index.dataset.labels[rows.index[known]]
-        self._fits.setdefault(digest(claim.fingerprints), []).append(len(self.trace.fits))
+        self._models.add(len(self.trace.fits), outcome.fingerprints, job.recipe)
         self.trace.fits.append(
             Fit(
                 at=at,
@@ -145,12 +150,7 @@ class Witness:
         if not recipes.stages(claim.recipe):
             raise ValueError(claim.recipe)
         fit = self._known_fit(claim.state, claim.recipe) if claim.state else None
-        score = math.nan if fit is None else claim.score
-        if fit is not None and claim.scoring != "custom" and not math.isnan(score):
-            job = said.ScoreJob(model=self.trace.fits[fit].key, X=claim.X, y=claim.y, scoring=claim.scoring)
-            score = float(self._table(job, fetch)[0])
-            if not math.isclose(score, claim.score, abs_tol=1e-6):
-                self.notice(at, "forged-trace", "a score that its model does not get")
+        score, scoring = (math.nan, claim.scoring) if fit is None else self._score(claim, fit, at, fetch)
         self.trace.folds.append(
             Fold(
                 at=at,
@@ -158,11 +158,29 @@ class Witness:
                 fit=fit,
                 training=self._rows(claim.training, fetch) if fit is None else self.trace.fits[fit].rows,
                 validation=self._rows(claim.X, fetch),
-                scoring=claim.scoring or "default",
+                scoring=scoring or "default",
                 score=score,
                 search=self._search,
             )
         )
+
+    def _score(self, claim: said.Scored, number: int, at: At, fetch: Fetch) -> tuple[float, str | None]:
+        fit, rows = self.trace.fits[number], self.trace.rows[self._rows(claim.X, fetch)]
+        if math.isnan(claim.score):
+            return claim.score, claim.scoring
+        if fit.meanings is not None and rows.known:
+            y = tables.unpack(claim.y, fetch(claim.y))
+            if not labels.agree(y, fit.meanings, self._index.dataset.labels[rows.index]):
+                raise Refuted("forged-trace", "a score against labels that are not the data's")
+        scoring = None if claim.scoring == "custom" else claim.scoring
+        job = said.ScoreJob(model=fit.key, X=claim.X, y=claim.y, scoring=scoring)
+        score = float(self._table(job, fetch)[0])
+        if not math.isclose(score, claim.score, abs_tol=1e-6):
+            if claim.scoring == "custom":
+                self.notice(at, "own-scorer", "")
+            else:
+                self.notice(at, "forged-trace", "a score that its model does not get")
+        return score, scoring
 
     def _drawn(self, claim: said.Drawn, at: At) -> None:
         if any(
@@ -180,9 +198,9 @@ class Witness:
         self.trace.figures.append(Figure(at=where, title=claim.title, axes=tuple(seen)))
 
     def _all_weights(self) -> dict[int, Array]:
-        continued = {fit.after for fit in self.trace.fits}
+        skipped = {fit.after for fit in self.trace.fits} | self._weights.keys()
         for number, fit in enumerate(self.trace.fits):
-            if fit.parameter_count and not fit.in_fold and number not in {*self._weights, *continued}:
+            if fit.parameter_count and not fit.in_fold and number not in skipped:
                 self._weights[number] = self._table(said.WeightsJob(model=fit.key), lambda _: b"")
         return self._weights
 
@@ -195,14 +213,8 @@ class Witness:
 
         self._replayer.plan(functools.partial(prepare, *fit) for fit in claim.fits)
 
-    def _fit_of(self, state: str, recipe: object = None) -> int | None:
-        """The latest fit that left a model in this state; different settings can, so prefer these."""
-        fits = self._fits.get(state, [])
-        alike = [each for each in fits if dumps(self.trace.fits[each].recipe) == dumps(recipe)]
-        return (alike or fits)[-1] if fits else None
-
-    def _known_fit(self, state: str, recipe: object = None) -> int:
-        if (fit := self._fit_of(state, recipe)) is None:
+    def _known_fit(self, state: said.State, recipe: object = None) -> int:
+        if (fit := self._models.find(state, recipe)) is None:
             raise Refuted("unreplayable", "its weights are not those of any fit that was seen")
         return fit
 

@@ -32,7 +32,11 @@ def main(connection: Any, _: bytes) -> None:
 
 def perform(job: Job, model: Any, data: list[Any]) -> Outcome:
     began = time.process_time()
-    with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(io.StringIO()) as printed:
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        contextlib.redirect_stdout(io.StringIO()) as stdout,
+        contextlib.redirect_stderr(io.StringIO()) as stderr,
+    ):
         warnings.simplefilter("always")
         np.random.seed(0)
         try:
@@ -48,13 +52,15 @@ def perform(job: Job, model: Any, data: list[Any]) -> Outcome:
         for each in caught
     ]
     seconds = time.process_time() - began
-    return replace(outcome, seconds=seconds, stdout=printed.getvalue(), warnings=tuple(warned))
+    return replace(
+        outcome, seconds=seconds, stdout=stdout.getvalue(), stderr=stderr.getvalue(), warnings=tuple(warned)
+    )
 
 
 def _fit(job: FitJob, earlier: Any, X: Any, y: Any) -> Outcome:
     model = recipes.build(job.recipe)
     if earlier is not None:
-        vars(model).update(state.learnt(earlier))
+        _resume(model, earlier)
     if job.rng:
         np.random.set_state(recipes.build(job.rng))
     before = recipes.write(np.random.get_state())
@@ -71,6 +77,15 @@ def _fit(job: FitJob, earlier: Any, X: Any, y: Any) -> Outcome:
         loss_curve=tuple(map(float, getattr(last, "loss_curve_", ()))),
         parameter_count=sum(layer.size for layer in layers),
     )
+
+
+def _resume(model: Any, earlier: Any) -> None:
+    if isinstance(model, Pipeline):
+        for (_, step), (_, before) in zip(model.steps, earlier.steps, strict=True):
+            if hasattr(step, "fit"):
+                _resume(step, before)
+    else:
+        vars(model).update(state.learnt(earlier))
 
 
 def _ask(job: Job, model: Any, data: list[Any]) -> Any:

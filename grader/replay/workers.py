@@ -1,7 +1,8 @@
 """Keeps one worker process within its limits."""
 
 import threading
-import time
+
+import psutil
 
 from grader.protocol.messages import Job, Outcome
 from grader.protocol.tables import Content, Table
@@ -29,22 +30,23 @@ class Worker:
         if self._child is None:
             self._scratch = self._launcher.scratch()
             self._child = self._launcher.start(MODULE, b"", self._scratch.name, self._policy)
-        connection, began = self._child.connection, time.monotonic()
+        child = self._child
         try:
-            connection.send_bytes(dumps((job, [table for table, _ in inputs])))
+            began = _processor_time(child)
+            child.connection.send_bytes(dumps((job, [table for table, _ in inputs])))
             for content in [*(content for _, content in inputs), *([model] if model else [])]:
-                connection.send_bytes(content)
-            if not (trouble := self._wait(self._child, seconds)):
-                return loads(connection.recv_bytes(self._limits.memory_bytes // 4), Outcome)
-        except (EOFError, OSError):
+                child.connection.send_bytes(content)
+            if not (trouble := self._wait(child, began + seconds)):
+                return loads(child.connection.recv_bytes(self._limits.memory_bytes // 4), Outcome)
+        except (EOFError, OSError, psutil.Error):
             trouble = "it crashed, or its result is too large"
         self.close()
-        return Outcome(error=trouble, seconds=time.monotonic() - began)
+        return Outcome(error=trouble, seconds=seconds if trouble == OUT_OF_TIME else 0)
 
-    def _wait(self, child: Child, seconds: float) -> str | None:
-        deadline = time.monotonic() + seconds
+    def _wait(self, child: Child, deadline: float) -> str | None:
+        """Counts processor time, as a cached job is charged, so a busy machine changes no grade."""
         while not child.connection.poll(0.05):
-            if time.monotonic() > deadline or self.cancelled.is_set():
+            if _processor_time(child) > deadline or self.cancelled.is_set():
                 return OUT_OF_TIME
             if usage.too_much_memory([child.process], self._limits):
                 return "it ran out of memory"
@@ -56,3 +58,8 @@ class Worker:
             child.end()
             child.connection.close()
             self._scratch.cleanup()
+
+
+def _processor_time(child: Child) -> float:
+    used = child.process.cpu_times()
+    return used.user + used.system

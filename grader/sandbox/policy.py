@@ -1,5 +1,6 @@
 """What a confined process may reach, and the step that confines it."""
 
+import contextlib
 import ctypes
 import os
 import platform
@@ -48,7 +49,8 @@ def confine(policy: Policy, scratch: Path) -> None:
     import resource
 
     # If memory runs out between two looks of the watchdog, the system ends this process first.
-    Path("/proc/self/oom_score_adj").write_text("1000")
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_FSIZE, (policy.file_bytes, policy.file_bytes))
     call("prctl", 38, 1, 0, 0, 0)  # PR_SET_NO_NEW_PRIVS
