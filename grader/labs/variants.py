@@ -35,6 +35,8 @@ class _Mistakes(Strict, frozen=True):
 
 class _Demo(Strict, frozen=True):
     student: tuple[_Student, ...]
+    # For every student, after their own.
+    edits: Edits = ()
 
 
 def mistakes(lab: Lab) -> tuple[Mistake, ...]:
@@ -57,18 +59,19 @@ def demo_class(lab: Lab) -> dict[str, bytes]:
     solution, known = Solution.of(lab), {mistake.name: mistake for mistake in mistakes(lab)}
     file = lab.private / "demo.toml"
     if file.exists():
-        students = read_toml(file, _Demo).student
+        demo = read_toml(file, _Demo)
     else:
         slips = [_Student(name, seed, (name,)) for seed, name in enumerate(list(known)[:5], 2)]
-        students = (_Student("full-marks", 1), *slips)
+        demo = _Demo((_Student("full-marks", 1), *slips))
     parts = {task.id for task in lab.settings.task} | {question.id for question in lab.settings.question}
     notebooks = {}
-    for student in students:
+    for student in demo.student:
         if unknown := {*student.mistakes} - {*known} | {*student.skips, *student.answers} - parts:
             raise UserError(f"{file}: {student.name} names {min(unknown)!r}, which this lab does not have.")
         work = solution.edited(student.edits, f"{student.name} in demo.toml")
         for name in student.mistakes:
             work = with_mistake(work, known[name])
+        work = work.edited(demo.edits, "the edits in demo.toml")
         work = work if student.seed is None else work.seeded(student.seed)
         notebooks[student.name] = work.submitted(student.answers, student.skips).ipynb()
     return notebooks

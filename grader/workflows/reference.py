@@ -39,6 +39,12 @@ def standard(shop: Workshop) -> Standard:
     except UserError as error:
         raise UserError("\n".join([str(error), *_incidents(trace)])) from error
     keep(trace)
+    for task, brief in zip(tasks, shop.briefing.tasks, strict=True):
+        if abs(task.max_points - brief.points) > 0.01:
+            raise UserError(
+                f"{brief.label} is worth {brief.points:g} points in lab.toml, "
+                f"but its checks in {shop.lab.private / 'rubric.py'} give {task.max_points:g}."
+            )
     if lost := [line for task in tasks for line in deductions(task)]:
         heading = f"Nobody was graded, because {shop.lab.solution} does not earn full points on this data:"
         raise UserError("\n".join([heading, *(f"  {line}" for line in lost), *_incidents(trace)]))
