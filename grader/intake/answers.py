@@ -1,13 +1,14 @@
 """Takes the lab's own sentences and placeholders out of the lines under a question."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
 
 from grader.intake.lines import Line, bare
 from grader.intake.sentences import fingerprint, split
 
 _NUMBERED = r"answer\s{1,5}to\s{1,5}question\s{0,5}\d{1,4}"
-_UNNUMBERED = r"(?:(?:write|type|put) )?your answer (?:goes )?here\b[.:…]{0,3}"
+_UNNUMBERED = r"(?:(?:write|type|put) )?your answer (?:goes )?here(?:[.:…]{1,3}|(?=[*_\]]|\s*$))"
 _PLACEHOLDER = re.compile(
     rf"(?i)([*_]{{0,3}})(?:\\?\[\s?(?:{_NUMBERED}|{_UNNUMBERED})\s?\\?\](?!\()|{_UNNUMBERED})\1[:.]?[ \t]*"
 )
@@ -15,6 +16,7 @@ _OPEN_PLACEHOLDER = re.compile(rf"(?i)(?<=\[){_NUMBERED}[-–—:.,\s]*")
 _HASHES = re.compile(r"^\s*#+\s*")
 # A shorter run of the lab's words, such as "Why not?", may well be the student's.
 _RUN_WORDS = 3
+_RUN_LETTERS = 20
 
 
 def written(lines: list[Line], known: frozenset[str]) -> str | None:
@@ -51,11 +53,20 @@ def _without_placeholder(text: str) -> str:
 
 def _without_sentences(text: str, known: frozenset[str]) -> str:
     kept = []
-    for is_labs, sentences in groupby(split(text), key=lambda each: fingerprint(each) in known):
+    for is_labs, sentences in groupby(_sentences(text, known), key=lambda each: fingerprint(each) in known):
         run = "".join(sentences)
         if not is_labs or (len(re.findall(r"[^\W\d]+", run)) < _RUN_WORDS and "?" not in run):
             kept.append(run)
     return "".join(kept)
+
+
+def _sentences(text: str, known: frozenset[str]) -> Iterator[str]:
+    """The lab may end a line without a full stop, and the student type on from there."""
+    for sentence in split(text):
+        capitals = (match.start() for match in re.finditer(r"(?<= )[A-Z]", sentence[:400]))
+        ends = [] if fingerprint(sentence) in known else [at for at in capitals if at > _RUN_LETTERS]
+        end = next((at for at in ends if fingerprint(sentence[:at]) in known), 0)
+        yield from filter(None, (sentence[:end], sentence[end:]))
 
 
 def _unbracketed(text: str) -> str:

@@ -6,12 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from grader.intake.headings import Headings
-from grader.intake.labels import Labels
-from grader.intake.lines import lines_of
+from grader.intake.layout import Layout
 from grader.intake.notebooks import Unreadable, read
-from grader.intake.outline import known_text, outline
-from grader.intake.sentences import fingerprint, split
+from grader.intake.outline import outline
+from grader.intake.sentences import code_lines, split
 from grader.intake.uploads import NOT_A_NOTEBOOK
 from grader.records.briefing import Briefing
 from grader.records.notebook import Notebook
@@ -82,14 +80,13 @@ def _is_this_lab(notebook: Notebook, briefing: Briefing, text: LabText) -> bool:
     active = _IDLE.sub("", code)
     if text.telltales and all(re.search(each, active) for each in text.telltales):
         return True
-    lines, labels, known = lines_of(notebook), Labels(briefing), known_text(briefing, text)
-    headings = Headings(lines, labels, known)
-    recognised = len(set(headings.owners.values()))
-    if recognised and 3 * recognised >= len(labels.parts):
+    layout = Layout(notebook, briefing, text)
+    recognised = len(set(layout.owners.values()))
+    if recognised and 3 * recognised >= len(layout.labels.parts):
         return True
-    prose = (line.text for line in lines if line.form != "heading" and not line.in_code)
-    sentences = [fingerprint(each) for row in prose for each in split(row) if len(each.split()) > 3]
-    own = sum(each in known for each in sentences)
+    prose = (line.text for line in layout.lines if line.form != "heading" and not line.in_code)
+    sentences = [each for row in prose for each in split(row) if len(each.split()) > 3]
+    own = sum(map(layout.knows, sentences))
     if own >= 5 and own >= 0.8 * len(sentences):
         return True
     # With no text of another lab to say otherwise, the benefit of the doubt.
@@ -98,11 +95,10 @@ def _is_this_lab(notebook: Notebook, briefing: Briefing, text: LabText) -> bool:
 
 
 def _work(notebook: Notebook, briefing: Briefing, text: LabText) -> tuple[int, int]:
-    """How filled in a notebook is: its distinct lines of code and its answers, then its saved outputs."""
-    cells = [cell for cell in notebook.cells if cell.kind == "code"]
-    code = {row.partition("#")[0].strip() for cell in cells for row in cell.source.split("\n")}
-    answers = [each for each in outline(notebook, briefing, text).answers.values() if each]
+    """How filled in a notebook is: the student's own code and answers, then its saved outputs."""
+    code = [row for key, row in code_lines(notebook).items() if key and key not in text.sentences]
+    answers = filter(None, outline(notebook, briefing, text).answers.values())
     return (
-        sum(map(len, code)) + sum(200 + min(len(each), 200) for each in answers),
-        sum(bool(cell.outputs) for cell in cells),
+        sum(min(len(row), 100) for row in code) + sum(200 + min(len(each), 200) for each in answers),
+        sum(bool(cell.outputs) for cell in notebook.cells),
     )

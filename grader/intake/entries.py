@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,7 +15,16 @@ from typing import IO
 from grader.records.limits import MB
 
 # All that zipfile raises on damaged input.
-DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    OverflowError,
+)
 _CLUTTER = {"__macosx", "__pycache__", "data", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
 
 
@@ -67,12 +77,13 @@ def of_folder(root: Path, ignore: set[Path]) -> list[Entry]:
     def walk(folder: Path, above: tuple[str, ...]) -> Iterator[Entry]:
         for path in sorted(folder.iterdir()):
             parts, real = (*above, path.name), Path(os.path.realpath(path))
-            if _is_clutter(path.name) or real in ignore or not real.is_relative_to(root):
+            # A link may not leave the student's own folder.
+            if _is_clutter(path.name) or real in ignore or not real.is_relative_to(root.joinpath(*above[:1])):
                 continue
             try:
                 if real.is_file():
                     yield of_file(real, parts)
-                elif real.is_dir() and not path.is_symlink():
+                elif real.is_dir() and not path.is_symlink() and not _is_output(path):
                     yield Entry(parts)
                     yield from walk(path, parts) if len(parts) < 30 else ()
             except OSError:
@@ -127,6 +138,11 @@ def _refuse(reason: str) -> IO[bytes]:
 
 def _is_clutter(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER
+
+
+def _is_output(folder: Path) -> bool:
+    """Whether an earlier run wrote this folder."""
+    return (folder / "grades.csv").is_file() and (folder / "students").is_dir()
 
 
 def _without_checkpoints(entries: list[Entry]) -> list[Entry]:

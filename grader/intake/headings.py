@@ -1,23 +1,25 @@
 """Decides which lines are the lab's headings, and which only look like them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from grader.intake.labels import Labels, Naming, Part
-from grader.intake.lines import Line
+from grader.intake.labels import Naming, Part
+from grader.intake.layout import Layout
 from grader.intake.sentences import HEADING, fingerprint, split, squashed
 
-# Fewer letters than this could be anyone's words.
-_DISTINCTIVE = 20
+# A cell that names this many tasks is an overview.
+_OVERVIEW = 3
 
 
 @dataclass(frozen=True)
 class Mark:
-    """A line where a part may start. With no naming, it is one of the lab's unnumbered headings."""
+    """A line where a part starts. With no naming, it only ends an answer."""
 
     at: int
     naming: Naming | None
-    # The line is the part's own text, standing in for a lost heading.
+    # The heading is lost, and the part starts with this ordinary line.
     is_text: bool = False
 
     @property
@@ -25,151 +27,140 @@ class Mark:
         return self.naming.part if self.naming else None
 
 
-class Headings:
-    """`firm` marks are headings. `possible` ones count only for a question that has no other answer."""
-
-    def __init__(self, lines: list[Line], labels: Labels, known: frozenset[str]) -> None:
-        self._lines, self._labels, self._known = lines, labels, known
-        # The lines that are the lab's own text for one part.
-        self.owners = {at: part for at, line in enumerate(lines) if (part := self._owner(line))}
-        self._named = {at: naming for at, line in enumerate(lines) if (naming := self._naming(at, line))}
-        self._tasks_in: dict[int, set[Part]] = defaultdict(set)
-        for at, naming in self._named.items():
-            if naming.part.is_task:
-                self._tasks_in[lines[at].cell].add(naming.part)
-        self.firm = sorted([*self._numbered(), *self._unnumbered()], key=lambda mark: mark.at)
-        taken = {mark.at for mark in self.firm}
-        self.possible = [
-            Mark(at, naming)
-            for at, naming in self._named.items()
-            if at not in taken and naming.opens and not naming.part.is_task and not self._in_overview(at)
+def firm_marks(layout: Layout) -> list[Mark]:
+    """The lab's headings, or what stands in for them."""
+    candidates: dict[Part, list[int]] = defaultdict(list)
+    for at, naming in layout.named.items():
+        if _could_head(layout, at):
+            candidates[naming.part].append(at)
+    texts = _texts(layout)
+    marks = list(_unnumbered(layout))
+    for part in layout.labels.parts:
+        best = max(candidates[part], key=partial(_rank, layout), default=None)
+        if part in texts and (best is None or not _prevails(layout, best, texts[part])):
+            marks.append(_at_text(layout, texts[part]))
+        elif best is not None:
+            marks.append(_at_name(layout, best))
+        marks += [
+            Mark(at, layout.named[at]) for at in candidates[part] if at != best and _repeats(layout, at)
         ]
+    return sorted({mark.at: mark for mark in marks}.values(), key=lambda mark: mark.at)
 
-    def _owner(self, line: Line) -> Part | None:
-        if line.form == "heading":
-            return None
-        own = [
-            s for s in split(line.text) if fingerprint(s) in self._known and len(squashed(s)) >= _DISTINCTIVE
-        ]
-        for sentence in own:
-            parts = [part for part in self._labels.parts if fingerprint(sentence, part.key) in self._known]
-            if len(parts) == 1:
-                return parts[0]
-        return None
 
-    def _naming(self, at: int, line: Line) -> Naming | None:
-        if line.form not in ("heading", "plain") or (at in self.owners and not self._starts_cell(at)):
-            return None
-        naming = self._labels.opening(line.text)
-        if not naming and line.form == "heading":
-            naming = self._labels.within(line.text)
-        return None if not naming or (line.in_code and naming.part.is_task) else naming
-
-    def _numbered(self) -> list[Mark]:
-        candidates: dict[Part, list[int]] = defaultdict(list)
-        for at, naming in self._named.items():
-            if self._could_head(at):
-                candidates[naming.part].append(at)
-        texts: dict[Part, int] = {}
-        for at, part in self.owners.items():
-            if not self._in_overview(at):
-                texts.setdefault(part, at)
-        marks = []
-        for part in self._labels.parts:
-            best = max(candidates[part], key=self._rank, default=None)
-            if part in texts and (best is None or not self._leads_to(best, texts[part])):
-                marks.append(Mark(texts[part], Naming(part), is_text=True))
-                best = None
-            marks += [Mark(at, self._named[at]) for at in candidates[part] if at == best or self._repeats(at)]
-        return marks
-
-    def _could_head(self, at: int) -> bool:
-        naming, line = self._named[at], self._lines[at]
-        if self._in_overview(at):
-            return False
-        if self._confirmed(at):
-            return True
-        if not naming.part.is_task:
-            return naming.opens or (line.form == "heading" and len(line.text.split()) <= 6)
-        if line.form == "heading":
-            return naming.opens or self._heads_code(at)
-        return naming.opens and self._heads_code(at) and len(self._tasks_in[line.cell]) == 1
-
-    def _rank(self, at: int) -> tuple[bool, ...]:
-        naming, line = self._named[at], self._lines[at]
-        return (
-            self._confirmed(at),
-            naming.part.is_task and self._heads_code(at),
-            naming.opens,
-            not naming.placeholder,
-            line.form == "heading",
-            self._starts_cell(at),
-        )
-
-    def _repeats(self, at: int) -> bool:
-        """Whether this is a heading although its part has a better one."""
-        naming, line = self._named[at], self._lines[at]
-        if self._confirmed(at):
-            return True
-        if not (naming.opens and self._starts_cell(at)) or naming.placeholder:
-            return False
+def loose_marks(layout: Layout, firm: list[Mark]) -> Iterator[Mark]:
+    """The other lines that could start an answer, or end such an answer."""
+    taken, headed = {mark.at for mark in firm}, {mark.part for mark in firm}
+    for at, naming in layout.named.items():
+        if at in taken or not naming.opens:
+            continue
         if naming.part.is_task:
-            titled = line.form == "heading" or not squashed(naming.rest)
-            return titled and self._heads_code(at) and len(self._tasks_in[line.cell]) == 1
-        return line.form == "heading" and len(naming.rest.split()) <= 4
+            if layout.tasks_beside(at) >= _OVERVIEW:
+                yield Mark(at, None)
+        elif not (naming.part in headed and at < firm[0].at and layout.tasks_beside(at)):
+            yield Mark(at, naming)
 
-    def _unnumbered(self) -> list[Mark]:
-        """A student may head a paragraph "More data" too, but then their own words follow it."""
-        marks = []
-        for at, line in enumerate(self._lines):
-            if line.form == "heading" and at not in self._named and self._is_known(line.text, HEADING):
-                after = self._next(at)
-                if after is None or self._is_labs(after):
-                    marks.append(Mark(at, None))
-        return marks
 
-    def _is_labs(self, at: int) -> bool:
-        line = self._lines[at]
-        if line.form == "heading":
-            return self._is_known(line.text, HEADING)
-        return line.form == "program" or any(map(self._is_known, split(line.text)))
-
-    def _is_known(self, text: str, under: str = "") -> bool:
-        return fingerprint(text, under) in self._known
-
-    def _next(self, at: int) -> int | None:
-        """The next line that holds anything."""
-        for after in range(at + 1, len(self._lines)):
-            if self._lines[after].form == "program" or squashed(self._lines[after].text):
-                return after
-        return None
-
-    def _confirmed(self, at: int) -> bool:
-        """Whether the lab's own text for this part comes next."""
-        naming = self._named[at]
-        return naming.opens and naming.part in (self.owners.get(at), self.owners.get(self._next(at) or -1))
-
-    def _leads_to(self, at: int, text: int) -> bool:
-        """Whether a part's heading stands above its text, with no other part's in between."""
-        part = self._named[at].part
-        between = (self.owners.get(each, part) for each in range(at, text))
-        return self._confirmed(at) or (at <= text and all(each == part for each in between))
-
-    def _heads_code(self, at: int) -> bool:
-        """Whether code comes before a later cell opens another part."""
-        for after in range(at + 1, len(self._lines)):
-            line = self._lines[after]
-            if line.in_code:
-                return True
-            named = self._named.get(after)
-            if named and named.opens and (line.form == "heading" or self._starts_cell(after)):
-                return False
-            if self.owners.get(after, self._named[at].part) != self._named[at].part:
-                return False
+def _could_head(layout: Layout, at: int) -> bool:
+    naming, is_heading = layout.named[at], layout.lines[at].form == "heading"
+    if layout.tasks_beside(at) >= _OVERVIEW and (naming.part.is_task or not layout.starts_cell(at)):
         return False
+    if layout.confirmed(at) or (is_heading and naming.opens):
+        return True
+    if naming.part.is_task:
+        return layout.heads_code(at) and (is_heading or (naming.opens and layout.tasks_beside(at) == 1))
+    if naming.opens and (naming.placeholder or not squashed(naming.rest)):
+        return True
+    return (is_heading or naming.opens) and not layout.starts_answer(at)
 
-    def _starts_cell(self, at: int) -> bool:
-        return at == 0 or self._lines[at - 1].cell != self._lines[at].cell
 
-    def _in_overview(self, at: int) -> bool:
-        return len(self._tasks_in[self._lines[at].cell]) > 2
+def _rank(layout: Layout, at: int) -> tuple[bool, ...]:
+    naming = layout.named[at]
+    return (
+        layout.confirmed(at),
+        naming.part.is_task and layout.heads_code(at),
+        not naming.placeholder,
+        layout.lines[at].form == "heading",
+        naming.opens,
+        layout.alone(at),
+        layout.starts_cell(at),
+    )
+
+
+def _repeats(layout: Layout, at: int) -> bool:
+    """Whether this is a heading although its part has a better one."""
+    naming, is_heading = layout.named[at], layout.lines[at].form == "heading"
+    if layout.confirmed(at):
+        return True
+    if naming.placeholder or not (naming.opens and layout.starts_cell(at) and layout.alone(at)):
+        return False
+    untitled = not squashed(naming.rest)
+    if naming.part.is_task:
+        in_answer = layout.starts_answer(at) and not (untitled and is_heading and layout.ends_cell(at))
+        return (is_heading or untitled) and layout.heads_code(at) and not in_answer
+    return is_heading and untitled
+
+
+def _texts(layout: Layout) -> dict[Part, int]:
+    """Where each part's own text first stands. A student may also quote it."""
+    overviews = {layout.lines[at].cell for at in layout.named if _lists_tasks(layout, at)}
+    texts: dict[Part, int] = {}
+    for at, part in layout.owners.items():
+        line = layout.lines[at]
+        quoted = line.form == "verbatim" or line.text.lstrip().startswith((">", '"', "“"))
+        if not quoted and layout.knows(split(line.text)[0]) and line.cell not in overviews:
+            texts.setdefault(part, at)
+    return texts
+
+
+def _lists_tasks(layout: Layout, at: int) -> bool:
+    return layout.lines[at].form == "heading" and layout.tasks_beside(at) >= _OVERVIEW
+
+
+def _prevails(layout: Layout, at: int, text: int) -> bool:
+    """Whether this line says better where its part starts than the part's own text does."""
+    naming = layout.named[at]
+    above = at <= text and all(
+        layout.owners.get(each, naming.part) == naming.part for each in range(at, text)
+    )
+    plain_heading = layout.lines[at].form == "heading" and naming.opens and not naming.placeholder
+    in_place = layout.starts_cell(at) and (layout.heads_code(at) or not naming.part.is_task)
+    return layout.confirmed(at) or above or (plain_heading and in_place)
+
+
+def _at_text(layout: Layout, at: int) -> Mark:
+    """A heading just above the part's text is its heading, renamed."""
+    naming, above = Naming(layout.owners[at]), layout.previous.get(at, at)
+    if not layout.starts_cell(at) and layout.lines[above].form == "heading" and above not in layout.named:
+        return Mark(above, naming)
+    return Mark(at, naming, is_text=True)
+
+
+def _at_name(layout: Layout, at: int) -> Mark:
+    """A placeholder that ends a cell claims the answer typed above it."""
+    naming, top = layout.named[at], at
+    while naming.placeholder and layout.ends_cell(at) and not layout.starts_cell(top):
+        top = layout.previous[top]
+        if top in layout.named or top in layout.owners:
+            return Mark(at, naming)
+    return Mark(top, naming, is_text=top != at)
+
+
+def _unnumbered(layout: Layout) -> Iterator[Mark]:
+    """The lab's other headings. A student may head a paragraph "More data" too."""
+    found = {
+        at: fingerprint(line.text, HEADING)
+        for at, line in enumerate(layout.lines)
+        if line.form == "heading" and at not in layout.named and layout.knows(line.text, HEADING)
+    }
+    sure = {at for at in found if at in layout.next and _opens_with_lab_text(layout, layout.next[at])}
+    placed = {found[at] for at in sure}
+    last_task = max((at for at, naming in layout.named.items() if naming.part.is_task), default=-1)
+    for at, name in found.items():
+        in_place = at < last_task and layout.starts_cell(at)
+        likely = in_place and (layout.heads_code(at) or not layout.starts_answer(at))
+        if at in sure or (likely and name not in placed):
+            yield Mark(at, None)
+
+
+def _opens_with_lab_text(layout: Layout, at: int) -> bool:
+    return at not in layout.owners and any(map(layout.knows, split(layout.lines[at].text)[:1]))

@@ -10,8 +10,9 @@ from grader.records.briefing import Briefing
 
 _NUMBER = r"(?<!\d)0*(\d{1,4}(?:\.\d{1,3})*(?:[a-z](?![^\W_]))?)(?!\d)"
 _LEAD = r"(?:<[^<>]{1,200}>|&\w+;|[\W_])*+(?:\d+[.)]\s[\W_]*+)?"
-_OPENING = re.compile(rf"(?i){_LEAD}((?:[^\W\d_]|[-_ \xa0]){{1,30}}+)(?:&nbsp;|[\W_]){{0,6}}?{_NUMBER}")
+_OPENING = re.compile(rf"(?i){_LEAD}((?:[^\W\d_]|[-_ \xa0]|&nbsp;){{1,30}}+)[\W_]{{0,6}}?{_NUMBER}")
 _ANYWHERE = re.compile(rf"(?i)\b((?:to[- ])?[^\W\d_]{{2,20}})[ _#]?{_NUMBER}")
+_PLACEHOLDER = re.compile(rf"(?i)\[\s?answer to question\s?{_NUMBER}")
 _CLOSERS = re.compile(r"(?:</\w+>|[\s*_\]])*")
 _ASIDE = re.compile(r"\([^()]{0,200}\)[\s*_]*")
 _TASK_WORDS = ("todo", "task", "exercise")
@@ -56,8 +57,11 @@ class Labels:
                 self._numbered.setdefault(word, numbers)
 
     def opening(self, text: str) -> Naming | None:
-        """The label that the line starts with."""
+        """The label that the line starts with, or that its placeholder holds."""
         match = _OPENING.match(text[:500])
+        slot = _PLACEHOLDER.search(text)
+        if slot and (part := self._find("question", slot[1])):
+            return Naming(part, text, placeholder=True)
         if match:
             word = re.sub(r"(?i)[ _](n|no|nr|num|number)[ _]*$", "", match[1])
             answer = re.match(r"(?i)(?:my )?answers?\b(?: (?:to|for|of))?(?: the)?", word)
@@ -70,9 +74,12 @@ class Labels:
 
     def within(self, text: str) -> Naming | None:
         """The one label that a heading holds anywhere, as in "Solution to TODO 3"."""
-        parts = {self._find(*match.groups()) for match in _ANYWHERE.finditer(bare(text[:500]))} - {None}
-        part = parts.pop() if len(parts) == 1 else None
-        return Naming(part, opens=False) if part else None
+        parts = self.all_in(text)
+        return Naming(parts.pop(), opens=False) if len(parts) == 1 else None
+
+    def all_in(self, text: str) -> set[Part]:
+        found = (self._find(*match.groups()) for match in _ANYWHERE.finditer(bare(text[:500])))
+        return set(filter(None, found))
 
     def _find(self, word: str, number: str) -> Part | None:
         word = squashed(word)

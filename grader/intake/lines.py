@@ -7,16 +7,18 @@ import textwrap
 import tokenize
 from typing import Literal, NamedTuple
 
+from grader.intake.notebooks import PICTURE
 from grader.records.notebook import Notebook
 
 # "nested" is a list item, a quotation or a table row. "program" stands for a whole cell of real code.
 Form = Literal["heading", "plain", "nested", "verbatim", "underline", "program"]
 
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _HEADING = re.compile(r"(?i)\s*(?:<[^<>]{1,200}>\s*){0,4}?(?:#|<h[1-6]\b)")
 _NESTED = re.compile(r"(?i)\s*(?:[-+*•]\s|\d+[.)]\s|[>|]|<(?:li|ul|ol|tr|td)\b)")
 _UNDERLINE = re.compile(r" {0,3}(?:-{2,}|={2,})\s*$")
 _TAG = re.compile(r"</?[A-Za-z][^<>]{0,300}>")
+_ENTITY = re.compile(r"&#?\w{1,10};")
 _SENTENCE = re.compile(r"[A-Z][\w']*,? (?:[\w']+,? ){3}")
 _STATEMENT = re.compile(
     r"\s*(?:[\w.]+(?:, ?[\w.]+)* ?= ?[^\s]+$|(?:[\w., ]{1,80}= ?)?[\w.]+[(\[].*[)\],]$"
@@ -45,8 +47,8 @@ def lines_of(notebook: Notebook) -> list[Line]:
 
 
 def bare(text: str) -> str:
-    """Without HTML tags and entities."""
-    return html.unescape(_TAG.sub(" ", text))
+    """Without HTML tags, entities and the bytes of pictures."""
+    return _ENTITY.sub(lambda match: html.unescape(match[0]), _TAG.sub(" ", PICTURE.sub("", text)))
 
 
 def _forms(rows: list[str]) -> list[Form]:

@@ -24,7 +24,8 @@ def recognise(files: Collection[str], folders: Collection[str]) -> dict[str, Dow
     if moodle:
         return moodle
     canvas = {name: found for name in files if (found := _canvas(name))}
-    return canvas if _is_canvas(canvas.values()) else {}
+    others = sum(name.endswith(".ipynb") for name in files if name not in canvas)
+    return canvas if len(canvas) >= others and _is_canvas(canvas.values()) else {}
 
 
 def _moodle(name: str) -> Download | None:

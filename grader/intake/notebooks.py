@@ -10,12 +10,13 @@ from grader.records.notebook import Cell, Notebook, output_of, text_of
 
 NOTEBOOK_BYTES = 50 * MB
 CELLS = 5_000
+LINES = 50_000
 CHARACTERS = 2_000_000
+PICTURE = re.compile(r"data:image/\w+;base64,[A-Za-z0-9+/=]+")
 
 _AGAIN = "Save it again from Jupyter as an .ipynb file, check that it opens, and hand that in."
 _ATTACHMENT = re.compile(r"""(?<=[("'<=])attachment:((?:[^()"<>\n]|\([^()\n]{0,20}\)){1,300})""")
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_PICTURE = re.compile(r"data:image/\w+;base64,[A-Za-z0-9+/=]+")
 
 
 class Unreadable(Exception):
@@ -28,8 +29,10 @@ def read(content: bytes) -> Notebook:
     if len(raw) > CELLS:
         raise Unreadable(f"The notebook has {len(raw):,} cells, and the limit is {CELLS:,}.")
     cells = tuple(_cell(number, each) for number, each in enumerate(raw, 1))
-    if sum(len(_PICTURE.sub("", cell.source)) for cell in cells) > CHARACTERS:
+    if sum(len(PICTURE.sub("", cell.source)) for cell in cells) > CHARACTERS:
         raise Unreadable(f"The notebook's code and text are over the limit of {CHARACTERS:,} characters.")
+    if sum(cell.source.count("\n") + 1 for cell in cells) > LINES:
+        raise Unreadable(f"The notebook's code and text are over the limit of {LINES:,} lines.")
     language = _table(_table(document.get("metadata")).get("language_info"))
     return Notebook(cells, text_of(language.get("version")))
 

@@ -13,7 +13,8 @@ from grader.intake.lines import bare, lines_of
 from grader.records.notebook import Notebook
 
 HEADING = "#"
-_END = re.compile(r"[.?!]+[*_)\"']{0,4}(?:\s+|(?=[A-Z][a-z]))|<br ?/?>")
+_CODE = ">>>"
+_END = re.compile(r"[.?!][*_)\"']{0,4}(?:\s+|(?=[A-Z][a-z]))|<br ?/?>")
 _LABEL = re.compile(r"\D{1,30}\d+(?:\.\d+)*[a-z]?\b")
 
 
@@ -29,7 +30,13 @@ def hashes(notebook: Notebook) -> frozenset[str]:
             found.add(fingerprint(line.text, HEADING))
         else:
             found.update(fingerprint(each, under) for each in split(line.text) for under in {"", label})
-    return frozenset(found - {""})
+    return frozenset((found | code_lines(notebook).keys()) - {""})
+
+
+def code_lines(notebook: Notebook) -> dict[str, str]:
+    """Each distinct line of code, by hash. Those that the lab lacks are the student's work."""
+    rows = (row for cell in notebook.cells if cell.kind == "code" for row in cell.source.split("\n"))
+    return {fingerprint(code, _CODE): code for row in rows if (code := row.partition("#")[0].strip())}
 
 
 def split(text: str) -> list[str]:
