@@ -82,11 +82,11 @@ def percent_notebook(text):
     return Notebook(tuple(Cell(i, kind, body.strip()) for i, (kind, body) in enumerate(cells, 1)))
 
 
-def trace_of(notebook, dataset, files, seed=None, policy=CONFINED, **options):
+def trace_of(notebook, dataset, data_files, seed=None, policy=CONFINED, **options):
     served = replayer(policy=policy, **options)
     witness = Witness(served, Index(dataset), digest(dataset.features, dataset.labels))
     try:
-        bench = kernel.Bench(launcher(), policy, served.limits, witness, seed, files)
+        bench = kernel.Bench(launcher(), policy, served.limits, witness, seed, data_files)
         witness.trace.cells = execute(notebook, bench)
     finally:
         served.close()

@@ -50,7 +50,7 @@ class Kernel:
             largest_claim=bench.limits.cell_trace_bytes,
             forced_seed=bench.forced_seed,
             data_files=tuple(bench.data_files),
-            stops=stops,
+            stops=tuple(stops.items()),
         )
         self._child = bench.launcher.start(MODULE, dumps(setup), str(self._scratch), bench.policy)
         self._line = Line(self._child.connection, bench.listener, bench.limits)

@@ -51,6 +51,8 @@ class Estimators:
                 wrap(owner, name, functools.partial(self._fit, name))
             for name in vars(owner).keys() & set(_PREDICTORS):
                 wrap(owner, name, functools.partial(self._predict, name))
+        # Any other model scores by calling its own `predict`.
+        wrap(Pipeline, "score", functools.partial(self._predict, "predict"))
 
     def flush(self) -> None:
         """Reports the small predictions made since the last call."""

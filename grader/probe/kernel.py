@@ -31,7 +31,7 @@ for _module in ("ipykernel.ipkernel", "matplotlib_inline.backend_inline", "panda
 
 class Probe:
     def __init__(self, kernel: Any, channel: Channel, setup: KernelSetup) -> None:
-        self._kernel, self._channel, self._stops = kernel, channel, setup.stops
+        self._kernel, self._channel, self._stops = kernel, channel, dict(setup.stops)
         self._cell, self._step, self._nested = -1, -1, False
         shell = kernel.shell
         courtesies.install(shell)

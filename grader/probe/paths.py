@@ -25,7 +25,7 @@ class Paths:
         # IPython gives the notebook an `open` of its own.
         redirected = functools.partial(self._open, variables["open"])
         variables["open"] = functools.update_wrapper(redirected, variables["open"])
-        wrap(os, "mkdir", _mkdir)
+        wrap(os, "mkdir", self._mkdir)
         # pandas looks for the folder before it opens a file.
         wrap(pandas_files, "check_parent_directory", lambda *_: None)
         for name in ("stat", "listdir", "scandir", "chdir"):
@@ -65,21 +65,21 @@ class Paths:
                 raise
         return None if original.__name__ == "chdir" else original(self._folder, **kwargs)
 
+    def _mkdir(self, original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+        """Files meant for a folder elsewhere go to the scratch folder, so it need not exist."""
+        __tracebackhide__ = True
+        try:
+            original(*args, **kwargs)
+        except (FileNotFoundError, PermissionError):
+            inside = Path(os.fsdecode(args[0])).resolve().is_relative_to(self._scratch) if args else True
+            if not _in_notebook() or inside:
+                raise
+
 
 def _name(path: Any) -> str:
     return (
         re.split(r"[\\/]", os.fsdecode(path).rstrip("/\\"))[-1] if isinstance(path, str | os.PathLike) else ""
     )
-
-
-def _mkdir(original: Callable[..., None], *args: Any, **kwargs: Any) -> None:
-    """Files meant for a folder that cannot be made go to the scratch folder."""
-    __tracebackhide__ = True
-    try:
-        original(*args, **kwargs)
-    except PermissionError:
-        if not _in_notebook():
-            raise
 
 
 def _in_notebook() -> bool:

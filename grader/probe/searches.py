@@ -92,7 +92,8 @@ class Searches:
         training, held_out = (_safe_indexing(X, options[part]) for part in ("train", "test"))
         failed = bool(result["fit_error"])
         while not failed and _seen_step_by_step(model):
-            held_out = model[:-1].transform(held_out) if len(model) > 1 else held_out
+            for _, step in model.steps[:-1]:
+                held_out = step.transform(held_out) if hasattr(step, "transform") else held_out
             model = model[-1]
         packed = [tables.pack(each) for each in (training, held_out, _safe_indexing(y, options["test"]))]
         with self._seeds.forced_on(model):

@@ -24,7 +24,13 @@ class Seeds:
         # Where NumPy and `random` would ask the system for entropy, they get a count instead.
         entropy = itertools.count(1)
         vars(np.random.bit_generator)["randbits"] = lambda _: next(entropy)
-        wrap(random, "seed", lambda seed, a=None, **kwargs: seed(next(entropy) if a is None else a, **kwargs))
+        reseed = random.Random.seed
+
+        def counted(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            reseed(generator, next(entropy) if a is None else a, version)
+
+        random.Random.seed = counted  # type: ignore[method-assign, assignment]
+        random.seed = vars(random)["_inst"].seed
         for name in ("seed", "default_rng"):
             wrap(np.random, name, self._seed)
 

@@ -196,4 +196,4 @@ class KernelSetup(Struct, frozen=True, kw_only=True):
     forced_seed: int | None = None
     data_files: tuple[str, ...] = ()
     # After a restart, the cells (counted as run) to cut short, and the statement to stop before.
-    stops: dict[int, int] = {}
+    stops: tuple[tuple[int, int], ...] = ()

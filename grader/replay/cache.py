@@ -2,13 +2,14 @@
 
 import contextlib
 import os
+import random
 import uuid
 from pathlib import Path
 
 from blake3 import blake3
 from filelock import FileLock
 
-_CHECKSUM = 16
+_CHECKSUM, _BLOCK = 16, 4096
 
 
 class Cache:
@@ -17,7 +18,6 @@ class Cache:
     def __init__(self, folder: Path, max_bytes: int = 5 * 2**30) -> None:
         self._entries, self._locks = folder / "entries", folder / "locks"
         self._max_bytes = max_bytes
-        self._written = 0
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for each in (self._entries, self._locks):
             each.mkdir(mode=0o700, exist_ok=True)
@@ -41,18 +41,19 @@ class Cache:
                 file.writelines([_checksum(key, content), content])
             partial.replace(self._entries / key)
         except OSError:
-            partial.unlink(missing_ok=True)
-        self._written += len(content)
-        if self._written > self._max_bytes / 20:
+            with contextlib.suppress(OSError):
+                partial.unlink()
+        # About twenty times in a cache's worth of writing, however many processes share the writing.
+        if random.SystemRandom().random() * self._max_bytes < 20 * max(len(content), _BLOCK):
             self.trim()
 
     def trim(self) -> None:
         """Drops the least recently used entries until the rest fit."""
-        self._written = 0
         entries = []
-        for entry in os.scandir(self._entries):
+        for path in self._entries.glob("*"):
             with contextlib.suppress(OSError):
-                entries.append((entry.stat().st_mtime, entry.stat().st_size, Path(entry.path)))
+                status = path.stat()
+                entries.append((status.st_mtime, max(status.st_size, _BLOCK), path))
         kept = 0
         for _, size, path in sorted(entries, reverse=True):
             kept += size
