@@ -42,7 +42,7 @@ def prepare(files: dict[str, bytes]) -> Data:
 
 def stand_in() -> dict[str, bytes]:
     # Imported here, as it takes scipy with it.
-    from .glyphs import draw
+    from .glyphs import draw  # type: ignore[import-not-found, unused-ignore]
 
     images, labels = draw(FEWEST, seed=0)
     return {

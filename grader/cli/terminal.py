@@ -79,6 +79,8 @@ def show(summary: "Summary") -> None:
         )
     if summary.stand_in_data:
         say("This is stand-in data, so these are not real grades.", "yellow")
+    elif summary.data_folder:
+        say(f"Graded on the data in {summary.data_folder}")
     say(f"Open {summary.store.index}")
 
 

@@ -27,9 +27,9 @@ def obtain(recipe: Recipe, named: Path | None, nearby: Sequence[Path], downloads
     if named:
         if not named.is_dir():
             raise UserError(f"--data {named} is not a folder. {_advice(recipe)}")
-        return _read(recipe, next((f for f in (named, named / "data") if holds_data(recipe, f)), named))
+        return _read(recipe, next((f for f in (named, named / "data") if data_files(recipe, f)), named))
     for folder in nearby:
-        if holds_data(recipe, folder):
+        if data_files(recipe, folder):
             if (source := _read(recipe, folder)).stand_in:
                 raise UserError(
                     f"{folder} holds stand-in data, which is not for real grades. {_advice(recipe)}\n"
@@ -39,8 +39,9 @@ def obtain(recipe: Recipe, named: Path | None, nearby: Sequence[Path], downloads
     return Source({file.names[0]: _download(recipe, file, downloads) for file in recipe.files}, downloads)
 
 
-def holds_data(recipe: Recipe, folder: Path) -> bool:
-    return folder.is_dir() and any(_find(file, folder) for file in recipe.files)
+def data_files(recipe: Recipe, folder: Path) -> list[Path]:
+    """Those of the lab's files that are in this folder."""
+    return [path for file in recipe.files if folder.is_dir() and (path := _find(file, folder))]
 
 
 def _find(file: DataFile, folder: Path) -> Path | None:

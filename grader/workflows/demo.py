@@ -16,19 +16,18 @@ from grader.workflows.grading import Options, Summary, grade
 
 
 def demo(lab: Lab, out: Path, options: Options) -> Summary:
-    notebooks, store = demo_class(lab), Store(out)
-    with store.locked():
-        if set(store.students()) - set(notebooks):
-            raise UserError(f"{out} holds the results of another class. Choose another --out.")
-        store.claim(Solution.of(lab).briefing())
-    return grade_own(notebooks, lab, out, options)
+    return grade_own(demo_class(lab), lab, out, options)
 
 
 def grade_own(notebooks: Mapping[str, bytes], lab: Lab, out: Path, options: Options) -> Summary:
     """Grades notebooks made from the solution. They need no real data, and are trusted if need be."""
-    folder = out / "sample-submissions"
-    if strangers := [file for file in folder.glob("[!.]*") if file.stem not in notebooks]:
-        raise UserError(f"{strangers[0]} is not a sample. Grade your own notebooks with `grade FOLDER`.")
+    folder, store = out / "sample-submissions", Store(out)
+    with store.locked():
+        if strangers := {*store.students(), *(file.stem for file in folder.glob("[!.]*"))} - {*notebooks}:
+            raise UserError(
+                f"{out} holds work of {min(strangers)}, which is not a sample. Choose another --out."
+            )
+        store.claim(Solution.of(lab).briefing())
     for name, content in notebooks.items():
         files.write(folder / f"{name}.ipynb", content)
     data, recipe = options.data, Recipe(lab)

@@ -43,23 +43,17 @@ class Summary:
     unchanged: int
     kept: int
     stand_in_data: bool
+    data_folder: Path | None = None
 
 
 def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     if options.sandbox:
         machine.require_confinement()
-    if not path.exists():
-        raise UserError(f"{path} does not exist. Give a folder of submissions, a zip or one notebook.")
-    home = path.resolve()
-    if home == out.resolve() or home.is_relative_to(out.resolve() / "students"):
-        raise UserError(f"The results would be written over the submissions in {path}. Choose another --out.")
     recipe = Recipe(lab)
-    nearby = [
-        folder for folder in (home / "data", home.parent / "data") if sources.holds_data(recipe, folder)
-    ]
-    not_students = [out, *nearby, *([options.data] if options.data else []), lab.public, lab.private]
-    submissions = discover(path, [each for each in map(Path.resolve, not_students) if home in each.parents])
-
+    nearby = [path / "data", path.resolve().parent / "data"]
+    submissions = discover(
+        path, _not_students(path, out, recipe, [*nearby, *filter(None, [options.data])], lab)
+    )
     briefing = Solution.of(lab).briefing()
     options.progress(0, len(submissions), "Getting the data")
     source = sources.obtain(recipe, options.data, nearby, machine.cache_folder() / "data")
@@ -89,4 +83,23 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
         results = publish(store)
     if unchanged < len(submissions):
         machine.cache().trim()
-    return Summary(store, results, unchanged, len(results) - len(submissions), source.stand_in)
+    return Summary(store, results, unchanged, len(results) - len(submissions), source.stand_in, source.folder)
+
+
+def _not_students(path: Path, out: Path, recipe: Recipe, data: list[Path], lab: Lab) -> list[Path]:
+    """What lies among the submissions and is the instructor's. No student's work may be passed over."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Give a folder of submissions, a zip or one notebook.")
+    home, target = path.resolve(), out.resolve()
+    over = home == target or home.is_relative_to(target / "students")
+    if over or (home in target.parents and _holds_work(target)):
+        raise UserError(f"The results would be written over the submissions in {path}. Choose another --out.")
+    aside = [target, lab.public, lab.private]
+    for folder in (each for named in data for each in (named, named / "data")):
+        if found := sources.data_files(recipe, folder.resolve()):
+            aside += found if folder.resolve() == home or _holds_work(folder) else [folder.resolve()]
+    return [each for each in aside if home in each.parents]
+
+
+def _holds_work(path: Path) -> bool:
+    return any(each.suffix.lower() in (".ipynb", ".zip") for each in [path, *path.rglob("*")])
