@@ -98,7 +98,8 @@ class Line(threading.Thread):
         meter = self.meter
         try:
             claim = loads(message, cast(type[Any], Claim))
-        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+            dumps(claim)  # What cannot be written again could not be named or kept.
+        except (msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
             raise _Garbled from error
         if isinstance(claim, Stepped):
             meter.at = At(meter.at.cell, min(max(claim.step, 0), 10**6))

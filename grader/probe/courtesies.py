@@ -29,8 +29,7 @@ def install(shell: Any) -> None:
     inline = matplotlib.get_backend()
     for owner, name in ((matplotlib, "use"), (pyplot, "switch_backend")):
         wrap(owner, name, lambda original, *_, **__: original(inline))
-    for owner, name in ((pyplot, "pause"), (pyplot, "ioff")):
-        wrap(owner, name, lambda original, *args: original() if not args else None)
+    wrap(pyplot, "pause", _nothing)
     # Reports show PNG only, whichever format the notebook prefers.
     for module in (pylabtools, backend_inline):
         wrap(

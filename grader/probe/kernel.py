@@ -81,6 +81,8 @@ class Probe:
 
 def main(connection: Any, argument: bytes) -> None:
     setup = loads(argument, KernelSetup)
+    # Nothing may reach the instructor's terminal, except why a kernel failed to start.
+    os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), 1)
     config = Config()
     config.HistoryManager.enabled = False
     config.InteractiveShell.colors = "nocolor"
@@ -98,9 +100,7 @@ def main(connection: Any, argument: bytes) -> None:
     Probe(app.kernel, Channel(connection, setup.largest_claim), setup)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_silence)
-    # What a notebook writes beneath Python must not reach the instructor's terminal.
-    for descriptor in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    os.dup2(nowhere, 2)
     connection.send_bytes(b"ready")
     app.start()
 

@@ -170,10 +170,10 @@ def _scoring(scorer: Any) -> str | None:
 
 
 def _summary(search: Any) -> dict[str, str]:
+    """Not `best_params_`, which notebooks add their next settings to."""
     means = getattr(search, "cv_results_", {}).get("mean_test_score", ())
-    found = {name: getattr(search, name, None) for name in ("best_score_", "best_params_")}
     # Sorting the scores in place changes no result.
     return {
-        name: digest(repr(value))
-        for name, value in (found | {"cv_results_": sorted(map(str, means))}).items()
+        "cv_results_": digest(sorted(map(str, means))),
+        "best_score_": str(vars(search).get("best_score_")),
     }

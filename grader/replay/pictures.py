@@ -19,6 +19,7 @@ def identify(pixels: Array, index: Index, weights: Weights) -> list[Picture]:
     """`weights` gives each model's first layer, one unit to a row."""
     if pixels.ndim != 2 or not pixels.size:
         return []
+    best: list[Picture] = []
     for tiles in _readings(np.nan_to_num(pixels.astype(float)), index.dataset.image_shape):
         flat = tiles.reshape(len(tiles), -1)[:_MOST_TILES]
         flat = flat[flat.std(axis=1) > 0]
@@ -27,9 +28,11 @@ def identify(pixels: Array, index: Index, weights: Weights) -> list[Picture]:
         # Black on white is the same picture.
         rows = np.maximum(index.find(flat), index.find(-flat))
         found = [Picture(row=int(row)) for row in rows if row >= 0] or _among_weights(flat, weights())
-        if found:
-            return found
-    return [Picture(pixels if pixels.size <= _KEPT_PIXELS else None)]
+        # A wrong reading of a montage can still line up with a few of its tiles.
+        best = max(best, found, key=len)
+        if len(found) == len(flat) and len(best) * 2 * flat.shape[1] > pixels.size:
+            break
+    return best or [Picture(pixels if pixels.size <= _KEPT_PIXELS else None)]
 
 
 def _readings(pixels: Array, shape: tuple[int, int] | None) -> Iterator[Array]:

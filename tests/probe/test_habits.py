@@ -139,6 +139,28 @@ OTHERS = {
         model = mlp().fit(pd.DataFrame(X_train, columns=columns), pd.Series(names[y_train]))
         model.predict(pd.DataFrame(X_test, columns=columns))""",
     "own_accuracy": "cross_val_score(mlp(), X, y, cv=2, scoring=lambda m, X, y: (m.predict(X) == y).mean())",
+    "winners_extended": """
+        search = GridSearchCV(mlp(), {"alpha": [2, 1]}, cv=2).fit(X_train, y_train)
+        search.best_params_["max_iter"] = 3
+        search.cv_results_["mean_test_score"].sort()""",
+    "other_searches": """
+        from sklearn.model_selection import RandomizedSearchCV, learning_curve, validation_curve
+        options = {"cv": KFold(2, shuffle=True), "scoring": ["accuracy", "f1_macro"], "refit": "accuracy"}
+        RandomizedSearchCV(mlp(), {"alpha": np.logspace(-2, 0, 3)}, n_iter=2, **options).fit(X, y).score(X, y)
+        validation_curve(mlp(), X, y, param_name="batch_size", param_range=[40], cv=2)
+        learning_curve(mlp(), X, y, train_sizes=[30], cv=2)""",
+    "search_on_frames": """
+        frame = pd.DataFrame(X, index=range(500, 650))
+        search = GridSearchCV(mlp(), {"alpha": [1]}, cv=2, return_train_score=True)
+        search.fit(frame, pd.Series(names[y], index=frame.index, dtype="category")).predict(frame[:3])""",
+    "displays": """
+        import seaborn as sns
+        from sklearn.metrics import ConfusionMatrixDisplay
+        sns.heatmap(ConfusionMatrixDisplay.from_estimator(mlp().fit(X, y), X, y).confusion_matrix, annot=True)
+        plt.figure().add_subplot(projection="3d").scatter([1], [2], [3])
+        plt.figure().gca().hist(y)
+        plt.errorbar(["a", "b"], [1, 2], [0.1, 0.1], label="$x^2$"); plt.legend(); plt.boxplot(X[:, :2])
+        plt.figure().gca().pcolormesh(X[:3, :3]); plt.colorbar(plt.contourf(X[:3, :3])); plt.pie([1, 2])""",
     "saved_figure": "plt.plot([3, 1, 2])\nplt.savefig('/home/me/figures/loss.pdf')\nplt.close()",
     "montage": """
         tiles = mlp(alpha=9).fit(X_train, y_train).coefs_[0].T.reshape(2, 2, 8, 8)
@@ -181,10 +203,15 @@ def test_the_printed_score_is_recomputed(trace, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("subclass", 4), ("pipeline_search", 4), ("own_step", 4), ("own_accuracy", 2)]
+    ("name", "scorings"),
+    [
+        *((name, ["default"] * 4) for name in ("subclass", "pipeline_search", "own_step")),
+        *((name, ["default"] * 2) for name in ("own_accuracy", "search_on_frames")),
+        ("other_searches", ["accuracy"] * 4 + ["default"] * 4),
+    ],
 )
-def test_every_fold_is_seen(trace, name, count):
-    assert [fold.scoring for fold in of(trace.folds, name)] == ["default"] * count
+def test_every_fold_is_seen(trace, name, scorings):
+    assert [fold.scoring for fold in of(trace.folds, name)] == scorings
 
 
 def test_continued_training_is_a_chain(trace):

@@ -1,5 +1,7 @@
 """Tables and recipes come back as they went, and can name nothing outside scikit-learn."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,15 +20,13 @@ quick = settings(derandomize=True, max_examples=60, deadline=None, database=None
 scalars = st.none() | st.booleans() | st.integers(-(2**62), 2**62) | st.floats(allow_nan=False)
 values = st.recursive(
     scalars | st.text("abc", max_size=3),
-    lambda each: (
-        st.lists(each, max_size=3) | st.tuples(each, each) | st.dictionaries(st.integers(0, 3), each)
-    ),
+    lambda each: st.lists(each, max_size=3) | st.tuples(each, each) | st.dictionaries(scalars, each),
     max_leaves=6,
 )
 
 
 def sent(recipe):
-    return loads(dumps(recipe), object)
+    return loads(dumps(recipe), Any)
 
 
 @quick
@@ -42,9 +42,7 @@ def test_an_array_keeps_its_bits_and_layout(array, fortran):
 
 
 def test_a_frame_of_mixed_columns_comes_back():
-    frame = pd.DataFrame(
-        {"size": [1.5, np.nan], "count": [1, 2], "kind": pd.Series(["a", "b"], dtype=object)}
-    )
+    frame = pd.DataFrame({"size": [1.5, np.nan], "n": [1, 2], "kind": pd.Series(["a", "b"], dtype=object)})
     pd.testing.assert_frame_equal(tables.unpack(*tables.pack(frame)), frame)
 
 

@@ -104,6 +104,7 @@ def test_a_system_without_landlock_says_so(monkeypatch):
     assert "no Landlock" in policy.obstacle()
 
 
+@pytest.mark.slow
 def test_kernels_can_be_started_afresh_as_on_other_systems():
     script = """
 import engine, functools
