@@ -25,8 +25,8 @@ class _Failed(Exception):
 class Oracle:
     def __init__(self, replayer: Replayer, dataset: Dataset, trace: Trace) -> None:
         self._replayer, self._dataset, self._trace = replayer, dataset, trace
-        # What-ifs share one cell's worth of time.
-        self._seconds = replayer.limits.cell_seconds
+        # What-ifs share one notebook's worth of time.
+        self._seconds = replayer.limits.notebook_seconds
 
     def predict(self, fit: Fit, rows: Rows) -> Array:
         """What the model says about rows that the notebook may not have shown it; NaN if it cannot."""
@@ -80,11 +80,12 @@ class Oracle:
         return tables.pack(pd.DataFrame(rows.values(self._dataset), columns=list(rows.columns)))
 
     def _run(self, job: Job, fetch: Fetch) -> Any:
-        outcome = self._replayer.run(job, fetch, self._seconds) if self._seconds > 0 else None
-        if outcome is None or outcome.error:
-            self._seconds -= outcome.seconds if outcome else 0
+        if self._seconds <= 0:
             raise _Failed
+        outcome = self._replayer.run(job, fetch, min(self._seconds, self._replayer.limits.cell_seconds))
         self._seconds -= outcome.seconds
+        if outcome.error:
+            raise _Failed
         return outcome
 
     def _table(self, job: Job, fetch: Fetch) -> Array:

@@ -5,7 +5,7 @@ import os
 import platform
 from importlib import metadata
 
-from numpy._core._multiarray_umath import __cpu_features__
+from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
 from grader import bundled
 from grader.records.codec import digest

@@ -56,7 +56,8 @@ class Replayer:
             # Another process is computing it. Use the wait.
             self._work_ahead(self._worker)
         self._remember(key, outcome)
-        return outcome
+        # A job that was too slow to compute is also too slow from the cache.
+        return outcome if outcome.seconds <= seconds else Outcome(error=OUT_OF_TIME, seconds=seconds)
 
     def interrupt(self) -> None:
         """Makes a `run` on another thread give up."""

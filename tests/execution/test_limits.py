@@ -39,16 +39,21 @@ ACCIDENTS = {
 }
 
 
+def scratch_folders():
+    with launcher().scratch() as folder:
+        return set(Path(folder).parent.iterdir()) - {Path(folder)}
+
+
 @pytest.mark.parametrize("name", ACCIDENTS)
 def test_the_notebook_carries_on(name):
     source, limits, kind = ACCIDENTS[name]
+    earlier = scratch_folders()
     before = "import os, tempfile, threading, time\nmodel = mlp().fit(X, y)"
     trace = run(LOAD, before, source, "print(len(model.predict(X)))", **limits)
     assert incidents(trace) == {3: kind}
     assert printed(trace.cells[3]) == "150\n"
     assert (len(trace.fits), len(trace.predictions), trace.flags) == (1, 1, [])
-    with launcher().scratch() as folder:
-        assert len(list(Path(folder).parent.iterdir())) == 1
+    assert scratch_folders() <= earlier
 
 
 def test_work_before_a_crash_is_kept():

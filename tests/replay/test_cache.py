@@ -103,3 +103,9 @@ def test_a_hit_is_charged_what_the_fit_first_took(tmp_path):
     assert printed(trace.cells[1]) == "True\n"
     assert incidents(trace) == {3: "timeout"}
     assert len(trace.fits) == 2
+
+
+def test_a_replay_that_was_too_slow_is_too_slow_from_the_cache(tmp_path):
+    served = replayer(tmp_path)
+    served.cache.put(served.key(JOB), dumps(Outcome(seconds=100)))
+    assert [served.run(JOB, None, seconds).error for seconds in (99, 101)] == ["it ran out of time", ""]
