@@ -36,5 +36,5 @@ def verify(
             terminal.say(f"       {line}")
     failed = sum(bool(finding.problems) for finding in verdict.findings)
     where = " on stand-in data" if verdict.stand_in_data else ""
-    terminal.say(f"\n{len(verdict.findings) - failed} of {len(verdict.findings)} claims hold{where}.", "bold")
+    terminal.say(f"{len(verdict.findings) - failed} of {len(verdict.findings)} claims hold{where}.", "bold")
     return 1 if failed else 0

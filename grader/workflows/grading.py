@@ -82,7 +82,7 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
         class_flags.update(store, coordinator.basis, options.seed is None, lab.settings.default_seed)
         results = publish(store)
     if unchanged < len(submissions):
-        machine.cache().trim()
+        machine.trim_cache()
     return Summary(store, results, unchanged, len(results) - len(submissions), source.stand_in, source.folder)
 
 

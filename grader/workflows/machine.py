@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from pathlib import Path
 
 import platformdirs
@@ -13,6 +14,7 @@ from grader.sandbox import policy
 
 # A kernel, its replay worker and the process that minds them, on a data set of K-MNIST's size.
 _BYTES_PER_JOB = 1536 * 2**20
+_LABS_KEPT = 20
 
 
 def cores() -> int:
@@ -47,6 +49,19 @@ def cache() -> Cache:
             f"Cannot keep a cache in {cache_folder()}: {error.strerror}. "
             "Set GRADER_CACHE_DIR to another folder."
         ) from error
+
+
+def labs_folder() -> Path:
+    """Holds workers' copies of labs, one for each version."""
+    return cache_folder() / "labs"
+
+
+def trim_cache() -> None:
+    cache().trim()
+    # Another run may be trimming too.
+    with contextlib.suppress(FileNotFoundError):
+        for copy in sorted(labs_folder().iterdir(), key=lambda each: each.stat().st_mtime)[:-_LABS_KEPT]:
+            shutil.rmtree(copy, ignore_errors=True)
 
 
 def can_confine() -> bool:

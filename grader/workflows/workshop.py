@@ -1,6 +1,7 @@
 """A worker's own copy of the lab, with the means to run and judge notebooks."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -35,7 +36,7 @@ KERNEL = "grader.probe.kernel"
 
 
 def lab_folder(kit: Kit) -> Path:
-    return machine.cache_folder() / "labs" / digest(kit.lab_files)
+    return machine.labs_folder() / digest(kit.lab_files)
 
 
 class Workshop:
@@ -44,6 +45,7 @@ class Workshop:
         self.lab = Lab(lab_folder(kit), kit.lab)
         for name, content in kit.lab_files.items():
             files.write(self.lab.root / name, content)
+        os.utime(self.lab.root)
         self.solution = Solution.of(self.lab)
         self.briefing = self.solution.briefing(is_stand_in(kit.data))
         self.rubric = loading.load(self.lab.rubric_files, [task.id for task in self.briefing.tasks])

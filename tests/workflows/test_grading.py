@@ -13,6 +13,7 @@ import pytest
 import tiny_lab
 
 from grader import bundled
+from grader.cli import main
 from grader.errors import UserError
 from grader.labs.lab import Lab
 from grader.replay.replayer import Evicted
@@ -299,7 +300,7 @@ def test_samples_are_never_mixed_into_a_real_class(course):
         verify(course.lab, out=course.store.folder)
 
 
-def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path):
+def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path, capsys):
     update_stub(course.lab)
     verdict = verify(course.lab, out=tmp_path / "proof")
     assert (verdict.problems, len(verdict.findings), verdict.stand_in_data) == ([], 6, True)
@@ -319,4 +320,11 @@ def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path):
         "too-deep loses points in line only: It loses no points there.",
         "too-deep loses points in line only: Task 1, Limits the depth (0 of 1.5): It is too deep.",
     ]
-    assert "--update-stub" in verify(course.lab, out=tmp_path / "proof").problems[0]
+    command = ["verify", "--lab", str(course.lab.root), "--out", str(tmp_path / "proof")]
+    assert main(command) == 1 and "FAIL The stub matches" in capsys.readouterr().out
+    assert main([*command, "--update-stub"]) == 1
+    said = capsys.readouterr().out.splitlines()
+    assert (said[0], said[-1]) == (
+        "ok   The stub matches the solution",
+        "3 of 6 claims hold on stand-in data.",
+    )

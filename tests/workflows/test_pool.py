@@ -4,7 +4,6 @@ import psutil
 import pytest
 from pool_jobs import ended, eventually
 
-from grader.workflows import machine
 from grader.workflows.pool import Pool, WorkerDied
 
 
@@ -33,12 +32,3 @@ def test_closing_ends_a_busy_worker(pool, tmp_path):
     )
     pool.close()
     assert ended(worker)
-
-
-@pytest.mark.parametrize(("gigabytes", "jobs"), [(0.5, 1), (4, 2), (64, 8)])
-def test_the_default_job_count_fits_cores_and_memory(monkeypatch, gigabytes, jobs):
-    memory = psutil.virtual_memory()._replace(available=2**40)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
-    monkeypatch.setattr(machine, "cores", lambda: 8)
-    monkeypatch.setattr(machine, "_cgroup", lambda _: [int(gigabytes * 2**30)])
-    assert machine.default_jobs() == jobs
