@@ -1,1 +1,28 @@
-"""x"""
+"""Judges what a notebook did. These names are the API that a lab's rubric is written in."""
+
+from grader.records.dataset import Rows
+from grader.records.results import Flag
+from grader.rubric import expect
+from grader.rubric.evidence.models import Model, Result
+from grader.rubric.evidence.plots import Plot
+from grader.rubric.evidence.searches import Search, Sweep
+from grader.rubric.evidence.work import Work
+from grader.rubric.findings import Findings, Note, Right, Wrong
+from grader.rubric.scheme import Task
+
+__all__ = [
+    "Findings",
+    "Flag",
+    "Model",
+    "Note",
+    "Plot",
+    "Result",
+    "Right",
+    "Rows",
+    "Search",
+    "Sweep",
+    "Task",
+    "Work",
+    "Wrong",
+    "expect",
+]

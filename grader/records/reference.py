@@ -1,0 +1,13 @@
+"""What the solution's run tells a rubric. It holds settings and sizes, and no code or results."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Reference(Struct, frozen=True, kw_only=True):
+    seed: int | None = None
+    # What each check asked to be given, by task, check and name.
+    given: dict[str, Any] = {}
+    # The sum of each task's checks, so that a part of the rubric is scaled as the whole is.
+    weights: dict[str, float] = {}

@@ -1,0 +1,1 @@
+"""A trace, read the way a marker would: models, searches, printed numbers and plots."""

@@ -1,0 +1,46 @@
+"""Finds where a notebook prints the values that a search compared."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from grader.rubric.evidence.numbers import numbers_in
+from grader.rubric.evidence.printed import Line, Printed
+
+# (40, 20), [40 20], 40-20 or 40x20.
+_SIZES = re.compile(r"[(\[]\s*\d+(?:[,\s]+\d+){0,9}[,\s]*[)\]]|(?<![\w.])\d+(?:\s?[-x×]\s?\d+){1,9}(?![\w.])")
+
+
+def mentioned(line: Line, values: list[Any]) -> list[Any]:
+    """Each of `values` as often as the line shows it."""
+    return list(_mentioned(line.text, values))
+
+
+def named_best(printed: Printed, values: list[Any]) -> list[tuple[Any, Line]]:
+    """The values that are printed as the best. A line that lists them all singles out none."""
+    found = [(line, mentioned(line, values)) for line in printed.lines if line.best]
+    return [(value, line) for line, shown in found if len(set(shown)) < len(values) for value in shown]
+
+
+def _mentioned(text: str, values: list[Any]) -> Iterator[Any]:
+    sequences = [value for value in values if isinstance(value, tuple)]
+    if sequences:
+        for match in _SIZES.finditer(text):
+            sizes = tuple(int(digits[:9]) for digits in re.findall(r"\d+", match[0]))
+            yield from (value for value in sequences if value == sizes)
+        text = _SIZES.sub(" ", text)
+    for number in numbers_in(text):
+        for value in values:
+            plain = value[0] if value in sequences and len(value) == 1 else value
+            if isinstance(plain, int | float) and not isinstance(plain, bool) and not number.percent:
+                # 0.0 is a rounding of any small rate, and names none.
+                rounded = (
+                    isinstance(plain, float)
+                    and number.equals(plain)
+                    and abs(number.value - plain) < abs(plain) / 4
+                )
+                if number.value == plain or rounded:
+                    yield value
+    for value in values:
+        if value is None or isinstance(value, str | bool):
+            yield from [value] * len(re.findall(rf"(?<!\w){re.escape(str(value))}(?!\w)", text))

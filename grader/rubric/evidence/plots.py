@@ -1,0 +1,96 @@
+"""Figures, by the data in them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from grader.records.codec import Array
+from grader.records.figures import Axes, Picture, Series
+from grader.records.trace import At, Figure
+from grader.rubric.evidence import labels
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One series, with where it is drawn."""
+
+    plot: "Plot"
+    axes: Axes
+    series: Series
+
+    @cached_property
+    def values(self) -> Array:
+        values: Array = self.series.y[np.isfinite(self.series.y)]
+        return values
+
+    @property
+    def split(self) -> labels.Split | None:
+        """What its legend calls it, or its panel if it has that to itself."""
+        panel = [text for text in (self.axes.title, self.axes.ylabel) if len(text.split()) <= 4]
+        return labels.split_of(self.series.label or " ".join(panel * (len(self.axes.series) == 1)))
+
+    def names(self, x: float) -> list[str]:
+        """The texts that could say what stands at `x`. Panels may share their ticks."""
+        ticks = [text for axes in self.plot.axes for place, text in axes.ticks if abs(place - x) < 0.5]
+        return [*ticks, self.series.label, *self.axes.texts]
+
+    def follows(self, values: Array) -> bool:
+        """Whether it draws these values, or some of them: as they are, in logarithms or rescaled."""
+        drawn = self.values
+        if len(drawn) < min(len(values), 4) or not len(values):
+            return False
+        ordered = np.sort(values)
+        with np.errstate(all="ignore"):
+            for plain in (drawn, np.exp(drawn), 10**drawn):
+                nearest = ordered[
+                    np.searchsorted(ordered, plain * (1 - 1e-6 * np.sign(plain))) % len(ordered)
+                ]
+                if np.allclose(plain, nearest, rtol=2e-6, atol=0):
+                    return True
+            # The same network, trained for longer, begins with the same curve.
+            begins = len(values) >= 4 and np.array_equal(drawn[: len(values)], values)
+            return begins or (len(drawn) == len(values) > 3 and np.corrcoef(drawn, values)[0, 1] > 1 - 1e-10)
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    figure: Figure
+    # The last line printed before it.
+    lead: str
+
+    @property
+    def at(self) -> At:
+        return self.figure.at
+
+    @property
+    def places(self) -> list[At]:
+        return [self.at]
+
+    @property
+    def axes(self) -> tuple[Axes, ...]:
+        return self.figure.axes
+
+    @cached_property
+    def curves(self) -> list[Curve]:
+        return [Curve(self, axes, series) for axes in self.axes for series in axes.series]
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [picture for axes in self.axes for picture in axes.pictures]
+
+    @property
+    def images(self) -> list[int]:
+        """The rows of the data set that it shows."""
+        return [picture.row for picture in self.pictures if picture.row is not None]
+
+    @property
+    def shows_weights(self) -> bool:
+        return any(picture.weights_of for picture in self.pictures)
+
+
+def captions(figure: Figure) -> Iterator[str]:
+    yield figure.title
+    for axes in figure.axes:
+        yield from (axes.title, *axes.texts, *(series.label for series in axes.series))

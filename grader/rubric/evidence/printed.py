@@ -1,0 +1,125 @@
+"""What a notebook printed: its lines, and the numbers in them with what their labels call them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+
+from grader.records.notebook import Cell
+from grader.records.trace import At
+from grader.rubric.evidence import labels, tables
+from grader.rubric.evidence.numbers import NUMBER, Number, parse
+
+# scikit-learn's own progress reports.
+_VERBOSE = re.compile(
+    r"\[CV[ \]]|Iteration \d+, loss = |Validation score: \d|Training loss did not|Fitting \d+ folds"
+)
+_UNIT = re.compile(r"\s?(m?s|secs?|second\w*|min\w*|[µu]s)\b")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_LABEL = 160
+_TYPE = re.compile(r"np\.(float|int)\d+|array(?=\()")
+
+
+@dataclass(frozen=True)
+class Line:
+    at: At
+    text: str
+    numbers: tuple[Number, ...]
+    # It, or the heading just above it, speaks of the best.
+    best: bool = False
+    # It is a row of a table, where the best can be read off.
+    tabular: bool = False
+
+
+@dataclass(frozen=True)
+class Printed:
+    lines: tuple[Line, ...]
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return [number for line in self.lines for number in line.numbers]
+
+    def where(self, keep: Callable[[At], bool]) -> "Printed":
+        return Printed(tuple(line for line in self.lines if keep(line.at)))
+
+    def since(self, start: At) -> "Printed":
+        return self.where(lambda at: at >= start)
+
+
+def read(cells: Iterable[Cell], captions: Iterable[tuple[At, str]] = ()) -> Printed:
+    """`captions` is text drawn in figures, which counts as printed."""
+    lines = [line for cell in cells for line in _lines(_rows(cell))]
+    lines += [line for at, text in captions for line in _lines((at, row) for row in text.splitlines())]
+    return Printed(tuple(sorted(lines, key=lambda line: line.at)))
+
+
+def _rows(cell: Cell) -> Iterator[tuple[At, tables.Row]]:
+    shown = [output for output in cell.outputs if output.kind not in ("png", "error")]
+    for (kind, step), outputs in groupby(shown, lambda output: (output.kind, output.step)):
+        text = ("" if kind in ("stdout", "stderr") else "\n").join(output.text for output in outputs)
+        # A long value that wraps is still one line.
+        text = _TYPE.sub("", re.sub(r",\n +", ", ", text))
+        for row in tables.of_html(text) if kind == "html" else tables.of_text(text):
+            if not isinstance(row, str) or (row.strip() and not _VERBOSE.match(row)):
+                yield At(cell.number, step), row
+
+
+def _lines(rows: Iterable[tuple[At, tables.Row]]) -> Iterator[Line]:
+    heading, introduces = "", False
+    for at, row in rows:
+        if not isinstance(row, str):
+            yield _table_line(at, row, heading)
+            continue
+        best = introduces and labels.says_best(heading)
+        numbers = tuple(_numbers(at, row, heading, best))
+        yield Line(at, row, numbers, best or labels.says_best(row))
+        introduces = False
+        if _WORD.search(row) and (row.rstrip().endswith(":") or all(number.whole for number in numbers)):
+            heading, introduces = row[-_LABEL:], not numbers or row.rstrip().endswith(":")
+
+
+def _table_line(at: At, row: list[tuple[str, str]], caption: str) -> Line:
+    names = " ".join(cell for _, cell in row if _WORD.search(cell))[:_LABEL]
+    numbers = [
+        number
+        for above, cell in row
+        for number in _numbers(
+            at, f"{above[:_LABEL]}: {cell}", f"{names} {caption}", False, start=len(above[:_LABEL])
+        )
+    ]
+    if split := labels.split_of(names):
+        numbers = [replace(number, split=number.split or split) for number in numbers]
+    best = labels.says_best(" ".join([caption, names, *(above for above, _ in row)]))
+    named_best = labels.says_best(f"{caption} {names}")
+    numbers = [replace(number, best=True) if named_best else number for number in numbers]
+    return Line(at, " | ".join(cell for _, cell in row), tuple(numbers), best, tabular=True)
+
+
+def _numbers(at: At, line: str, heading: str, best: bool, start: int = 0) -> Iterator[Number]:
+    """A number's label is the nearest that says anything: just before it, earlier in its line, or above."""
+    since, opening = 0, None
+    bare = not _WORD.search(line)
+    for match in NUMBER.finditer(line, start):
+        number = parse(match)
+        before = line[max(since, match.start() - _LABEL) : match.start()]
+        after = re.split(r"[\d,;|(]", line[match.end() : match.end() + 40])[0]
+        first = before if opening is None else opening
+        # In "0.3 test error" the label follows.
+        nearest = [before, *([] if _WORD.search(first) else [after]), first]
+        named = next(filter(None, map(labels.quantities, nearest)), None) or labels.quantities(heading)
+        if _UNIT.match(after):
+            named = ["time"]
+        elif labels.is_setting(before) and not labels.quantities(before):
+            named = ["setting"]
+        # A line that opens with "Training time" says nothing about an error later in it.
+        sides = [label for label in nearest if labels.quantities(label) != ["time"]] + [heading] * bare
+        split = next(filter(None, map(labels.splits, sides)), [])
+        yield Number(
+            *(number.text, number.value, number.tolerance, number.percent, number.whole, at),
+            quantity=named[0] if len(named) == 1 else None,
+            split=split[0] if len(split) == 1 else None,
+            best=best or any(map(labels.says_best, (before, first))),
+        )
+        if not number.whole:
+            since, opening = match.end(), first

@@ -1,0 +1,83 @@
+"""A whole notebook's evidence, read once for all its tasks."""
+
+from bisect import bisect_right
+from collections import Counter
+from functools import cached_property
+
+from grader.records.codec import dumps
+from grader.records.trace import At
+from grader.rubric.attempt import Attempt
+from grader.rubric.evidence import models, plots
+from grader.rubric.evidence.models import Model
+from grader.rubric.evidence.printed import Printed, read
+
+
+class Run:
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.seed = next(iter(attempt.trace.seeds), None)
+        self.fits = models.of(attempt)
+        # The task that each subject was marked under, for messages.
+        self.owners: dict[object, str] = {}
+
+    @cached_property
+    def places(self) -> frozenset[At]:
+        trace = self.attempt.trace
+        events = [
+            each.at for table in (trace.fits, trace.predictions, trace.folds, trace.figures) for each in table
+        ]
+        outputs = [At(cell.number, output.step) for cell in trace.cells for output in cell.outputs]
+        return frozenset(
+            [*events, *outputs, *(At(cell.number, 0) for cell in trace.cells if cell.kind == "code")]
+        )
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """All but the folds of a cross-validation, and the stages of a model trained in steps."""
+        stages = {
+            m.fit.after for m in self.fits if m.fit.after is not None and self.fits[m.fit.after].at == m.at
+        }
+        return [model for model in self.fits if not model.fit.in_fold and model.number not in stages]
+
+    @cached_property
+    def refits(self) -> dict[int, Model]:
+        """The model that each search ended with. A search of one candidate is just a way to train it."""
+        candidates = Counter(
+            search for search, _ in {(f.search, dumps(f.recipe)) for f in self.attempt.trace.folds}
+        )
+        return {
+            m.fit.search: m for m in self.models if m.fit.search is not None and candidates[m.fit.search] > 1
+        }
+
+    @cached_property
+    def printed(self) -> Printed:
+        trace = self.attempt.trace
+        return read(trace.cells, [(each.at, text) for each in trace.figures for text in plots.captions(each)])
+
+    @cached_property
+    def saved(self) -> Printed:
+        return read(self.attempt.saved.cells)
+
+    @cached_property
+    def plots(self) -> list[plots.Plot]:
+        texts = [
+            (
+                At(cell.number, output.step),
+                output.text.strip().rpartition("\n")[2] if output.kind != "png" else "",
+            )
+            for cell in self.attempt.trace.cells
+            for output in cell.outputs
+            if output.kind in ("stdout", "markdown", "png")
+        ]
+        found = []
+        for figure in self.attempt.trace.figures:
+            last = bisect_right(texts, (figure.at,)) - 1
+            # A loop prints and draws within one statement.
+            first = texts[last + 1] if last + 1 < len(texts) and texts[last + 1][0] == figure.at else None
+            at, lead = first if first and first[1] else texts[last] if last >= 0 else (At(0, 0), "")
+            found.append(plots.Plot(figure, lead if at.cell == figure.at.cell else ""))
+        return found
+
+    def describe(self, model: Model) -> str:
+        where = self.owners.get(model) or f"cell {model.at.cell}"
+        return f"the `{model.kind}` trained on {len(model.rows):,} rows in {where}"

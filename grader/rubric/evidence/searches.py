@@ -1,0 +1,267 @@
+"""Comparisons of a setting's values, whether a search class made them or a loop."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from grader.records.codec import dumps
+from grader.records.dataset import Rows
+from grader.records.trace import At, Fold
+from grader.rubric.evidence import settings
+from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
+
+if TYPE_CHECKING:
+    from grader.rubric.evidence.work import Work
+
+Method = Literal["cross-validation", "held-out accuracy", "training accuracy", "training loss"]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One candidate: its score on each fold, and the rows that each fold trained and was scored on."""
+
+    at: At
+    recipe: Any
+    scores: list[float]
+    training: list[Rows]
+    validation: list[Rows]
+    models: list[Model]
+    scoring: str = "default"
+
+    @cached_property
+    def settings(self) -> settings.Settings:
+        return settings.of(self.recipe)
+
+    @property
+    def score(self) -> float:
+        return fmean(self.scores)
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    work: "Work" = field(repr=False)
+    over: str
+    method: Method
+    trials: list[Trial]
+    # The winner, if the search trained it again on all its rows.
+    refit: Model | None = None
+
+    @property
+    def at(self) -> At:
+        return self.trials[0].at
+
+    @property
+    def places(self) -> set[At]:
+        return {trial.at for trial in self.trials}
+
+    @property
+    def kind(self) -> str:
+        return str(settings.final(self.trials[0].recipe)[2])
+
+    @property
+    def models(self) -> list[Model]:
+        return [model for trial in self.trials for model in trial.models]
+
+    @property
+    def settings(self) -> settings.Settings:
+        return self.trials[0].settings
+
+    @cached_property
+    def varied(self) -> set[str]:
+        return {name for name in self.settings if len(self.values_of(name)) > 1} | {self.over}
+
+    def values_of(self, name: str) -> list[Any]:
+        return list(dict.fromkeys(trial.settings.get(name) for trial in self.trials))
+
+    @property
+    def values(self) -> list[Any]:
+        return self.values_of(self.over)
+
+    @cached_property
+    def rows(self) -> Rows:
+        """All the rows that a cross-validation divided, or else those trained on."""
+        first = self.trials[0]
+        if self.method != "cross-validation":
+            return first.training[0]
+        # In fold order, these are the rows as an unshuffled split found them.
+        index = np.concatenate([rows.index for rows in first.validation])
+        return first.training[0].at(np.concatenate([index, np.setdiff1d(first.training[0].index, index)]))
+
+    @property
+    def folds(self) -> int:
+        return len(self.trials[0].scores)
+
+    @property
+    def stratified(self) -> bool:
+        """Whether every fold holds the same share of each class, which chance all but never gives."""
+        labels = self.work.dataset.labels
+        counts = [
+            [np.sum(labels[rows.index] == each) for rows in self.trials[0].validation] for each in set(labels)
+        ]
+        return bool(np.ptp(counts, axis=1).max() <= 1)
+
+    @cached_property
+    def best(self) -> list[Trial]:
+        """The winner, and any that tie with it."""
+        scores = [trial.score for trial in self.trials if not math.isnan(trial.score)]
+        top = (min if self.method == "training loss" else max)(scores, default=math.nan)
+        return [trial for trial in self.trials if math.isclose(trial.score, top, abs_tol=1e-9)]
+
+    @property
+    def winners(self) -> list[Any]:
+        return list(dict.fromkeys(trial.settings[self.over] for trial in self.best))
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Models trained on the same rows that differ in one setting."""
+
+    over: str
+    models: list[Model]
+
+    @property
+    def at(self) -> At:
+        return self.models[0].at
+
+    @property
+    def places(self) -> set[At]:
+        return {model.at for model in self.models}
+
+    @property
+    def rows(self) -> Rows:
+        return self.models[0].rows
+
+    @property
+    def settings(self) -> settings.Settings:
+        return self.models[0].settings
+
+    @property
+    def varied(self) -> set[str]:
+        return {self.over}
+
+    @property
+    def values(self) -> list[Any]:
+        return [model.settings[self.over] for model in self.models]
+
+
+def sweeps(models: list[Model], over: str) -> list[Sweep]:
+    def key(model: Model) -> Hashable:
+        return _others(model.settings, over), model.rows.distinct.tobytes()
+
+    groups = _grouped((key(model), model) for model in models if over in model.settings)
+    return sorted(
+        (Sweep(over, run) for group in groups for run in _runs(group, over)), key=lambda each: each.at
+    )
+
+
+def searches(work: "Work", over: str) -> list[Search]:
+    """The soundest come last: by training rows, then by held-out rows, then cross-validated."""
+    swept = work.sweeps(over)
+    found = [search for sweep in swept for search in _by_training_loss(work, sweep)]
+    scored = [search for sweep in swept for search in _by_accuracy(work, sweep)]
+    found += sorted(scored, key=lambda search: search.method == "held-out accuracy")
+    return [*found, *_folded_by_hand(scored), *_cross_validated(work, over)]
+
+
+def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
+    run, loose = work.run, []
+    folds = [fold for fold in run.attempt.trace.folds if fold.at in work.places]
+    for search, group in groupby(folds, lambda fold: fold.search):
+        candidates = _grouped(((fold.at, dumps(fold.recipe), fold.scoring), fold) for fold in group)
+        trials = [trial for each in candidates if over in (trial := _trial(work, each)).settings]
+        if search is not None and len({trial.settings[over] for trial in trials}) > 1:
+            yield Search(work, over, "cross-validation", trials, run.refits.get(search))
+        elif search is None or len(trials) == 1:
+            loose += trials
+    for alike in _grouped(((_others(each.settings, over), each.scoring), each) for each in loose):
+        yield from (Search(work, over, "cross-validation", trials) for trials in _runs(alike, over))
+
+
+def _trial(work: "Work", folds: list[Fold]) -> Trial:
+    rows, first = work.run.attempt.trace.rows, folds[0]
+    folds = list({fold.validation: fold for fold in folds}.values())
+    return Trial(
+        first.at,
+        first.recipe,
+        [fold.score for fold in folds],
+        [rows[fold.training] for fold in folds],
+        [rows[fold.validation] for fold in folds],
+        [work.run.fits[fold.fit] for fold in folds if fold.fit is not None],
+        first.scoring,
+    )
+
+
+def _by_training_loss(work: "Work", sweep: Sweep) -> Iterator[Search]:
+    if all(model.fit.loss_curve for model in sweep.models):
+        for pick in (min, lambda curve: curve[-1]):
+            trials = [
+                Trial(m.at, m.fit.recipe, [pick(m.fit.loss_curve)], [m.rows], [], [m]) for m in sweep.models
+            ]
+            yield Search(work, sweep.over, "training loss", trials)
+
+
+def _by_accuracy(work: "Work", sweep: Sweep) -> Iterator[Search]:
+    scored = (result for model in sweep.models for result in model.results if result.at in work.places)
+    for results in _grouped((result.rows.distinct.tobytes(), result) for result in scored):
+        each: dict[Model, Result] = {result.model: result for result in results}
+        if len(each) == len(sweep.models):
+            trials = [
+                Trial(m.at, m.fit.recipe, [r.accuracy], [m.rows], [r.rows], [m]) for m, r in each.items()
+            ]
+            held_out = results[0].split == "test"
+            yield Search(work, sweep.over, "held-out accuracy" if held_out else "training accuracy", trials)
+
+
+def _folded_by_hand(scored: list[Search]) -> Iterator[Search]:
+    """Sweeps that each held out a different part of the same rows."""
+
+    def key(search: Search) -> Hashable:
+        pooled = np.union1d(search.rows.index, search.trials[0].validation[0].index)
+        return _others(search.settings, search.over), tuple(search.values), pooled.tobytes()
+
+    held_out = [each for each in scored if each.trials[0].validation[0].share_in(each.rows) <= HARDLY_ANY]
+    for folds in _grouped((key(search), search) for search in held_out):
+        if len(folds) > 1:
+            trials = [
+                Trial(
+                    parts[0].at,
+                    parts[0].recipe,
+                    [part.score for part in parts],
+                    [part.training[0] for part in parts],
+                    [part.validation[0] for part in parts],
+                    [part.models[0] for part in parts],
+                )
+                for parts in zip(*(fold.trials for fold in folds), strict=True)
+            ]
+            yield Search(folds[0].work, folds[0].over, "cross-validation", trials)
+
+
+def _runs(alike: list[Any], over: str) -> list[list[Any]]:
+    """A statement that tries a value again begins a new comparison."""
+    runs: list[dict[Any, Any]] = [{}]
+    for _, group in groupby(alike, lambda each: each.at):
+        batch: dict[Any, Any] = {}
+        for each in group:
+            batch.setdefault(each.settings[over], each)
+        if batch.keys() & runs[-1].keys():
+            runs.append({})
+        runs[-1] |= batch
+    return [list(run.values()) for run in runs if len(run) > 1]
+
+
+def _others(given: settings.Settings, over: str) -> Hashable:
+    return tuple(item for item in given.items() if item[0] not in (over, *settings.INCIDENTAL))
+
+
+def _grouped(pairs: Iterable[tuple[Hashable, Any]]) -> list[list[Any]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return list(groups.values())

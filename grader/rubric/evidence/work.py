@@ -1,0 +1,129 @@
+"""What a notebook did for one task. This is all that a rubric sees."""
+
+import copy
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from grader.records.codec import Array
+from grader.records.dataset import Dataset, Rows
+from grader.records.trace import At
+from grader.rubric.evidence import searches
+from grader.rubric.evidence.models import Model, Result
+from grader.rubric.evidence.plots import Curve, Plot
+from grader.rubric.evidence.printed import Printed
+from grader.rubric.evidence.run import Run
+from grader.rubric.evidence.searches import Search, Sweep
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What one check knows beyond the notebook: the solution's values, and the mistakes already charged."""
+
+    check: str = ""
+    given: dict[str, Any] = field(default_factory=dict)
+    learning: bool = False
+    charged: frozenset[Hashable] = frozenset()
+
+
+class Work:
+    def __init__(self, run: Run, places: frozenset[At], whole: "Work | None" = None) -> None:
+        self.run, self.places, self.ledger = run, places, Ledger()
+        # The work of the whole notebook.
+        self.whole: Work = whole or self
+        self.printed: Printed = run.printed.where(self.places.__contains__)
+        self.plots: list[Plot] = [plot for plot in run.plots if plot.at in self.places]
+        self._searches: dict[str, list[Search]] = {}
+
+    def under(self, ledger: Ledger) -> "Work":
+        work = copy.copy(self)
+        work.ledger = ledger
+        return work
+
+    @property
+    def seed(self) -> int | None:
+        return self.run.seed
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.run.attempt.dataset
+
+    def given(self, name: str, own: T) -> T:
+        """What the solution has in place of `own`, which is plain data. Ask on every path through a check."""
+        key = f"{self.ledger.check}.{name}"
+        if self.ledger.learning:
+            self.ledger.given[key] = own
+        if key not in self.ledger.given:
+            raise LookupError(f"the solution's run never reached `work.given` for {key}")
+        value: T = _frozen(self.ledger.given[key])
+        return value
+
+    def rows(self, index: Iterable[int] | Array) -> Rows:
+        """Rows of the data set, by their position in its files."""
+        return Rows(self.dataset.canonical[np.fromiter(index, int)], np.zeros(1), np.ones(1))
+
+    def models(self, *kinds: str) -> list[Model]:
+        """The models trained here, of any kind or of these scikit-learn classes."""
+        return [m for m in self.run.models if m.at in self.places and (m.kind in kinds or not kinds)]
+
+    def results(self, *kinds: str) -> list[Result]:
+        """What models predicted here, wherever they were trained."""
+        return [
+            each for model in self.whole.models(*kinds) for each in model.results if each.at in self.places
+        ]
+
+    def sweeps(self, over: str) -> list[Sweep]:
+        refits = set(self.run.refits.values())
+        return searches.sweeps([model for model in self.models() if model not in refits], over)
+
+    def searches(self, over: str, *methods: searches.Method) -> list[Search]:
+        """Comparisons of a setting's values, by any method or by these."""
+        if over not in self._searches:
+            self._searches[over] = searches.searches(self, over)
+        return [search for search in self._searches[over] if search.method in methods or not methods]
+
+    @property
+    def curves(self) -> list[Curve]:
+        return [curve for plot in self.plots for curve in plot.curves]
+
+    @cached_property
+    def cells(self) -> tuple[int, ...]:
+        return tuple(sorted({at.cell for at in self.places}))
+
+    @property
+    def saved(self) -> Printed:
+        """What these cells showed when the notebook was handed in."""
+        return self.run.saved.where(lambda at: at.cell in self.cells)
+
+    @property
+    def incidents(self) -> list[str]:
+        cells = [cell for cell in self.run.attempt.trace.cells if cell.number in self.cells]
+        return [f"Cell {c.number} did not run cleanly. {c.incident.message}" for c in cells if c.incident][:3]
+
+    @property
+    def shown(self) -> tuple[tuple[int, int], ...]:
+        """Its figures among the notebook's outputs, as (cell, position)."""
+        found = []
+        for cell in self.run.attempt.trace.cells:
+            pngs = {
+                i: At(cell.number, output.step)
+                for i, output in enumerate(cell.outputs)
+                if output.kind == "png"
+            }
+            drawn = [plot.at for plot in self.run.plots if plot.at.cell == cell.number]
+            # A figure belongs where it was drawn, which may be long before it is shown.
+            places = drawn if len(drawn) == len(pngs) else list(pngs.values())
+            found += [(cell.number, i) for i, at in zip(pngs, places, strict=True) if at in self.places]
+        return tuple(found)
+
+
+def _frozen(value: Any) -> Any:
+    """JSON turns tuples into lists."""
+    if isinstance(value, dict):
+        return {key: _frozen(each) for key, each in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

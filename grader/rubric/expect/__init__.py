@@ -1,0 +1,28 @@
+"""Ready-made checks, each of which yields findings."""
+
+from grader.rubric.expect.errors import prints_error
+from grader.rubric.expect.plots import plots_accuracies, plots_against_size, plots_loss_curves, shows_weights
+from grader.rubric.expect.reports import prints_all_scores, prints_best_score, prints_times, prints_winner
+from grader.rubric.expect.rows import sound_data, trains_on
+from grader.rubric.expect.searches import compares, cross_validates, score_table
+from grader.rubric.expect.settings import carries, given_settings, seeded
+
+__all__ = [
+    "carries",
+    "compares",
+    "cross_validates",
+    "given_settings",
+    "plots_accuracies",
+    "plots_against_size",
+    "plots_loss_curves",
+    "prints_all_scores",
+    "prints_best_score",
+    "prints_error",
+    "prints_times",
+    "prints_winner",
+    "score_table",
+    "seeded",
+    "shows_weights",
+    "sound_data",
+    "trains_on",
+]

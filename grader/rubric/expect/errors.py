@@ -1,0 +1,131 @@
+"""Whether a printed error is the model's own, and if not, which slip it is."""
+
+from collections.abc import Iterator
+
+from grader.records.results import Flag
+from grader.rubric.evidence.labels import Split
+from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
+from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.work import Work
+from grader.rubric.findings import Finding, Findings, Note, Right, Wrong
+
+_OTHER: dict[Split, Split] = {"training": "test", "test": "training"}
+
+
+def prints_error(work: Work, model: Model, split: Split) -> Findings:
+    """Under an "error" label it must be the error. Under "score", the accuracy will do too."""
+    results = _results(work, model, split)
+    numbers = [number for number in _numbers(work, model) if number.split in (split, None)]
+    errors = [number for number in numbers if number.quantity == "error"]
+    pairs = [(number, result) for result in results for number in numbers]
+    right = [(number, result) for number, result in pairs if _is_true(number, result)]
+    if labelled := [pair for pair in right if pair[0] in errors]:
+        return _accept(*labelled[0], split)
+    # A comparison may print other models' figures too.
+    odd = [number for number in errors if not _source(work, number, None if number.split is None else model)]
+    for number, result in pairs:
+        if number in odd and number.shows(result.accuracy, result.slack):
+            advice = "`score` returns the share that is right. The error is `1 - score`."
+            return [_wrong(number, result, split, "which is the accuracy", advice, cost=0.5)]
+    if right and not any(number.split and not number.whole for number in odd):
+        return _accept(*right[0], split)
+    return _slip(work, model, split, results, [n for n in errors or numbers if n.quantity and not n.whole])
+
+
+def _results(work: Work, model: Model, split: Split) -> list[Result]:
+    """What it got on these rows: those that the notebook scored, or else would have had to."""
+    found = [result for result in model.results if result.split == split]
+    if split == "training":
+        return found or [model.on(model.rows)]
+    if not any(result.at in work.places for result in found):
+        others = [each.rows for each in work.results() if each.rows.share_in(model.rows) <= HARDLY_ANY]
+        found += [model.on(rows) for rows in others[-1:]]
+    return sorted(found, key=lambda result: (result.seen > HARDLY_ANY, result.at not in work.places))
+
+
+def _numbers(work: Work, model: Model) -> list[Number]:
+    printed = work.printed.since(model.at)
+    if not any(number.quantity == "error" for number in printed.numbers):
+        # It may be reported further down, in a summary.
+        tests = [result for result in model.results if result.split == "test"]
+        later = work.whole.printed.since(model.at)
+        cells = {
+            n.at.cell for n in later.numbers if n.tolerance < 1e-4 and any(_is_true(n, r) for r in tests)
+        }
+        printed = later.where(lambda at: at in work.places or at.cell in cells)
+    return [number for number in printed.numbers if number.quantity not in ("time", "setting")]
+
+
+def _is_true(number: Number, result: Result) -> bool:
+    as_error = number.quantity != "accuracy" and number.shows(result.error, result.slack)
+    as_accuracy = number.quantity not in ("error", "loss") and number.shows(result.accuracy, result.slack)
+    return as_error or as_accuracy
+
+
+def _source(work: Work, number: Number, besides: Model | None) -> Result | None:
+    """The latest result that this number is a true figure of."""
+    models = [model for model in work.run.models if model is not besides]
+    results = [each for model in models for each in model.results if each.at <= number.at]
+    fitting = [each for each in results if _is_true(number, each)]
+    return max(fitting, key=lambda each: each.at, default=None)
+
+
+def _accept(number: Number, result: Result, split: Split) -> Iterator[Finding]:
+    cell, model = number.at.cell, result.model
+    is_error = number.quantity != "accuracy" and number.shows(result.error, result.slack)
+    name, value = ("error", result.error) if is_error else ("accuracy", result.accuracy)
+    message = f"Cell {cell} prints the model's {name} on {len(result.rows):,} {split} rows."
+    yield Right(message, cell=cell, found=number.text, expected=f"{value:.4f}")
+    if number.quantity == "accuracy":
+        yield Note(f"The task asks for the error, which is one minus the accuracy: {result.error:.4f}.")
+    if split == "test" and result.seen > HARDLY_ANY:
+        message = f"Cell {cell} tests on rows of which {result.seen:.0%} were used to train this model."
+        advice = "That makes the error look lower than it is. Test on the rows that this split held out."
+        yield Wrong(message, advice, cell=cell, cost=0.5, once=("overlap", result.rows.distinct.tobytes()))
+    if (
+        result.rows.divisor.size == model.rows.divisor.size == 1
+        and not 0.5 < result.rows.divisor[0] / model.rows.divisor[0] < 2
+    ):
+        message = f"Cell {cell} scores rows that are not scaled like those that the model was trained on."
+        yield Wrong(message, "Prepare every row in the same way.", cell=cell, cost=0.5, once="scaled unalike")
+
+
+def _slip(work: Work, model: Model, split: Split, results: list[Result], numbers: list[Number]) -> Findings:
+    ours = results[0] if results else None
+    for number in sorted(numbers, key=lambda number: number.split is None):
+        cell, source = number.at.cell, _source(work, number, model)
+        if any(each.split != split and _is_true(number, each) for each in model.results):
+            if number.split is None:
+                continue
+            advice = "Check which rows go with which label."
+            return [
+                _wrong(
+                    number, ours, split, f"which is its figure on the {_OTHER[split]} rows", advice, cost=0.5
+                )
+            ]
+        if source and source.model.number < model.number:
+            whose = f"which belongs to {work.run.describe(source.model)}"
+            return [_wrong(number, ours, split, whose, "Score the model that this task trains.")]
+        if number.quantity == "accuracy" and ours and number.shows(ours.error):
+            return [_wrong(number, ours, split, "which is the error", "Label it as the error.", cost=0.5)]
+        if not source:
+            advice = f"Compute it from the model's predictions on the {split} rows and their own labels."
+            flag = Flag(
+                "unsupported-number",
+                f"Cell {cell} prints {number.text}, which no model of the notebook gets.",
+            )
+            return [_wrong(number, ours, split, "which no model of yours gets", advice), flag]
+    expected = f"{ours.error:.4f}" if ours else ""
+    advice = f"Print `1 - model.score(X, y)` for the {split} rows."
+    return [
+        Wrong(f"The model's {split} error is not printed.", advice, cell=model.at.cell, expected=expected)
+    ]
+
+
+def _wrong(
+    number: Number, ours: Result | None, split: Split, why: str, advice: str, cost: float = 1
+) -> Wrong:
+    cell, expected = number.at.cell, f"{ours.error:.4f}" if ours else ""
+    message = f"Cell {cell} prints a {split} {number.quantity} of {number.text}, {why}."
+    truth = f" This model's {split} error is {expected}." if ours else ""
+    return Wrong(message + truth, advice, cell=cell, found=number.text, expected=expected, cost=cost)

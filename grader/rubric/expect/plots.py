@@ -1,0 +1,175 @@
+"""Whether figures hold the right data. Pixels and colours never count."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from grader.rubric.evidence.labels import Split
+from grader.rubric.evidence.models import Model
+from grader.rubric.evidence.numbers import NUMBER, parse
+from grader.rubric.evidence.plots import Curve
+from grader.rubric.evidence.searches import Sweep
+from grader.rubric.evidence.work import Work
+from grader.rubric.findings import Findings, Note, Right, Wrong
+from grader.rubric.words import code, counted, listed
+
+# A curve, and the position of one of its points along the other axis.
+Point = tuple[Curve, float]
+_MOST_POINTS = 200
+
+
+def plots_loss_curves(work: Work, models: Sequence[Model], over: str = "", at_least: int = 1) -> Findings:
+    """The curve of one of these models, or with `over`, of `at_least` that differ in that setting."""
+    drawn = {
+        model.settings.get(over): curve
+        for model in models
+        for curve in work.curves
+        if curve.follows(np.array(model.fit.loss_curve))
+    }
+    curves = list(drawn.values())
+    cell = curves[0].plot.at.cell if curves else work.plots[0].at.cell if work.plots else None
+    if len(drawn) >= at_least:
+        which = f"curves of {counted(len(drawn), 'value')} of `{over}`" if over else "curve of this model"
+        yield Right(f"Cell {cell} plots the loss {which}.", cell=cell)
+        yield from _labelled(curves)
+    elif drawn:
+        message = f"Cell {cell} plots a loss curve only for {listed(map(code, drawn))}."
+        advice = "Plot inside the loop, so that each model's curve is drawn before the next replaces it."
+        cost = 0.5 if 2 * len(drawn) >= at_least else 0.75
+        yield Wrong(
+            message, advice, cell=cell, found=counted(len(drawn), "curve"), expected=str(at_least), cost=cost
+        )
+    elif others := [m for m in work.run.models for c in work.curves if c.follows(np.array(m.fit.loss_curve))]:
+        message = f"Cell {cell} plots the loss curve of {work.run.describe(others[-1])}."
+        yield Wrong(message, "Plot `loss_curve_` of the model that this task trains.", cell=cell)
+    else:
+        message = (
+            f"The figure in cell {cell} holds no model's loss curve." if cell else "No loss curve is plotted."
+        )
+        yield Wrong(message, "After `fit`, a network has its loss per epoch in `loss_curve_`.", cell=cell)
+
+
+def plots_accuracies(work: Work, sweep: Sweep, split: Split) -> Findings:
+    """Every model's accuracy on its training rows, or on test rows."""
+    other: Split = "test" if split == "training" else "training"
+    found = {model: _points(work, model, split) for model in sweep.models}
+    curves = [curve for points in found.values() for curve, _ in points]
+    cell = curves[0].plot.at.cell if curves else work.plots[0].at.cell if work.plots else None
+    enough = len({point for points in found.values() for point in points}) >= len(found)
+    if all(found.values()) and enough:
+        if all(any(curve.split != other for curve, _ in points) for points in found.values()):
+            yield Right(f"Cell {cell} plots the {split} accuracy of all {len(found)} models.", cell=cell)
+            yield from _labelled(curves)
+        else:
+            message = f"Cell {cell} plots the {split} accuracies, but labels them as {other}."
+            yield Wrong(message, "Check which list goes with which label.", cell=cell, cost=0.5)
+    elif all(any(curve.split == split for curve, _ in _points(work, model, other)) for model in found):
+        message = f"What cell {cell} plots as the {split} accuracy is the {other} accuracy."
+        yield Wrong(
+            message, f"Plot the scores on the {split} rows there.", cell=cell, expected=_figures(sweep, split)
+        )
+    else:
+        absent = listed(code(model.settings[sweep.over]) for model, points in found.items() if not points)
+        which = f" of {absent}" if any(found.values()) and not all(found.values()) else ""
+        advice = f"Score each model on the {split} rows, and plot those scores."
+        yield Wrong(
+            f"No figure shows the {split} accuracy{which}.",
+            advice,
+            cell=cell,
+            expected=_figures(sweep, split),
+        )
+
+
+def plots_against_size(work: Work, sweep: Sweep) -> Findings:
+    """Each plotted accuracy stands at its own model's number of parameters."""
+    splits: tuple[Split, ...] = ("training", "test")
+    drawn = [
+        (model, points) for model in sweep.models for each in splits if (points := _points(work, model, each))
+    ]
+    counts = ", ".join(f"{model.fit.parameter_count:,}" for model in sweep.models)
+    if not drawn:
+        yield Wrong("No accuracy is plotted.", expected=counts)
+        return
+    cell = drawn[0][1][0][0].plot.at.cell
+    if all(any(_stands_at(*point, model.fit.parameter_count) for point in points) for model, points in drawn):
+        yield Right("Each accuracy stands at its model's number of parameters.", cell=cell)
+    else:
+        message = f"Cell {cell} does not plot each accuracy at its own model's number of parameters."
+        advice = "Use the counts as x values or tick labels, in the same order as the accuracies."
+        yield Wrong(message, advice, cell=cell, expected=counts)
+
+
+def shows_weights(work: Work, models: Sequence[Model], name: str) -> Findings:
+    """First-layer weights of one of these models, which messages call `name`."""
+    numbers = {model.number for model in models}
+    shown = [(plot, each.weights_of) for plot in work.plots for each in plot.pictures if each.weights_of]
+    if right := [plot for plot, owners in shown if numbers.intersection(owners)]:
+        cell = right[0].at.cell
+        yield Right(f"Cell {cell} shows the weights of {counted(len(right), 'unit')} of {name}.", cell=cell)
+    elif shown:
+        cell = shown[0][0].at.cell
+        whose = listed(
+            dict.fromkeys(work.run.describe(work.run.fits[_likeliest(work, each)]) for _, each in shown)
+        )
+        advice = (
+            "A variable that a later loop reuses no longer holds your model. "
+            "Give each model a name of its own."
+        )
+        yield Wrong(
+            f"Cell {cell} does not show the weights of {name}, only those of {whose}.", advice, cell=cell
+        )
+    else:
+        yield Wrong(f"No figure shows the weights of {name}.")
+
+
+def _likeliest(work: Work, owners: tuple[int, ...]) -> int:
+    return max(owners, key=lambda number: (work.run.fits[number] in work.run.owners, number))
+
+
+def _points(work: Work, model: Model, split: Split) -> list[Point]:
+    scores = [each.accuracy for each in model.results if each.split == split]
+    # Errors and percentages carry the same information, and so do rounded figures.
+    forms = [scale * value for score in scores for value in (score, 1 - score) for scale in (1, 100)]
+    wanted = np.array([round(form, digits) for form in forms for digits in range(0 if form > 1 else 2, 10)])
+    return [(curve, x) for curve, x, y in _drawn(work) if np.isclose(wanted, y, rtol=1e-6).any()]
+
+
+def _drawn(work: Work) -> Iterator[tuple[Curve, float, float]]:
+    for curve in work.curves:
+        x, y = curve.series.x[:_MOST_POINTS].tolist(), curve.series.y[:_MOST_POINTS].tolist()
+        sideways = (
+            "acc" in curve.axes.xlabel.lower() and "acc" not in curve.axes.ylabel.lower() and max(y) > 100
+        )
+        yield from ((curve, *pair) for pair in zip(*((y, x) if sideways else (x, y)), strict=True))
+
+
+def _stands_at(curve: Curve, x: float, count: int) -> bool:
+    # Leaving the biases out of the count changes it by less than this.
+    if any(math.isclose(x, each, rel_tol=0.006) for each in (count, count / 1000)) or math.isclose(
+        x, math.log10(count)
+    ):
+        return True
+    for name in curve.names(x):
+        for match in NUMBER.finditer(text := re.sub(r"(?<=\d)[,_'](?=\d{3}\b)", "", name)):
+            number, scale = parse(match), 1000 if text[match.end() :].lower().startswith("k") else 1
+            if abs(number.value * scale - count) <= max(number.tolerance * scale, 0.006 * count):
+                return True
+    return False
+
+
+def _figures(sweep: Sweep, split: Split) -> str:
+    scores = [[each.accuracy for each in model.results if each.split == split] for model in sweep.models]
+    return ", ".join(f"{each[0]:.4f}" for each in scores) if all(scores) else ""
+
+
+def _labelled(curves: list[Curve]) -> Findings:
+    for plot in dict.fromkeys(curve.plot for curve in curves):
+        if not any(axes.xlabel for axes in plot.axes) or not any(
+            axes.ylabel or axes.title for axes in plot.axes
+        ):
+            yield Note("Label both axes, so that the figure can be read without the code.")
+    shared = [curve for curve in curves if sum(len(each.y) > 2 for each in curve.axes.series) > 1]
+    if shared and not any(each.label for curve in shared for each in curve.axes.series):
+        yield Note("Add a legend, so that a reader can tell the curves apart.")

@@ -1,0 +1,72 @@
+"""Whether models were trained on the right rows, rightly prepared."""
+
+import numpy as np
+
+from grader.records.dataset import Rows
+from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL
+from grader.rubric.evidence.searches import Search
+from grader.rubric.evidence.work import Work
+from grader.rubric.expect.settings import Trained
+from grader.rubric.findings import Findings, Note, Right, Wrong
+
+
+def trains_on(work: Work, trained: Trained, training: Rows, test: Rows | None = None) -> Findings:
+    """Uses these training rows, as many as the solution does, and none of the test rows."""
+    rows, cell = trained.rows, trained.at.cell
+    if isinstance(trained, Search) and trained.method == "held-out accuracy":
+        held_out = trained.trials[0].validation[0]
+        if held_out.share_in(training) >= NEARLY_ALL:
+            rows = rows.at(np.concatenate([rows.index, held_out.index]))
+        else:
+            yield Note(
+                "You chose on test rows. That costs nothing here, "
+                "but it leaks: a score that helped to pick a "
+                "model flatters that model. Cross-validate on the training rows instead."
+            )
+    size = work.given("rows", len(rows))
+    once = ("rows", rows.distinct.tobytes())
+    expected = f"the {size:,} training rows"
+    if test and rows.share_in(training) < NEARLY_ALL and (share := rows.share_in(test)) > HARDLY_ANY:
+        found = (
+            f"{len(rows):,} test rows"
+            if share >= NEARLY_ALL
+            else f"{len(rows):,} rows, {share:.0%} of them test rows"
+        )
+        advice = (
+            "Test rows must stay unseen until the end, or they can't tell you how the model does on new data."
+        )
+        yield Wrong(
+            f"Cell {cell} trains on {found}.", advice, cell=cell, found=found, expected=expected, once=once
+        )
+    elif len(rows) != size or not rows.same_as(training):
+        found = f"{len(rows):,} rows" if len(rows) != size else f"{size:,} other rows"
+        advice = "Results can be compared only if they come from the same training rows."
+        message = f"Cell {cell} trains on {found} instead of {expected}."
+        yield Wrong(message, advice, cell=cell, found=found, expected=expected, cost=0.5, once=once)
+    else:
+        yield Right(f"Cell {cell} uses {expected}.", cell=cell)
+    yield from sound_data(work, trained)
+
+
+def sound_data(work: Work, trained: Trained) -> Findings:
+    """The rows are the lab's, with their own labels, and scaled if the solution's are."""
+    rows, cell = trained.rows, trained.at.cell
+    divisor = work.given("divisor", float(rows.divisor[0]) if rows.divisor.size == 1 else None)
+    if not len(rows.distinct):
+        yield Wrong(
+            f"Cell {cell} trains on rows that are not the lab's data.", cell=cell, once="foreign rows"
+        )
+    elif any(model.fit.meanings is None for model in trained.models):
+        message = f"Cell {cell} trains on labels that don't belong to their rows."
+        yield Wrong(
+            message, "Shuffle and slice the rows and the labels in the same way.", cell=cell, once="labels"
+        )
+    elif divisor not in (None, 1) and not any(model.preprocesses for model in trained.models):
+        if (rows.divisor == 1).all():
+            message = f"Cell {cell} trains on unscaled values."
+            advice = f"Divide them by {divisor:g}: the task's settings suit inputs of that size."
+            yield Wrong(message, advice, cell=cell, cost=0.5, once="unscaled")
+        elif (rows.divisor != divisor).any() or rows.offset.any():
+            yield Note(
+                f"The task divides by {divisor:g}. Your own scaling is accepted, and gives other numbers."
+            )

@@ -1,0 +1,92 @@
+"""Whether a search compares enough, in the way that the task asks."""
+
+import math
+from statistics import fmean
+
+from grader.records.dataset import Rows
+from grader.records.results import Grid, GridRow
+from grader.rubric.evidence import settings
+from grader.rubric.evidence.searches import Search, Sweep, Trial
+from grader.rubric.evidence.work import Work
+from grader.rubric.expect.settings import WrongSetting
+from grader.rubric.findings import Findings, Right, Scores, Wrong
+from grader.rubric.words import code, counted, listed
+
+_MOST_ROWS = 40
+
+
+def compares(search: Search | Sweep, at_least: int) -> Findings:
+    values, cell = search.values, search.at.cell
+    tried = f"{counted(len(values), 'value')} of `{search.over}`"
+    if len(values) >= at_least:
+        yield Right(f"Cell {cell} compares {tried}.", cell=cell)
+    else:
+        message = f"Cell {cell} compares only {tried}: {listed(map(code, values))}."
+        advice = "With so few, you can't see a trend."
+        yield Wrong(
+            message, advice, cell=cell, found=str(len(values)), expected=f"at least {at_least}", cost=0.5
+        )
+
+
+def cross_validates(work: Work, search: Search, plain: bool = False) -> Findings:
+    """With as many folds as the solution, and if `plain`, without stratifying them."""
+    folds, cell = work.given("folds", search.folds), search.at.cell
+    if search.method != "cross-validation":
+        message = f"Cell {cell} compares them by {search.method}, not by cross-validation."
+        advice = f"Use {folds} folds of the training rows, so that no one split decides."
+        yield Wrong(message, advice, cell=cell, once=("method", search.method))
+    elif search.folds != folds:
+        found, expected = counted(search.folds, "fold"), counted(folds, "fold")
+        message = f"Cell {cell} cross-validates with {found}, but the task asks for {folds}."
+        yield Wrong(
+            message, cell=cell, found=found, expected=expected, cost=0.5, once=("folds", search.folds)
+        )
+    elif plain and search.stratified:
+        message = f"Cell {cell} uses stratified folds, but the task asks for a plain `KFold`."
+        advice = f"For a classifier, `cv={folds}` means stratified folds. Pass a `KFold({folds})` as `cv`."
+        yield Wrong(message, advice, cell=cell, found="`StratifiedKFold`", expected="`KFold`", cost=0.25)
+    else:
+        yield Right(f"It scores each on {folds} folds.", cell=cell)
+
+
+def score_table(work: Work, search: Search, findings: Findings, rows: Rows | None = None) -> Findings:
+    """Passes `findings` on, with the search's scores beside those it would get without its mistakes."""
+    findings = list(findings)
+    yield from findings
+    wrong = [
+        each for each in findings if isinstance(each, WrongSetting) and each.once not in work.ledger.charged
+    ]
+    changes = {each.name: each.value for each in wrong}
+    # The order of the rows decides the folds, so the search keeps its own unless they are the wrong ones.
+    moved = rows is not None and not rows.same_as(search.rows)
+    right_rows = search.rows.at(rows.index) if rows is not None and moved else search.rows
+
+    def expected(trial: Trial) -> float:
+        if not changes and not moved:
+            return trial.score
+        if search.method != "cross-validation" or trial.scoring not in ("default", "accuracy"):
+            return math.nan
+        splitter = "StratifiedKFold" if search.stratified else "KFold"
+        recipe = settings.with_values(trial.recipe, changes)
+        return fmean(work.run.attempt.oracle.cross_validate(recipe, right_rows, splitter, search.folds))
+
+    def table() -> Grid:
+        names = sorted(search.varied, key=lambda name: (name != search.over, name))
+        return Grid(
+            ", ".join(names),
+            tuple(
+                GridRow(
+                    ", ".join(code(trial.settings.get(name))[1:-1] for name in names),
+                    _finite(trial.score),
+                    _finite(expected(trial)),
+                    trial in search.best,
+                )
+                for trial in search.trials[:_MOST_ROWS]
+            ),
+        )
+
+    yield Scores(table)
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None

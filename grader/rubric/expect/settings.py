@@ -1,0 +1,125 @@
+"""Whether models have the settings that the task gives, and the winners of earlier searches."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from grader.records.results import Flag
+from grader.rubric.evidence import mentions, settings
+from grader.rubric.evidence.models import Model
+from grader.rubric.evidence.searches import Search, Sweep
+from grader.rubric.evidence.work import Work
+from grader.rubric.findings import Finding, Findings, Note, Right, Wrong
+from grader.rubric.words import code, listed, setting
+
+Trained = Model | Search | Sweep
+
+
+@dataclass(frozen=True)
+class WrongSetting(Wrong):
+    """Says what the setting should be, so that the right scores can be replayed."""
+
+    name: str = ""
+    value: Any = None
+
+
+def given_settings(
+    work: Work, trained: Trained, free: Collection[str] = (), only: Collection[str] = ()
+) -> Findings:
+    """Compares every setting with the solution's, or `only` some. Iterations are always free."""
+    own, cell = trained.settings, trained.at.cell
+    left_out = {*free, *settings.INCIDENTAL, *trained.varied}
+    given = work.given(
+        "settings", {k: v for k, v in own.items() if (k in only if only else k not in left_out)}
+    )
+    for name, value in given.items():
+        tried = trained.values_of(name) if isinstance(trained, Search) else [own.get(name)]
+        if name in own and not settings.among(name, value, tried):
+            message = (
+                f"Cell {cell} trains with {setting(name, own[name])}, "
+                f"but the task has {setting(name, value)}."
+            )
+            advice = (
+                "A setting that you leave out takes scikit-learn's default, "
+                "so pass each one that the task gives."
+            )
+            yield _wrong(name, own[name], value, message, advice, cell, cost=1 if len(given) == 1 else 0.5)
+    if all(name not in own or settings.same(name, own[name], value) for name, value in given.items()):
+        yield Right("The settings are those that the task gives.", cell=cell)
+
+
+def seeded(work: Work, trained: Trained, cost: float = 0.5) -> Findings:
+    """`random_state` is the seed that the notebook gave NumPy."""
+    state, seeds = trained.settings.get("random_state"), work.run.attempt.trace.seeds
+    if state is None or (isinstance(state, int) and seeds and state not in seeds):
+        message = f"Cell {trained.at.cell} trains with {setting('random_state', state)} instead of your ID."
+        advice = "With your ID as `random_state`, every run gives the same numbers."
+        yield _wrong("random_state", state, work.seed or 0, message, advice, trained.at.cell, cost)
+
+
+def carries(work: Work, trained: Trained, *searches: Search | None) -> Findings:
+    """Uses the winner of each of these searches. One that the notebook never made is skipped."""
+    cell, used = trained.at.cell, []
+    for search in filter(None, searches):
+        name = search.over
+        tried = trained.values_of(name) if isinstance(trained, Search) else [trained.settings.get(name)]
+        for values, remarks in _acceptable(work, search, trained):
+            if fitting := [value for value in tried if settings.among(name, value, values)]:
+                used.append(setting(name, fitting[0]))
+                yield from remarks
+                break
+        else:
+            source = work.run.owners.get(search, f"cell {search.at.cell}")
+            message = (
+                f"Cell {cell} trains with {setting(name, tried[0])}, "
+                f"but your search in {source} chose {listed(map(code, search.winners), 'or')}."
+            )
+            advice = (
+                "Keep each winner in a variable and pass that on, "
+                "so that it stays right when a search changes."
+            )
+            yield _wrong(
+                name, tried[0], search.winners[0], message, advice, cell, cost=0.5 if searches[1:] else 1
+            )
+    if used:
+        yield Right(f"Cell {cell} uses {listed(used)}, your best so far.", cell=cell)
+    elif not any(searches):
+        yield Right("No earlier search was found, so any values are accepted.", cell=cell)
+
+
+def _acceptable(work: Work, search: Search, trained: Trained) -> Iterator[tuple[list[Any], list[Finding]]]:
+    """Each reading of "the best so far", with what to say if it is the one that fits."""
+    name = search.over
+    yield search.winners or [trained.settings.get(name)], []
+    # Naming the wrong winner is that task's mistake.
+    declared = [
+        value for value, _ in mentions.named_best(search.work.printed.since(search.at), search.values)
+    ]
+    yield declared, []
+    if saved := [value for value, _ in mentions.named_best(search.work.saved, search.values)]:
+        outcome = f"is {code(saved[0])} in the saved output, but {code(search.winners[0])} in this run"
+        note = Note(
+            f"The best `{name}` {outcome}. Another library version can change a close result, so both count."
+        )
+        yield saved, [note, Flag("saved-winner", f"The best `{name}` {outcome}. The saved one was accepted.")]
+    sound = work.whole.searches(name, "cross-validation", "held-out accuracy")
+    for other in [*sound, *([] if declared else search.work.searches(name, "training loss"))]:
+        if other.at <= trained.at and not (other.at == trained.at and name in trained.varied):
+            yield (
+                other.winners,
+                [Note(f"Your `{name}` is the one with the best {other.method} in cell {other.at.cell}.")],
+            )
+
+
+def _wrong(name: str, found: Any, expected: Any, message: str, advice: str, cell: int, cost: float) -> Wrong:
+    return WrongSetting(
+        message,
+        advice,
+        name,
+        expected,
+        cell=cell,
+        found=setting(name, found),
+        expected=setting(name, expected),
+        cost=cost,
+        once=("setting", name, found),
+    )

@@ -1,0 +1,83 @@
+"""Loads a lab's rubric, and reports a mistake in it by file and line."""
+
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+
+from grader.errors import UserError
+from grader.rubric.scheme import Rubric, Step, Task
+
+
+def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
+    """A later file can import an earlier one by its stem, and add to its tasks."""
+    shadowed = {file.stem: sys.modules.get(file.stem) for file in files}
+    found: dict[str, Task] = {}
+    try:
+        for file in files:
+            for task in [each for each in vars(_run(file)).values() if isinstance(each, Task)]:
+                if task.id not in task_ids:
+                    raise UserError(f"{_where(task, file)}: lab.toml has no task {task.id!r}.")
+                if found.setdefault(task.id, task) is not task:
+                    raise UserError(f"{_where(task, file)}: {task.id!r} is made twice. Import the first.")
+    finally:
+        for name, module in shadowed.items():
+            sys.modules.pop(name, None)
+            sys.modules.update({name: module} if module else {})
+    rubric = Rubric({name: found.get(name) or Task(name) for name in task_ids})
+    _validate(rubric)
+    return rubric
+
+
+def _run(file: Path) -> ModuleType:
+    module = sys.modules[file.stem] = ModuleType(file.stem)
+    module.__file__ = str(file)
+    try:
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    except Exception as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+        ]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        raise UserError(f"{file}:{line}: {type(error).__name__}: {error}") from error
+    return module
+
+
+def _validate(rubric: Rubric) -> None:
+    known = {"work"}
+    for task in rubric.tasks.values():
+        for sign in task.signs:
+            _needs_only(sign, {"work"})
+        for subject in task.subjects:
+            _needs_only(subject, known)
+        for subject in task.subjects:
+            if subject.name in known:
+                raise _mistake(subject, "has the name of an earlier subject")
+            known.add(subject.name)
+        for position, check in enumerate(task.checks):
+            _needs_only(check, known)
+            if not isinstance(check.points, int | float) or not check.points > 0:
+                raise _mistake(check, "must be worth a positive number of points")
+            if check.name in (earlier.name for earlier in task.checks[:position]):
+                raise _mistake(check, "has the name of an earlier check of this task")
+
+
+def _needs_only(step: Step, known: set[str]) -> None:
+    for name in step.needs:
+        if name not in known:
+            raise _mistake(
+                step, f"asks for {name!r}, but only these exist by then: {', '.join(sorted(known))}"
+            )
+
+
+def _mistake(step: Step, problem: str) -> UserError:
+    return UserError(f"{_line(step)}: {step.name} {problem}.")
+
+
+def _line(step: Step) -> str:
+    return f"{step.function.__code__.co_filename}:{step.function.__code__.co_firstlineno}"
+
+
+def _where(task: Task, file: Path) -> str:
+    return next(map(_line, [*task.subjects, *task.checks]), str(file))

@@ -1,0 +1,81 @@
+"""How a rubric is written down: tasks, the subjects that they look at, and their checks."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from grader.records.trace import At
+from grader.rubric.findings import Finding, Findings
+
+
+class Evidence(Protocol):
+    @property
+    def places(self) -> Iterable[At]: ...
+
+
+Finder = TypeVar("Finder", bound=Callable[..., Iterable[Evidence]])
+Checker = TypeVar("Checker", bound=Callable[..., Finding | Findings])
+
+
+@dataclass(frozen=True)
+class Step:
+    """A rubric's function. Its parameters name what it needs: `work`, or subjects."""
+
+    function: Callable[..., Any]
+    # A check's title, or what to say when a subject is missing.
+    text: str = ""
+    points: float = 0
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def needs(self) -> list[str]:
+        return list(inspect.signature(self.function).parameters)
+
+    def __call__(self, available: dict[str, Any]) -> Any:
+        return self.function(*(available[name] for name in self.needs))
+
+
+@dataclass(eq=False)
+class Task:
+    """The marking scheme of the task that has this id in `lab.toml`."""
+
+    id: str
+    subjects: list[Step] = field(default_factory=list, init=False)
+    signs: list[Step] = field(default_factory=list, init=False)
+    checks: list[Step] = field(default_factory=list, init=False)
+
+    def subject(self, missing: str) -> Callable[[Finder], Finder]:
+        """Lists the candidates for something that checks look at, such as a model.
+
+        The one that earns most is marked, and the last wins a tie. With none, `missing` is said and
+        this task's checks of it fail; a later task's get None.
+        """
+
+        def register(function: Finder) -> Finder:
+            self.subjects.append(Step(function, missing))
+            return function
+
+        return register
+
+    def sign(self, function: Finder) -> Finder:
+        """Finds the task in a notebook without headings. By default, its subjects do."""
+        self.signs.append(Step(function))
+        return function
+
+    def check(self, title: str, points: float) -> Callable[[Checker], Checker]:
+        """One line of the scheme. The function returns or yields findings."""
+
+        def register(function: Checker) -> Checker:
+            self.checks.append(Step(function, title, points))
+            return function
+
+        return register
+
+
+@dataclass(frozen=True)
+class Rubric:
+    tasks: dict[str, Task]
