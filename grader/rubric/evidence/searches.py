@@ -151,13 +151,14 @@ class Sweep:
         return [model.settings[self.over] for model in self.models]
 
 
-def sweeps(models: list[Model], over: str) -> list[Sweep]:
+def sweeps(work: "Work", over: str) -> list[Sweep]:
     def key(model: Model) -> Hashable:
         return _others(model.settings, over), model.rows.distinct.tobytes()
 
+    models = [model for model in work.models() if model not in work.run.refits.values()]
     groups = _grouped((key(model), model) for model in models if over in model.settings)
     return sorted(
-        (Sweep(over, run) for group in groups for run in _runs(group, over)), key=lambda each: each.at
+        (Sweep(over, run) for group in groups for run in _runs(group, over, work)), key=lambda each: each.at
     )
 
 
@@ -181,7 +182,7 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
         elif search is None or len(trials) == 1:
             loose += trials
     for alike in _grouped(((_others(each.settings, over), each.scoring), each) for each in loose):
-        yield from (Search(work, over, "cross-validation", trials) for trials in _runs(alike, over))
+        yield from (Search(work, over, "cross-validation", trials) for trials in _runs(alike, over, work))
 
 
 def _trial(work: "Work", folds: list[Fold]) -> Trial:
@@ -243,17 +244,23 @@ def _folded_by_hand(scored: list[Search]) -> Iterator[Search]:
             yield Search(folds[0].work, folds[0].over, "cross-validation", trials)
 
 
-def _runs(alike: list[Any], over: str) -> list[list[Any]]:
-    """A statement that tries a value again begins a new comparison."""
-    runs: list[dict[Any, Any]] = [{}]
+def _runs(alike: list[Any], over: str, work: "Work") -> list[list[Any]]:
+    """Each loop is a comparison, and so are neighbouring statements until one tries a value again."""
+    loops: list[dict[Any, Any]] = []
+    joined: list[list[dict[Any, Any]]] = [[]]
     for _, group in groupby(alike, lambda each: each.at):
         batch: dict[Any, Any] = {}
         for each in group:
             batch.setdefault(each.settings[over], each)
-        if batch.keys() & runs[-1].keys():
-            runs.append({})
-        runs[-1] |= batch
-    return [list(run.values()) for run in runs if len(run) > 1]
+        loops += [batch] * (len(batch) > 1)
+        if any(batch.keys() & earlier.keys() for earlier in joined[-1]):
+            joined.append([])
+        joined[-1].append(batch)
+    if work is work.whole:
+        # Across tasks, models are also alike by chance.
+        joined = [run for run in joined if len(run) > 2 and all(len(batch) == 1 for batch in run)]
+    merged = [[each for batch in run for each in batch.values()] for run in joined if len(run) > 1]
+    return [*(list(batch.values()) for batch in loops), *merged]
 
 
 def _others(given: settings.Settings, over: str) -> Hashable:

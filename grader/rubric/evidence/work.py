@@ -78,8 +78,8 @@ class Work:
         ]
 
     def sweeps(self, over: str) -> list[Sweep]:
-        refits = set(self.run.refits.values())
-        return searches.sweeps([model for model in self.models() if model not in refits], over)
+        """Groups of models, trained on the same rows, that differ in this setting."""
+        return searches.sweeps(self, over)
 
     def searches(self, over: str, *methods: searches.Method) -> list[Search]:
         """Comparisons of a setting's values, by any method or by these."""
