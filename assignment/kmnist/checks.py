@@ -1,6 +1,7 @@
 """The K-MNIST lab's public checks: what each task works on, and whether it follows the instructions."""
 
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,19 +16,23 @@ SMALL, TEST = 600, 4000
 
 def first_split(work: Work) -> tuple[Rows, Rows | None]:
     """The training and test rows that the student's seed gives, unless the notebook shuffles its own way."""
+    return _first_split(work.whole)
+
+
+@lru_cache(maxsize=1)
+def _first_split(work: Work) -> tuple[Rows, Rows | None]:
     order = np.random.RandomState((work.seed or 0) % 2**32).permutation(len(work.dataset.labels))
     training, test = work.rows(order[:SMALL]), work.rows(order[SMALL : SMALL + TEST])
-    whole = work.whole
     trained = [
-        *whole.models(NETWORK),
-        *(s for name in TUNED for s in whole.searches(name, "cross-validation")),
+        *work.models(NETWORK),
+        *(s for name in TUNED for s in work.searches(name, "cross-validation")),
     ]
     used = [each.rows for each in trained]
     if any(rows.same_as(training) or rows.share_in(test) == 1 for rows in used):
         return training, test
     votes = Counter(rows.distinct.tobytes() for rows in used)
     own = max(used, key=lambda rows: (len(rows) == SMALL, votes[rows.distinct.tobytes()]), default=training)
-    held_out = [result.rows for result in whole.results(NETWORK) if result.model.rows.same_as(own)]
+    held_out = [result.rows for result in work.results(NETWORK) if result.model.rows.same_as(own)]
     return own, next((rows for rows in held_out if rows.share_in(own) < 0.02), None)
 
 

@@ -9,6 +9,7 @@ from grader.records.results import Flag
 from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.run import Run
+from grader.rubric.evidence.work import Work
 
 # Another library version moves a score by a point or two, and seldom by this much.
 _BEYOND_VERSIONS = 0.08
@@ -35,6 +36,15 @@ def about(run: Run, reference: Reference) -> Iterator[Flag]:
     for incident, group in groupby(stopped, lambda pair: pair[1]):
         yield Flag(incident.kind.replace("_", "-"), f"Cell {next(group)[0]}: {incident.message}")
     yield from _unproduced(run)
+
+
+def unbacked(work: Work) -> Iterator[Flag]:
+    """For a task whose work is missing: results that are printed all the same."""
+    if not work.results() and (typed := _results_by_cell(work.printed)):
+        cell, (number, *_) = next(iter(typed.items()))
+        yield Flag(
+            "unsupported-number", f"Cell {cell} prints {number.text} as a result, with no model behind it."
+        )
 
 
 def _ran_cleanly(cell: Cell | None) -> bool:

@@ -63,6 +63,8 @@ class _Judge:
         if short := next((mark for mark in marks if mark.share < 1), None):
             short.notes += work.incidents
         self._flags += [flag for mark in marks for flag in mark.flags]
+        if task.subjects and not any(self._subjects[subject.name] for subject in task.subjects):
+            self._flags += flags.unbacked(work)
         return results.Task(
             id=brief.id,
             label=brief.label,

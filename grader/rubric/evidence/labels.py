@@ -25,7 +25,7 @@ _ASIDES = re.compile(
     r"\d\W*train\w*|(after|while|when|of|more|done|finished)\W+training(?!\W*(set|data))|1\s*-\s*\w+"
 )
 _BEST = re.compile(
-    r"best|(?<![a-z])(top|max(imum)?)(?![a-z_])|winn|optim[au]|highest|chosen|selected|miglior|mejor"
+    r"best|(?<![a-z])(top|max(imum)?)(?![a-z_]|.(iter|epoch))|winn|optim[au]|highest|chosen|selected|miglior|mejor"
 )
 
 

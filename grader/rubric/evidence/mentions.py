@@ -6,20 +6,23 @@ from typing import Any
 
 from grader.rubric.evidence.numbers import numbers_in
 from grader.rubric.evidence.printed import Line, Printed
+from grader.rubric.evidence.searches import Search
 
 # (40, 20), [40 20], 40-20 or 40x20.
 _SIZES = re.compile(r"[(\[]\s*\d+(?:[,\s]+\d+){0,9}[,\s]*[)\]]|(?<![\w.])\d+(?:\s?[-x×]\s?\d+){1,9}(?![\w.])")
 
 
-def mentioned(line: Line, values: list[Any]) -> list[Any]:
-    """Each of `values` as often as the line shows it."""
-    return list(_mentioned(line.text, values))
+def mentioned(line: Line, search: Search) -> list[Any]:
+    """Each of the search's values as often as the line shows it, other than as another setting's."""
+    others = "|".join(re.escape(name) for name in search.settings if name != search.over and len(name) > 2)
+    text = re.sub(rf"(?:{others or '$^'})['\"]?\s?[=:]\s?(?:[(\[][\d, ]*[)\]]|[\w.+-]+)", " ", line.text)
+    return list(_mentioned(text, search.values))
 
 
-def named_best(printed: Printed, values: list[Any]) -> list[tuple[Any, Line]]:
+def named_best(printed: Printed, search: Search) -> list[tuple[Any, Line]]:
     """The values that are printed as the best. A line that lists them all singles out none."""
-    found = [(line, mentioned(line, values)) for line in printed.lines if line.best]
-    return [(value, line) for line, shown in found if len(set(shown)) < len(values) for value in shown]
+    found = [(line, mentioned(line, search)) for line in printed.lines if line.best]
+    return [(value, line) for line, shown in found if len(set(shown)) < len(search.values) for value in shown]
 
 
 def _mentioned(text: str, values: list[Any]) -> Iterator[Any]:

@@ -15,8 +15,11 @@ from grader.rubric.evidence.numbers import NUMBER, Number, parse
 _VERBOSE = re.compile(
     r"\[CV[ \]]|Iteration \d+, loss = |Validation score: \d|Training loss did not|Fitting \d+ folds"
 )
+# A warning runs on to the indented line of source that raised it.
+_WARNING = re.compile(r"^.{0,300}?Warning: .*(?:(?:\n.*){0,40}?\n  .*)?", re.MULTILINE)
 _UNIT = re.compile(r"\s?(m?s|secs?|second\w*|min\w*|[µu]s)\b")
 _WORD = re.compile(r"[^\W\d_]{2}")
+_SEPARATOR = re.compile(r"[,;|]| and ")
 _LABEL = 160
 _TYPE = re.compile(r"np\.(float|int)\d+|array(?=\()")
 
@@ -58,6 +61,7 @@ def _rows(cell: Cell) -> Iterator[tuple[At, tables.Row]]:
     shown = [output for output in cell.outputs if output.kind not in ("png", "error")]
     for (kind, step), outputs in groupby(shown, lambda output: (output.kind, output.step)):
         text = ("" if kind in ("stdout", "stderr") else "\n").join(output.text for output in outputs)
+        text = _WARNING.sub("", text) if kind == "stderr" else text
         # A long value that wraps is still one line.
         text = _TYPE.sub("", re.sub(r",\n +", ", ", text))
         for row in tables.of_html(text) if kind == "html" else tables.of_text(text):
@@ -97,29 +101,37 @@ def _table_line(at: At, row: list[tuple[str, str]], caption: str) -> Line:
 
 
 def _numbers(at: At, line: str, heading: str, best: bool, start: int = 0) -> Iterator[Number]:
-    """A number's label is the nearest that says anything: just before it, earlier in its line, or above."""
-    since, opening = 0, None
-    bare = not _WORD.search(line)
-    for match in NUMBER.finditer(line, start):
-        number = parse(match)
-        before = line[max(since, match.start() - _LABEL) : match.start()]
-        after = re.split(r"[\d,;|(]", line[match.end() : match.end() + 40])[0]
-        first = before if opening is None else opening
-        # In "0.3 test error" the label follows.
-        nearest = [before, *([] if _WORD.search(first) else [after]), first]
-        named = next(filter(None, map(labels.quantities, nearest)), None) or labels.quantities(heading)
+    """A number's label is the nearest that says anything: beside it, earlier in its line, or above."""
+    quantities, splits = labels.quantities(heading), [] if _WORD.search(line) else labels.splits(heading)
+    for number, before, after in _beside(line, start):
+        own = labels.quantities(before) or labels.quantities(after)
+        best = best or labels.says_best(f"{before} {after}")
         if _UNIT.match(after):
-            named = ["time"]
-        elif labels.is_setting(before) and not labels.quantities(before):
+            named: list[labels.Quantity] = ["time"]
+        elif not own and labels.is_setting(before):
             named = ["setting"]
-        # A line that opens with "Training time" says nothing about an error later in it.
-        sides = [label for label in nearest if labels.quantities(label) != ["time"]] + [heading] * bare
-        split = next(filter(None, map(labels.splits, sides)), [])
-        yield Number(
-            *(number.text, number.value, number.tolerance, number.percent, number.whole, at),
-            quantity=named[0] if len(named) == 1 else None,
-            split=split[0] if len(split) == 1 else None,
-            best=best or any(map(labels.says_best, (before, first))),
-        )
-        if not number.whole:
-            since, opening = match.end(), first
+        else:
+            named = quantities = own or quantities
+        # "Training time" says nothing about an error later in the line.
+        if named != ["time"]:
+            splits = labels.splits(before) or labels.splits(after) or splits
+        quantity, split = (each[0] if len(each) == 1 else None for each in (named, splits))
+        yield replace(number, at=at, quantity=quantity, split=split, best=best)  # type: ignore[arg-type]
+
+
+def _beside(line: str, start: int) -> Iterator[tuple[Number, str, str]]:
+    """Each number, with its own words before and after it. Whole numbers are also part of the next label."""
+    since, labels_follow = 0, None
+    for match in NUMBER.finditer(line, start):
+        number, before = parse(match), line[max(since, match.start() - _LABEL) : match.start()]
+        if labels_follow is None:
+            labels_follow = not number.whole and not _WORD.search(before)
+        if since and (separator := _SEPARATOR.search(before)):
+            before = before[separator.end() :]
+        elif since and labels_follow:
+            before = ""
+        after = _SEPARATOR.split(line[match.end() : match.end() + 60])[0]
+        words, *digits = re.split(r"\d", after, maxsplit=1)
+        # Words that run on into another number are that one's label.
+        yield number, before, words if labels_follow or not digits or _UNIT.match(words) else ""
+        since = since if number.whole else match.end()

@@ -101,11 +101,10 @@ class Search:
     @property
     def stratified(self) -> bool:
         """Whether every fold holds the same share of each class, which chance all but never gives."""
-        labels = self.work.dataset.labels
-        counts = [
-            [np.sum(labels[rows.index] == each) for rows in self.trials[0].validation] for each in set(labels)
-        ]
-        return bool(np.ptp(counts, axis=1).max() <= 1)
+        classes = np.unique(self.work.dataset.labels, return_inverse=True)[1]
+        folds = self.trials[0].validation
+        counts = [np.bincount(classes[rows.index], minlength=classes.max() + 1) for rows in folds]
+        return bool(np.ptp(counts, axis=0).max() <= 1 < np.max(counts))
 
     @cached_property
     def best(self) -> list[Trial]:

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from grader.records.results import Flag
-from grader.rubric.evidence import mentions, settings
+from grader.rubric.evidence import labels, mentions, settings
 from grader.rubric.evidence.models import Result
 from grader.rubric.evidence.numbers import Number
-from grader.rubric.evidence.printed import Printed
+from grader.rubric.evidence.printed import Line, Printed
 from grader.rubric.evidence.searches import Search, Sweep, Trial
 from grader.rubric.evidence.work import Work
 from grader.rubric.findings import Findings, Note, Right, Wrong
@@ -22,8 +23,8 @@ def prints_winner(work: Work, search: Search) -> Findings:
         yield Wrong(f"Every fit of the search in cell {search.at.cell} failed.", cell=search.at.cell)
         return
     expected = listed(map(code, winners), "or")
-    named = mentions.named_best(printed, search.values)
-    shown = [(value, line) for line in printed.lines for value in mentions.mentioned(line, search.values)]
+    named = mentions.named_best(printed, search)
+    shown = [(value, line) for line in printed.lines for value in mentions.mentioned(line, search)]
     times = Counter(value for value, _ in shown)
     # With no word for "best", the winner stands out by being printed once more than the others.
     stands_out = max(times[each] for each in winners) > min(times[each] for each in search.values)
@@ -57,13 +58,13 @@ def prints_best_score(work: Work, search: Search) -> Findings:
         return
     printed, best = work.printed.since(search.at), search.best[0]
     expected = f"{best.score:.4f}"
-    numbers = _results(printed)
+    numbers = _results(Printed(tuple(_unlisted(line, search) for line in printed.lines)))
     claimed = [n for n in numbers if n.best and n.quantity and not n.whole and not _is_value(n, search)]
     right = [number for number in numbers if _shows(number, best.score)]
     listings = sum(_shows(right[0], trial.score) for trial in search.trials) if right else 0
     only_listed = len(right) <= listings and not _missing(numbers, search) and not _ranked(printed)
     # If the wrong winner is named, that has its own check.
-    named = [value for value, _ in mentions.named_best(printed, search.values)]
+    named = [value for value, _ in mentions.named_best(printed, search)]
     scores = [best.score, *(trial.score for trial in search.trials if trial.settings[search.over] in named)]
     if labelled := [n for n in numbers if n.best and any(_shows(n, score) for score in scores)]:
         right, claimed, only_listed = labelled, [], False
@@ -71,24 +72,24 @@ def prints_best_score(work: Work, search: Search) -> Findings:
     if right and not claimed and not only_listed:
         cell = right[0].at.cell
         yield Right(f"Cell {cell} shows the best score.", cell=cell, found=right[0].text, expected=expected)
-    elif held_out := [number for number, result in retested if result.split == "test"]:
-        cell = held_out[0].at.cell
-        yield Right(f"Cell {cell} shows the winner's score on test rows, {held_out[0].text}.", cell=cell)
+    elif fair := [(n, r) for n, r in retested if r.split == "test" or search.method.startswith("training")]:
+        number, cell = fair[0][0], fair[0][0].at.cell
+        yield Right(
+            f"Cell {cell} shows the winner's score on {fair[0][1].split} rows, {number.text}.", cell=cell
+        )
         yield Note(
-            f"Its {search.method} score is {expected}. That is the one to report while you are choosing."
+            f"You chose by {search.method}, where it has {expected}. Report that as the search's score."
         )
     elif claimed:
-        number = (retested[0][0] if retested else None) or claimed[-1]
-        other = next((trial for trial in search.trials if _shows(number, trial.score)), None)
-        why = "the winner's accuracy on its own training rows" if retested else _whose(other, search)
-        cell = number.at.cell
+        number = retested[0][0] if retested else claimed[-1]
+        whose = "the winner's accuracy on its own training rows" if retested else _whose(work, number, search)
+        cell, why = number.at.cell, whose or "not a score that the search found"
         message = (
             f"Cell {cell} gives {number.text} as the best score, which is {why}. The best is {expected}."
         )
-        yield Wrong(
-            message, "Print the score from the results.", cell=cell, found=number.text, expected=expected
-        )
-        if not retested and not other:
+        advice = "Print the score from this search's results."
+        yield Wrong(message, advice, cell=cell, found=number.text, expected=expected)
+        if not whose:
             yield Flag(
                 "unsupported-number", f"Cell {cell} prints a best score of {number.text}; it is {expected}."
             )
@@ -103,7 +104,9 @@ def prints_all_scores(work: Work, search: Search) -> Findings:
     missing = [
         trial for trial in missing if not np.isclose(drawn, [[trial.score], [100 * trial.score]]).any()
     ]
-    if missing:
+    # pandas leaves out the middle of a long table.
+    cut = any(re.search(rf"\b{len(search.trials)} rows [x×] ", line.text) for line in work.printed.lines)
+    if missing and not (cut and len(missing) < len(search.trials)):
         values = listed(code(trial.settings[search.over]) for trial in missing[:8])
         advice = "A search class keeps them in `cv_results_['mean_test_score']`."
         yield Wrong(f"No mean score is shown for {values}.", advice, cell=search.at.cell)
@@ -137,10 +140,18 @@ def _results(printed: Printed) -> list[Number]:
     return [number for number in printed.numbers if number.quantity != "time"]
 
 
+def _unlisted(line: Line, search: Search) -> Line:
+    """A bare list of all the scores singles out none, even under a heading that promises the best."""
+    if labels.says_best(line.text) or len({trial.score for trial in search.trials}) < 2:
+        return line
+    plain = replace(line, numbers=tuple(replace(number, best=False) for number in line.numbers))
+    return line if _missing(list(line.numbers), search) else plain
+
+
 def _shows(number: Number, score: float) -> bool:
     if number.quantity == "setting" and number.tolerance > 0.001:
         return False
-    return number.shows(score) or (number.quantity == "error" and number.shows(1 - score))
+    return number.shows(score) or (number.quantity in ("error", "score") and number.shows(1 - score))
 
 
 def _is_value(number: Number, search: Search) -> bool:
@@ -171,7 +182,11 @@ def _of_winner(work: Work, search: Search) -> list[Result]:
     ]
 
 
-def _whose(trial: Trial | None, search: Search) -> str:
-    return (
-        f"the score of {code(trial.settings[search.over])}" if trial else "not a score that the search found"
-    )
+def _whose(work: Work, number: Number, search: Search) -> str:
+    for trial in search.trials:
+        if _shows(number, trial.score):
+            return f"the score of {code(trial.settings[search.over])}"
+    for other, task in work.run.owners.items():
+        if isinstance(other, Search) and any(_shows(number, trial.score) for trial in other.best):
+            return f"the best score of {task}"
+    return ""

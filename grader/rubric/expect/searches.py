@@ -57,9 +57,8 @@ def score_table(work: Work, search: Search, findings: Findings, rows: Rows | Non
         each for each in findings if isinstance(each, WrongSetting) and each.once not in work.ledger.charged
     ]
     changes = {each.name: each.value for each in wrong}
-    # The order of the rows decides the folds, so the search keeps its own unless they are the wrong ones.
     moved = rows is not None and not rows.same_as(search.rows)
-    right_rows = search.rows.at(rows.index) if rows is not None and moved else search.rows
+    right_rows = search.rows if rows is None else search.rows.at(rows.index)
 
     def expected(trial: Trial) -> float:
         if not changes and not moved:

@@ -92,11 +92,9 @@ def _acceptable(work: Work, search: Search, trained: Trained) -> Iterator[tuple[
     name = search.over
     yield search.winners or [trained.settings.get(name)], []
     # Naming the wrong winner is that task's mistake.
-    declared = [
-        value for value, _ in mentions.named_best(search.work.printed.since(search.at), search.values)
-    ]
+    declared = [value for value, _ in mentions.named_best(search.work.printed.since(search.at), search)]
     yield declared, []
-    if saved := [value for value, _ in mentions.named_best(search.work.saved, search.values)]:
+    if saved := [value for value, _ in mentions.named_best(search.work.saved, search)]:
         outcome = f"is {code(saved[0])} in the saved output, but {code(search.winners[0])} in this run"
         note = Note(
             f"The best `{name}` {outcome}. Another library version can change a close result, so both count."

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from grader.errors import UserError
+from grader.records.briefing import Briefing, TaskBrief
+from grader.records.dataset import Dataset
+from grader.records.notebook import Notebook
+from grader.records.trace import Trace
+from grader.rubric import judging, loading
+from grader.rubric.attempt import Attempt
+
+BRIEFING = Briefing(
+    name="lab",
+    title="Lab",
+    questions=(),
+    tasks=tuple(TaskBrief(id=name, label=name.upper(), title="", points=10) for name in "ab"),
+)
+HEAD = "from grader.rubric import *\na, b = Task('a'), Task('b')\n"
+
+
+def load(tmp_path, text):
+    (file := tmp_path / "rubric.py").write_text(HEAD + text)
+    return loading.load([file], ["a", "b"])
+
+
+def judge(rubric, seeds=(1,)):
+    def attempt(seeds):
+        return Attempt(Trace(seeds=list(seeds)), Notebook(()), {}, Dataset(np.eye(2), np.arange(2)), None)
+
+    return judging.judge(
+        rubric, BRIEFING, attempt(seeds), judging.learn(rubric, BRIEFING, attempt([1]))
+    ).tasks
+
+
+def test_a_mistake_is_charged_once_and_points_are_scaled_to_the_task(tmp_path):
+    text = """
+@a.check("One", points=1)
+@b.check("Two", points=3)
+def slip():
+    return Wrong("It slipped.", cost=0.5, once="slip")
+"""
+    first, second = judge(load(tmp_path, text))
+    assert (first.points, first.checks[0].status, second.points) == (5, "partial", 10)
+    assert second.checks[0].notes == ("It slipped. That cost points in A, and not again.",)
+
+
+def test_the_best_candidate_is_marked_and_a_missing_one_blocks_only_its_own_task(tmp_path):
+    text = """
+a.sign(lambda work: [])
+@a.subject("No number.")
+def number(work):
+    return [1, 2, 3] if work.seed == 1 else []
+@a.check("Even", points=1)
+def even(number):
+    return Wrong("Odd.") if number % 2 else Right(str(number))
+@a.check("Small", points=1)
+def small(number):
+    return Right("Small.")
+@b.check("Later", points=1)
+def later(number):
+    return Right(str(number))
+"""
+    rubric = load(tmp_path, text)
+    assert [(task.points, task.checks[0].message) for task in judge(rubric)] == [(10, "2"), (10, "2")]
+    first, second = judge(rubric, seeds=[2])
+    assert [(check.status, check.message) for check in first.checks] == [
+        ("failed", "No number."),
+        ("blocked", ""),
+    ]
+    assert (second.points, second.checks[0].message) == (10, "None")
+
+
+def test_given_values_are_the_solutions(tmp_path):
+    text = "@a.check('Seed', points=1)\ndef seed(work):\n    return Right(str(work.given('seed', work.seed)))"
+    assert judge(load(tmp_path, text), seeds=[2])[0].checks[0].message == "1"
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("@a.check('x', points=1)\ndef f(modle): pass", "asks for 'modle'"),
+        ("@a.check('x', points=0)\ndef f(): pass", "positive number of points"),
+        ("a.chekc('x')", "AttributeError"),
+        ("def f(:", "SyntaxError"),
+    ],
+)
+def test_a_mistake_in_a_rubric_is_reported_by_file_and_line(tmp_path, text, problem):
+    with pytest.raises(UserError, match=rf"rubric\.py:3: .*{problem}"):
+        load(tmp_path, text)

@@ -1,0 +1,86 @@
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.records.notebook import Cell, Output
+from grader.rubric.evidence.printed import read
+
+QUICK = settings(derandomize=True, max_examples=150, deadline=None)
+
+
+def numbers(text, kind="stdout"):
+    found = read([Cell(1, "code", "", (Output(kind, text),))]).numbers
+    return [number for number in found if not number.whole]
+
+
+def meanings(text, kind="stdout"):
+    return [(number.split, number.quantity) for number in numbers(text, kind)]
+
+
+BOTH_ERRORS = [("training", "error"), ("test", "error")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Training error: 0.01\nTest error: 0.33",
+        "train_err=0.01 test_err=0.33",
+        "Training error:\n\n0.01\nTest error:\n0.33",
+        "{'train_error': np.float64(0.01), 'test_error': np.float64(0.33)}",
+        "1.0% training error, 33.0% test error",
+        "0.01 training error 0.33 test error",
+        "Small model: 1.0% training error and 33.0% test error",
+        "Errors\n  train: 0.01\n  test: 0.33",
+        "Error: train 0.01, test 0.33",
+        "Error rate on the training set: 0.01\nTest error with 600 training samples: 0.33",
+        "Training error (1 - accuracy): 0.01\nAfter training, the test error is 0.33.",
+        "| model | train error | test error |\n|---|--:|--:|\n| MLP | 0.01 | 0.33 |",
+        "Errore di addestramento: 1,00 %\nErrore di verifica: 0,33",
+    ],
+)
+def test_labels(text):
+    assert meanings(text) == BOTH_ERRORS
+    assert all(number.shows(value) for number, value in zip(numbers(text), [0.01, 0.33], strict=True))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("styled", [False, True])
+def test_html_tables(turned, styled):
+    table = pd.DataFrame({"train error": [0.01], "test error": [0.33]}, index=["MLP"])
+    table = table.T if turned else table
+    assert meanings((table.style if styled else table).to_html(), "html") == BOTH_ERRORS
+
+
+def test_words_that_could_mean_either_mean_neither():
+    assert meanings("Error (train / test): 0.01 / 0.33") == [(None, "error")] * 2
+    assert meanings("Training time: 1.5 s, error: 0.33") == [(None, "time"), (None, "error")]
+
+
+def test_what_libraries_say_is_not_the_students():
+    warning = "/lib/mlp.py:7: UserWarning: Best scores are non-finite: [0.61 nan\n 0.7]\n  warnings.warn(\n"
+    assert [number.text for number in numbers(f"{warning}INFO test error 0.33", "stderr")] == ["0.33"]
+    assert not numbers("Iteration 3, loss = 0.33\n[CV 1/5] END score=0.650 total time=0.1s\nversion 1.9.1")
+
+
+FORMATS = ["{}", "{:f}", "{:.2f}", "{:.3g}", "{:.3e}", "{:.0%}", "{:.2%}"]
+
+
+@QUICK
+@given(st.integers(0, 4000), st.sampled_from(FORMATS), st.sampled_from([": ", "=", " is ", ":\n", " -> "]))
+def test_a_number_counts_at_the_precision_printed(wrong, form, joint):
+    error = wrong / 4000
+    (number,) = read(
+        [Cell(1, "code", "", (Output("stdout", f"Test error{joint}{form.format(error)}."),))]
+    ).numbers
+    assert (number.split, number.quantity) == ("test", "error")
+    assert number.shows(error)
+    assert not number.shows(error + 0.11)
+    if form in ("{:f}", "{:.2%}"):
+        assert not number.shows(error + 1 / 4000)
+
+
+@QUICK
+@given(st.text("0123456789.,e-+%| \n:<>/tdrh", max_size=60), st.sampled_from(["stdout", "stderr", "html"]))
+def test_any_text_can_be_read(text, kind):
+    assert all(number.tolerance > 0 for number in numbers(text, kind))
