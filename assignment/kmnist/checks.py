@@ -23,11 +23,8 @@ def first_split(work: Work) -> tuple[Rows, Rows | None]:
 def _first_split(work: Work) -> tuple[Rows, Rows | None]:
     order = np.random.RandomState((work.seed or 0) % 2**32).permutation(len(work.dataset.labels))
     training, test = work.rows(order[:SMALL]), work.rows(order[SMALL : SMALL + TEST])
-    trained = [
-        *work.models(NETWORK),
-        *(s for name in TUNED for s in work.searches(name, "cross-validation")),
-    ]
-    used = [each.rows for each in trained]
+    searches = [search for name in TUNED for search in work.searches(name, "cross-validation")]
+    used = [model.rows for model in work.models(NETWORK)] + [search.rows for search in searches]
     if any(rows.same_as(training) or rows.share_in(test) == 1 for rows in used):
         return training, test
     votes = Counter(rows.distinct.tobytes() for rows in used)

@@ -1,5 +1,6 @@
 """Turns a check's findings into points, charging each mistake once."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
@@ -63,7 +64,7 @@ class Mark:
             status="blocked" if self.blocked else status,
             points=round(scale * self.points, 2),
             max_points=round(scale * self.check.points, 2),
-            message=_joined(" ", [each.message for each in said]),
+            message=_sentences([each.message for each in said]),
             advice=_joined(" ", [each.advice for each in self.wrongs]),
             found=_joined(", ", [each.found for each in said]),
             expected=_joined(", ", [each.expected for each in said]),
@@ -71,6 +72,14 @@ class Mark:
             notes=tuple(dict.fromkeys(self.notes)),
             grid=self.scores.make() if self.scores else None,
         )
+
+
+def _sentences(texts: list[str]) -> str:
+    """Names a cell once, and then calls it "it"."""
+    first, *rest = list(dict.fromkeys(filter(None, texts))) or [""]
+    if cell := re.match(r"Cell \d+ ", first):
+        rest = [f"It {text[cell.end() :]}" if text.startswith(cell[0]) else text for text in rest]
+    return " ".join([first, *rest])
 
 
 def _joined(separator: str, texts: list[str]) -> str:
