@@ -17,6 +17,7 @@ def grade(
     cell_timeout: Seconds = None,
     timeout: Seconds = None,
     memory: str | None = None,
+    scheduler: str | None = None,
     no_sandbox: bool = False,
 ) -> None:
     """Grade machine-learning notebooks on what they did, and write each student a report.
@@ -28,6 +29,7 @@ def grade(
         cell_timeout: Seconds that one cell may run: 600, unless the lab says otherwise.
         timeout: Seconds that one notebook may run: 1800, unless the lab says otherwise.
         memory: Memory that one notebook may use: 4G, unless the lab says otherwise.
+        scheduler: Grade on the Dask cluster at this address, such as tcp://HOST:8786.
         no_sandbox: Run students' code unconfined, with all of your own rights.
     """
     from grader.cli import terminal
@@ -42,7 +44,13 @@ def grade(
     limits = {name: value for name, value in given.items() if value is not None}
     with terminal.progress() as progress:
         options = grading.Options(
-            data=data, jobs=jobs, seed=seed, limits=limits, sandbox=not no_sandbox, progress=progress
+            data=data,
+            jobs=jobs,
+            seed=seed,
+            limits=limits,
+            sandbox=not no_sandbox,
+            scheduler=scheduler,
+            progress=progress,
         )
         summary = grading.grade(submissions, locate(lab), out, options)
     terminal.show(summary)

@@ -14,7 +14,7 @@ from grader.store import files
 from grader.store.folder import Store
 from grader.workflows import machine, stamps
 from grader.workflows.jobs import Kit, Reply, SolutionJob, Standard, StudentJob
-from grader.workflows.pool import Pool, WorkerDied
+from grader.workflows.pool import WorkerDied, Workers
 from grader.workflows.publishing import Press
 
 # Told how many students are done, of how many, and what is going on.
@@ -23,7 +23,7 @@ _OUR_FAULT = "The grader failed on this submission, so it has no grade yet. This
 
 
 class Coordinator:
-    def __init__(self, kit: Kit, briefing: Briefing, store: Store, pool: Pool, progress: Progress) -> None:
+    def __init__(self, kit: Kit, briefing: Briefing, store: Store, pool: Workers, progress: Progress) -> None:
         self._briefing, self._store, self._pool, self._progress = briefing, store, pool, progress
         self.basis, self._standard_key = stamps.of_class(kit), stamps.of_standard(kit)
         self._cache = machine.cache()
@@ -49,8 +49,10 @@ class Coordinator:
             self._running[self._pool.submit(dumps(SolutionJob()))] = None
         self._fill()
         while self._running:
-            self._progress(done, len(submissions), "Grading" if self._standard else "Running the solution")
-            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+            doing = "Grading" if self._standard else "Running the solution"
+            self._progress(done, len(submissions), doing if self._pool.size else "Waiting for workers")
+            # The timeout lets workers that have just joined a cluster get work.
+            for future in wait(self._running, timeout=1, return_when=FIRST_COMPLETED).done:
                 done += self._receive(future)
             self._fill()
         self._progress(done, len(submissions), "Writing pages")
@@ -61,19 +63,15 @@ class Coordinator:
 
     def _fill(self) -> None:
         # One spare job each, so that workers don't idle while a page is being written.
-        while self._ready and len(self._running) < self._pool.size * (2 if self._standard else 1):
+        while self._ready and len(self._running) < max(self._pool.size, 1) * (2 if self._standard else 1):
             submission = self._ready.popleft()
-            trace = self._store.trace(submission.student)
-            if self._standard is None and trace.exists():
-                self._waiting.append(submission)
-                continue
             uploads = submission.files()
             job = StudentJob(
                 student=submission.student,
                 sender=submission.sender,
                 uploads=uploads,
                 inputs=self._inputs(submission, uploads),
-                trace=files.read(trace),
+                trace=files.read(self._store.trace(submission.student)),
                 reference=self._standard.reference if self._standard else None,
             )
             self._running[self._pool.submit(dumps(job))] = submission, job.inputs

@@ -1,6 +1,7 @@
 """Grades a class into an output folder. Whatever is already there and still right is kept."""
 
 import contextlib
+import importlib.util
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +21,7 @@ from grader.store.folder import Store
 from grader.workflows import class_flags, machine
 from grader.workflows.coordinator import Coordinator, Progress
 from grader.workflows.jobs import HANDLER, Kit
-from grader.workflows.pool import Pool
+from grader.workflows.pool import Pool, Workers
 from grader.workflows.publishing import publish
 
 
@@ -32,6 +33,8 @@ class Options:
     # Fields of `Limits`, in place of the lab's own.
     limits: Mapping[str, float] = field(default_factory=dict)
     sandbox: bool = True
+    # The address of a Dask scheduler, whose workers then do the grading.
+    scheduler: str | None = None
     progress: Progress = lambda *_: None
 
 
@@ -47,7 +50,9 @@ class Summary:
 
 
 def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
-    if options.sandbox:
+    if options.scheduler is not None:
+        _check_cluster(options)
+    elif options.sandbox:
         machine.require_confinement()
     recipe = Recipe(lab)
     nearby = [path / "data", path.resolve().parent / "data"]
@@ -76,7 +81,7 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     with store.locked():
         store.claim(briefing)
         store.tidy()
-        with contextlib.closing(Pool(HANDLER, dumps(kit), options.jobs or machine.default_jobs())) as pool:
+        with contextlib.closing(_workers(kit, options)) as pool:
             coordinator = Coordinator(kit, briefing, store, pool, options.progress)
             unchanged = coordinator.grade(submissions)
         class_flags.update(store, coordinator.basis, options.seed is None, lab.settings.default_seed)
@@ -84,6 +89,21 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     if unchanged < len(submissions):
         machine.trim_cache()
     return Summary(store, results, unchanged, len(results) - len(submissions), source.stand_in, source.folder)
+
+
+def _check_cluster(options: Options) -> None:
+    if importlib.util.find_spec("distributed") is None:
+        raise UserError("--scheduler needs Dask. In the grader's folder, run: pip install '.[cluster]'")
+    if options.jobs:
+        raise UserError("Leave out --jobs: on a cluster, each thread of each worker runs one notebook.")
+
+
+def _workers(kit: Kit, options: Options) -> Workers:
+    if options.scheduler is None:
+        return Pool(HANDLER, dumps(kit), options.jobs or machine.default_jobs())
+    from grader.workflows.cluster import Cluster
+
+    return Cluster(options.scheduler, dumps(kit))
 
 
 def _not_students(path: Path, out: Path, recipe: Recipe, data: list[Path], lab: Lab) -> list[Path]:

@@ -8,7 +8,7 @@ import queue
 import signal
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, Protocol
 
 _CONTEXT = multiprocessing.get_context("spawn")
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -16,6 +16,17 @@ _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLI
 
 class WorkerDied(Exception):
     pass
+
+
+class Workers(Protocol):
+    """Whatever turns jobs into replies: a `Pool`, or a cluster."""
+
+    @property
+    def size(self) -> int: ...
+
+    def submit(self, job: bytes) -> Future[bytes]: ...
+
+    def close(self) -> None: ...
 
 
 class Pool:
