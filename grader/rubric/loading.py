@@ -1,8 +1,9 @@
 """Loads a lab's rubric, and reports a mistake in it by file and line."""
 
+import contextlib
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -28,6 +29,27 @@ def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
     rubric = Rubric({name: found.get(name) or Task(name) for name in task_ids})
     _validate(rubric)
     return rubric
+
+
+@contextlib.contextmanager
+def blaming(files: Sequence[Path]) -> Iterator[None]:
+    """Reports an error that a function of these files ran into by the last of their lines that it reached."""
+    try:
+        yield
+    except (
+        ArithmeticError,
+        AssertionError,
+        AttributeError,
+        LookupError,
+        NameError,
+        TypeError,
+        ValueError,
+    ) as error:
+        frames = [each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename) in files]
+        if not frames:
+            raise
+        where = f"{frames[-1].filename}:{frames[-1].lineno}"
+        raise UserError(f"{where}: {frames[-1].name} fails with {type(error).__name__}: {error}") from error
 
 
 def _run(file: Path) -> ModuleType:

@@ -1,11 +1,15 @@
 """How a rubric is written down: tasks, the subjects that they look at, and their checks."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
+from numpy.typing import ArrayLike
+
+from grader.records.requests import Requests
 from grader.records.trace import At
+from grader.rubric.evidence.functions import Probe
 from grader.rubric.findings import Finding, Findings
 
 
@@ -47,6 +51,18 @@ class Task:
     subjects: list[Step] = field(default_factory=list, init=False)
     signs: list[Step] = field(default_factory=list, init=False)
     checks: list[Step] = field(default_factory=list, init=False)
+    probes: list[Probe] = field(default_factory=list, init=False)
+    files: list[str] = field(default_factory=list, init=False)
+
+    def probe(self, cases: Mapping[str, Sequence[ArrayLike]], spare: Sequence[ArrayLike] = ()) -> Probe:
+        """Has the notebook's functions tried on each case's arguments. One that needs more gets `spare`."""
+        self.probes.append(Probe.of(cases, spare))
+        return self.probes[-1]
+
+    def collect(self, name: str) -> str:
+        """Has the file of this name kept for `work.files`, if the notebook writes it."""
+        self.files.append(name)
+        return name
 
     def subject(self, missing: str) -> Callable[[Finder], Finder]:
         """Lists the candidates for something that checks look at, such as a model.
@@ -54,6 +70,10 @@ class Task:
         The one that earns most is marked, and the last wins a tie. With none, `missing` is said and
         this task's checks of it fail; a later task's get None.
         """
+        if not isinstance(missing, str):
+            raise TypeError(
+                'say what to tell a student who has none, as in @task.subject("No model was fitted.")'
+            )
 
         def register(function: Finder) -> Finder:
             self.subjects.append(Step(function, missing))
@@ -68,6 +88,8 @@ class Task:
 
     def check(self, title: str, points: float) -> Callable[[Checker], Checker]:
         """One line of the scheme. The function returns or yields findings."""
+        if not isinstance(title, str):
+            raise TypeError('the title comes first, as in @task.check("Prints the error", points=2)')
 
         def register(function: Checker) -> Checker:
             self.checks.append(Step(function, title, points))
@@ -79,3 +101,9 @@ class Task:
 @dataclass(frozen=True)
 class Rubric:
     tasks: dict[str, Task]
+
+    @property
+    def requests(self) -> Requests:
+        tasks = self.tasks.values()
+        inputs = (each for task in tasks for probe in task.probes for each in probe.cases.values())
+        return Requests(tuple(inputs), tuple(name for task in tasks for name in task.files))

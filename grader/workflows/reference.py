@@ -8,10 +8,8 @@ from grader.records.limits import Limits
 from grader.records.reference import Reference
 from grader.records.results import Task
 from grader.records.trace import Trace
-from grader.rubric import judging
+from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
-from grader.store.files import pack, unpack
-from grader.workflows import stamps
 from grader.workflows.deductions import deductions
 from grader.workflows.jobs import Standard
 from grader.workflows.workshop import Workshop
@@ -22,23 +20,19 @@ def standard(shop: Workshop) -> Standard:
     # Limits that were tightened for students are no reason to fail the solution.
     given = asdict(shop.kit.limits)
     limits = Limits(**{name: max(own, given[name]) for name, own in asdict(shop.lab.settings.limits).items()})
-    key = stamps.of_run(notebook, shop.kit, None, None)
-
-    def keep(trace: Trace) -> Trace:
-        if all(cell.incident is None or cell.incident.kind == "flood" for cell in trace.cells):
-            shop.cache.put(key, pack(trace))
-        return trace
+    stamp = shop.stamp(notebook, None, None)
 
     def learn(attempt: Attempt) -> tuple[Reference, tuple[Task, ...]]:
         reference = judging.learn(shop.rubric, shop.briefing, attempt)
         return reference, judging.judge(shop.rubric, shop.briefing, attempt, reference).tasks
 
-    trace = unpack(shop.cache.get(key), Trace) or keep(shop.run(notebook, limits, None))
+    trace = shop.recall(notebook, limits, stamp)
     try:
-        (reference, tasks), trace = shop.assess(notebook, trace, limits, None, learn)
+        with loading.blaming(shop.lab.rubric_files):
+            (reference, tasks), trace = shop.assess(notebook, trace, limits, None, learn)
     except UserError as error:
         raise UserError("\n".join([str(error), *_incidents(trace)])) from error
-    keep(trace)
+    shop.keep(trace, stamp)
     for task, brief in zip(tasks, shop.briefing.tasks, strict=True):
         if abs(task.max_points - brief.points) > 0.01:
             raise UserError(

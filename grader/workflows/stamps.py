@@ -12,9 +12,9 @@ from grader.replay import platform
 from grader.workflows.jobs import Kit
 
 
-def of_run(notebook: Notebook, kit: Kit, limits: Limits | None, seed: int | None) -> str:
+def of_run(notebook: Notebook, data: str, unconfined: bool, limits: Limits | None, seed: int | None) -> str:
     code = [(cell.number, cell.source) for cell in notebook.cells if cell.kind == "code"]
-    return digest(code, _engine(), kit.data_name, kit.policy is None, limits, seed)
+    return digest(code, _engine(), data, unconfined, limits, seed)
 
 
 def of_standard(kit: Kit) -> str:

@@ -16,9 +16,9 @@ from grader.records.trace import Trace
 from grader.rubric import judging
 from grader.store import files
 from grader.store.folder import Cells
-from grader.workflows import reference, stamps
+from grader.workflows import reference
 from grader.workflows.jobs import Kit, Reply, SolutionJob, StudentJob
-from grader.workflows.workshop import Workshop, lab_folder
+from grader.workflows.workshop import Workshop, at_home
 
 _JOB: Any = SolutionJob | StudentJob
 
@@ -35,22 +35,16 @@ def handle(kit: bytes, job: bytes) -> bytes:
             return dumps(Reply(standard=reference.standard(shop)))
         return dumps(_grade(shop, wanted))
     except UserError as error:
-        return dumps(Reply(refusal=_at_home(str(error), kit)))
+        return dumps(Reply(refusal=at_home(str(error), loads(kit, Kit))))
     except Exception as error:
         if isinstance(error, OSError) and files.is_full(error):
             return dumps(Reply(refusal=str(files.cannot_write("temporary files", error))))
-        return dumps(Reply(failure=_at_home(traceback.format_exc(-6), kit)))
+        return dumps(Reply(failure=at_home(traceback.format_exc(-6), loads(kit, Kit))))
 
 
 @functools.lru_cache(maxsize=1)
 def _workshop(kit: bytes) -> Workshop:
     return Workshop(loads(kit, Kit))
-
-
-def _at_home(message: str, packed: bytes) -> str:
-    """Names the author's files instead of this worker's copies."""
-    kit = loads(packed, Kit)
-    return message.replace(str(lab_folder(kit)), kit.lab_root).encode(errors="replace").decode()
 
 
 def _grade(shop: Workshop, job: StudentJob) -> Reply:
@@ -71,7 +65,7 @@ def _grade(shop: Workshop, job: StudentJob) -> Reply:
     if chosen.status != "graded" or (notebook := chosen.notebook) is None:
         return Reply(result=result)
 
-    stamp = stamps.of_run(notebook, kit, kit.limits, kit.seed)
+    stamp = shop.stamp(notebook, kit.limits, kit.seed)
     stored = files.unpack(job.trace, _Run)
     trace = stored.trace if stored and stored.stamp == stamp else shop.run(notebook, kit.limits, kit.seed)
     if (measure := job.reference) is None:

@@ -239,7 +239,7 @@ def test_an_evicted_model_or_a_damaged_trace_means_a_new_run(course, monkeypatch
     [
         ("== 3", "== 4", r"(?s){root}/solutions/tiny/solution\.ipynb does not earn full.*It does not\."),
         ("tree, line =", "tree, line = nothing,", r"{root}/solutions/tiny/rubric\.py:4"),
-        ('a_line.settings["C"]', "1 / 0", r"(?s)solution could not be judged.*{root}.*ZeroDivisionError"),
+        ('a_line.settings["C"]', "1 / 0", r"{root}/solutions/tiny/rubric\.py:20: penalty fails with ZeroDiv"),
         ("@line.check", "# @line.check", "Task 2 is worth 2 points in lab.toml"),
     ],
 )

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from grader.execution import kernel
-from grader.workflows import machine, workshop
+from grader.workflows import machine, rig
 
 
 @pytest.mark.parametrize(("gigabytes", "jobs"), [(0.5, 1), (4, 2), (64, 8)])
@@ -26,4 +26,4 @@ def test_only_recent_copies_of_labs_are_kept(monkeypatch, tmp_path):
 
 
 def test_the_launcher_warms_the_kernels_own_module():
-    assert workshop.KERNEL == kernel.MODULE
+    assert rig.KERNEL == kernel.MODULE
