@@ -37,5 +37,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[cluster,dev]'
+	$(INSTALL) '.[cluster,dev,keras]'
 	touch $@ .venv/installed
