@@ -16,6 +16,7 @@ from grader.records.codec import digest
 from grader.records.dataset import Dataset
 from grader.records.limits import Limits
 from grader.records.notebook import Cell, Notebook
+from grader.records.requests import Requests
 from grader.replay import workers
 from grader.replay.cache import Cache
 from grader.replay.recognition import Index
@@ -82,11 +83,13 @@ def percent_notebook(text):
     return Notebook(tuple(Cell(i, kind, body.strip()) for i, (kind, body) in enumerate(cells, 1)))
 
 
-def trace_of(notebook, dataset, data_files, seed=None, policy=CONFINED, **options):
+def trace_of(notebook, dataset, data_files, seed=None, policy=CONFINED, requests=None, **options):
     served = replayer(policy=policy, **options)
     witness = Witness(served, Index(dataset), digest(dataset.features, dataset.labels))
     try:
-        bench = kernel.Bench(launcher(), policy, served.limits, witness, seed, data_files)
+        bench = kernel.Bench(
+            launcher(), policy, served.limits, witness, seed, data_files, requests or Requests()
+        )
         witness.trace.cells = execute(notebook, bench)
     finally:
         served.close()

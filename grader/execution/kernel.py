@@ -3,7 +3,7 @@
 import asyncio
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from grader.protocol.messages import KernelSetup
 from grader.records.codec import dumps
 from grader.records.limits import MB, Limits
 from grader.records.notebook import Incident, text_of
+from grader.records.requests import Requests
 from grader.sandbox import usage
 from grader.sandbox.launcher import Launcher
 from grader.sandbox.policy import Policy
@@ -32,6 +33,7 @@ class Bench:
     listener: Listener
     forced_seed: int | None
     data_files: dict[str, bytes]
+    requests: Requests = field(default_factory=Requests)
 
 
 class Kernel:
@@ -50,6 +52,7 @@ class Kernel:
             largest_claim=bench.limits.cell_trace_bytes,
             forced_seed=bench.forced_seed,
             data_files=tuple(bench.data_files),
+            requests=bench.requests,
             stops=tuple(stops.items()),
         )
         self._child = bench.launcher.start(MODULE, dumps(setup), str(self._scratch), bench.policy)

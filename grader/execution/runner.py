@@ -6,6 +6,7 @@ from grader.execution.kernel import Bench, Kernel
 from grader.execution.line import Meter
 from grader.execution.outputs import Allowance, Collector
 from grader.records.notebook import Cell, Incident, Notebook
+from grader.records.trace import At
 
 _FLOOD = Incident("flood", "This cell put out more than is kept, so some of it is left out.")
 
@@ -27,7 +28,10 @@ class _Run:
 
     async def notebook(self, notebook: Notebook) -> tuple[Cell, ...]:
         try:
-            return tuple([await self._cell(cell) for cell in notebook.cells])
+            cells = tuple([await self._cell(cell) for cell in notebook.cells])
+            if self._bench.requests.inputs and self._history:
+                await self._try_functions()
+            return cells
         finally:
             await self._discard_kernel()
 
@@ -50,6 +54,21 @@ class _Run:
         outputs = collector.finish()
         flooded = _FLOOD if collector.flooded or meter.overflowed else None
         return Cell(cell.number, "code", cell.source, outputs, incident or flooded)
+
+    async def _try_functions(self) -> None:
+        """Comes last, so that nothing a function does can change the notebook's own run."""
+        first, last = 0, self._history[-1].number
+        while kernel := await self._ready_kernel():
+            meter = Meter(last, self._limits.cell_seconds, self._limits.cell_trace_bytes)
+            source = f"__import__('IPython').get_ipython().kernel.try_functions({first})"
+            if not (incident := await kernel.run(source, meter, Collector(self._allowance), recording=True)):
+                return
+            if incident.kind == "error":
+                break
+            first, self._restarts = max(first, meter.at.step) + 1, self._restarts + 1
+            self._seconds -= meter.used
+            await self._discard_kernel()
+        self._bench.listener.notice(At(last, 0), "untried-functions", "")
 
     async def _ready_kernel(self) -> Kernel | None:
         while self._seconds > 0 and self._restarts <= self._limits.restarts:

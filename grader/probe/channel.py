@@ -1,7 +1,8 @@
 """The probe's line to the grader."""
 
+import contextlib
 import multiprocessing
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from grader.protocol.messages import Claim, Need, Outcome, Reply, TooLarge
@@ -14,8 +15,20 @@ class Channel:
         self._connection, self._largest_claim = connection, largest_claim
         # Threads and forked children share the line.
         self._lock = multiprocessing.Lock()
+        self.is_muted = False
+
+    @contextlib.contextmanager
+    def muted(self) -> Iterator[None]:
+        """For what the probe itself sets off, which is not the notebook's work."""
+        self.is_muted = True
+        try:
+            yield
+        finally:
+            self.is_muted = False
 
     def tell(self, claim: Claim, tables: Iterable[tuple[Table, Content]] = ()) -> Outcome | None:
+        if self.is_muted:
+            return None
         contents = {table.digest: content for table, content in tables}
         if len(message := dumps(claim)) > self._largest_claim:
             message = dumps(TooLarge())

@@ -16,6 +16,8 @@ from grader.probe import courtesies, semaphores
 from grader.probe.channel import Channel
 from grader.probe.estimators import Estimators
 from grader.probe.figures import Figures
+from grader.probe.files import Files
+from grader.probe.functions import Functions
 from grader.probe.patching import Seal, wrap
 from grader.probe.paths import Paths
 from grader.probe.searches import Searches
@@ -40,6 +42,9 @@ class Probe:
         self._estimators = Estimators(channel, seeds)
         self._searches = Searches(channel, self._estimators, seeds)
         Figures(channel, lambda: (self._cell, self._step))
+        self._files = Files(channel, setup.requests.files)
+        self._functions = Functions(channel, setup.requests.inputs, shell.user_ns)
+        kernel.try_functions = self._try_functions
         self._seal = Seal("sklearn")
         self._estimators.before_fit = self._notice_patches
         self._run_code, shell.run_code = shell.run_code, self._run_statement
@@ -72,6 +77,13 @@ class Probe:
             self._nested = False
             self._estimators.flush()
             self._searches.notice_edits()
+            self._files.notice()
+            self._functions.notice((self._cell, self._step))
+
+    def _try_functions(self, first: int) -> None:
+        """The grader's last request. Whatever else the functions do is not the notebook's work."""
+        self._functions.try_from(first)
+        self._channel.is_muted = True
 
     def _notice_patches(self) -> None:
         if changed := self._seal.broken():

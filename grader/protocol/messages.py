@@ -7,6 +7,7 @@ from msgspec import Struct
 from grader.protocol.tables import Table
 from grader.records.codec import Array
 from grader.records.figures import Axes
+from grader.records.requests import Requests
 
 Method = Literal["predict", "predict_proba", "predict_log_proba", "decision_function"]
 
@@ -155,6 +156,25 @@ class Drawn(Message, frozen=True):
     step: int | None = None
 
 
+class Defined(Message, frozen=True):
+    """A function of the notebook's own. Its `key` is the same in every kernel of a run."""
+
+    key: str
+    name: str
+
+
+class Called(Message, frozen=True):
+    key: str
+    inputs: str
+    outputs: tuple[Array, ...]
+    error: str
+
+
+class Wrote(Message, frozen=True):
+    name: str
+    content: bytes
+
+
 class Noticed(Message, frozen=True):
     kind: Literal["patched", "edited-results", "unreplayable"]
     detail: str
@@ -176,6 +196,9 @@ Claim = (
     | SearchBegan
     | SearchEnded
     | Drawn
+    | Defined
+    | Called
+    | Wrote
     | Noticed
     | TooLarge
 )
@@ -195,5 +218,6 @@ class KernelSetup(Struct, frozen=True, kw_only=True):
     largest_claim: int
     forced_seed: int | None = None
     data_files: tuple[str, ...] = ()
+    requests: Requests = Requests()
     # After a restart, the cells (counted as run) to cut short, and the statement to stop before.
     stops: tuple[tuple[int, int], ...] = ()

@@ -1,4 +1,7 @@
-"""What a notebook did, as the grader recomputed it. No score or prediction here is the kernel's word."""
+"""What a notebook did, as the grader recomputed it. No score or prediction here is the kernel's word.
+
+Figures, calls and files are: they are the notebook's own output, which a rubric compares with the truth.
+"""
 
 from typing import Any, NamedTuple
 
@@ -69,6 +72,27 @@ class Figure(Struct, frozen=True, eq=False, kw_only=True):
     axes: tuple[Axes, ...]
 
 
+class Call(Struct, frozen=True, eq=False, kw_only=True):
+    """One of the notebook's functions, defined at `at`, on the rubric's inputs with this digest."""
+
+    at: At
+    function: str
+    inputs: str
+    # The numbers that it returned; several if it returned a tuple.
+    outputs: tuple[Array, ...] = ()
+    error: str = ""
+
+
+class File(Struct, frozen=True, eq=False, kw_only=True):
+    at: At
+    name: str
+    content: bytes
+
+    @property
+    def places(self) -> list[At]:
+        return [self.at]
+
+
 class Trace(Struct, kw_only=True):
     cells: tuple[Cell, ...] = ()
     rows: list[Rows] = []
@@ -77,6 +101,8 @@ class Trace(Struct, kw_only=True):
     folds: list[Fold] = []
     searches: list[SearchCall] = []
     figures: list[Figure] = []
+    calls: list[Call] = []
+    files: list[File] = []
     seeds: list[int] = []
     flags: list[Flag] = []
     versions: dict[str, str] = {}

@@ -13,7 +13,7 @@ from grader.protocol.tables import Table
 from grader.records.codec import Array, digest, dumps, loads
 from grader.records.dataset import Rows
 from grader.records.results import Flag
-from grader.records.trace import At, Figure, Fit, Fold, Prediction, SearchCall, Trace
+from grader.records.trace import At, Call, Figure, File, Fit, Fold, Prediction, SearchCall, Trace
 from grader.replay import labels, pictures, platform
 from grader.replay.models import Models
 from grader.replay.recognition import Index, Recogniser
@@ -26,6 +26,7 @@ _NOTICES = {
     "unreplayable": "uses a model that could not be recomputed ({}), so it was not counted. Please look.",
     "own-scorer": "scores with a function of its own. The model's usual score was used. Please look.",
     "forged-trace": "reported {}. It was not counted.",
+    "untried-functions": "was the last to run, and the notebook's functions could not be tried. Please look.",
     "unknown-rows": "trains on {} that were not recognised as the lab's data. Please look.",
 }
 
@@ -43,6 +44,7 @@ class Witness:
         self._models = Models()
         self._weights: dict[int, Array] = {}
         self._search: int | None = None
+        self._functions: dict[str, tuple[At, str]] = {}
         # Replays are not on the notebook's clock, so they have one of their own.
         self._replay_seconds = replayer.limits.notebook_seconds
 
@@ -107,6 +109,21 @@ class Witness:
                 self._search = None
             case said.Drawn():
                 self._drawn(claim, at)
+            case said.Defined():
+                self._functions[claim.key] = at, claim.name[:80]
+            case said.Called() if claim.key in self._functions:
+                at, name = self._functions[claim.key]
+                self.trace.calls.append(
+                    Call(
+                        at=at,
+                        function=name,
+                        inputs=claim.inputs,
+                        outputs=claim.outputs,
+                        error=claim.error[:200],
+                    )
+                )
+            case said.Wrote():
+                self.trace.files.append(File(at=at, name=claim.name, content=claim.content))
             case said.Noticed():
                 self.notice(at, claim.kind, claim.detail)
 

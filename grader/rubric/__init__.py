@@ -3,6 +3,7 @@
 from grader.records.dataset import Rows
 from grader.records.results import Flag
 from grader.rubric import expect
+from grader.rubric.evidence.functions import Probe
 from grader.rubric.evidence.models import Model, Result
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.searches import Search, Sweep
@@ -16,6 +17,7 @@ __all__ = [
     "Model",
     "Note",
     "Plot",
+    "Probe",
     "Result",
     "Right",
     "Rows",

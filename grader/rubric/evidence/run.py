@@ -23,9 +23,8 @@ class Run:
     @cached_property
     def places(self) -> frozenset[At]:
         trace = self.attempt.trace
-        events = [
-            each.at for table in (trace.fits, trace.predictions, trace.folds, trace.figures) for each in table
-        ]
+        tables = (trace.fits, trace.predictions, trace.folds, trace.figures, trace.calls, trace.files)
+        events = [each.at for table in tables for each in table]
         outputs = [At(cell.number, output.step) for cell in trace.cells for output in cell.outputs]
         return frozenset(
             [*events, *outputs, *(At(cell.number, 0) for cell in trace.cells if cell.kind == "code")]

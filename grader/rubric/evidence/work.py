@@ -10,8 +10,9 @@ import numpy as np
 
 from grader.records.codec import Array
 from grader.records.dataset import Dataset, Rows
-from grader.records.trace import At
-from grader.rubric.evidence import searches
+from grader.records.trace import At, File
+from grader.rubric.evidence import functions, searches
+from grader.rubric.evidence.functions import Function, Probe
 from grader.rubric.evidence.models import Model, Result
 from grader.rubric.evidence.plots import Curve, Plot
 from grader.rubric.evidence.printed import Printed
@@ -76,6 +77,14 @@ class Work:
         return [
             each for model in self.whole.models(*kinds) for each in model.results if each.at in self.places
         ]
+
+    def functions(self, probe: Probe) -> list[Function]:
+        """The functions defined here that can take the probe's arguments, with what they returned."""
+        return [each for each in functions.tried(self.run.attempt.trace, probe) if each.at in self.places]
+
+    def files(self, name: str) -> list[File]:
+        """Each version written here of a file that a task collects."""
+        return [each for each in self.run.attempt.trace.files if each.name == name and each.at in self.places]
 
     def sweeps(self, over: str) -> list[Sweep]:
         """Groups of models, trained on the same rows, that differ in this setting."""

@@ -1,6 +1,7 @@
 """Ready-made checks, each of which yields findings."""
 
 from grader.rubric.expect.errors import prints_error
+from grader.rubric.expect.functions import computes
 from grader.rubric.expect.plots import plots_accuracies, plots_against_size, plots_loss_curves, shows_weights
 from grader.rubric.expect.reports import prints_all_scores, prints_best_score, prints_times, prints_winner
 from grader.rubric.expect.rows import sound_data, trains_on
@@ -10,6 +11,7 @@ from grader.rubric.expect.settings import carries, given_settings, seeded
 __all__ = [
     "carries",
     "compares",
+    "computes",
     "cross_validates",
     "given_settings",
     "plots_accuracies",

@@ -1,0 +1,19 @@
+"""What a rubric wants from a run, beyond what the notebook does by itself."""
+
+from msgspec import Struct
+
+from grader.records.codec import Array
+
+
+class Inputs(Struct, frozen=True, eq=False):
+    """Arguments to call the notebook's functions with. An array with no axes stands for a plain number."""
+
+    arguments: tuple[Array, ...]
+    # Added one by one for a function that needs more.
+    spare: tuple[Array, ...] = ()
+
+
+class Requests(Struct, frozen=True, eq=False):
+    inputs: tuple[Inputs, ...] = ()
+    # The names of the files to keep, if the notebook writes them.
+    files: tuple[str, ...] = ()

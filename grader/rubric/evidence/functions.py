@@ -1,0 +1,61 @@
+"""The notebook's own functions, by what they return on the author's inputs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grader.records.codec import digest
+from grader.records.requests import Inputs
+from grader.records.trace import At, Call, Trace
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """Inputs that every function of the notebook is tried on. `Task.probe` makes one."""
+
+    # By what messages call them, as in "a batch of rows".
+    cases: dict[str, Inputs]
+
+    @classmethod
+    def of(cls, cases: Mapping[str, Sequence[ArrayLike]], spare: Sequence[ArrayLike]) -> "Probe":
+        if not cases or not all(isinstance(each, tuple | list) for each in cases.values()):
+            raise TypeError('a probe takes a tuple of arguments for each case, as in {"a row": (row,)}')
+        return cls({name: Inputs(_arrays(each), _arrays(spare)) for name, each in cases.items()})
+
+    def apply(self, function: Callable[..., Any], case: str) -> Any:
+        """What one of the author's own functions returns in this case."""
+        with np.errstate(all="ignore"):
+            return function(*(a.copy() if a.ndim else a.item() for a in self.cases[case].arguments))
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    name: str
+    # Where it was defined.
+    at: At
+    # By case. One that it cannot take, or that it was not tried on after it hung, is left out.
+    calls: dict[str, Call]
+
+    @property
+    def places(self) -> list[At]:
+        return [self.at]
+
+
+def tried(trace: Trace, probe: Probe) -> list[Function]:
+    cases = {digest(inputs): name for name, inputs in probe.cases.items()}
+    found: dict[tuple[At, str], Function] = {}
+    for call in trace.calls:
+        if call.inputs in cases:
+            function = found.setdefault((call.at, call.function), Function(call.function, call.at, {}))
+            function.calls[cases[call.inputs]] = call
+    return list(found.values())
+
+
+def _arrays(values: Sequence[ArrayLike]) -> tuple[Any, ...]:
+    arrays = tuple(map(np.array, values))
+    if any(each.dtype.kind not in "biuf" for each in arrays):
+        raise TypeError("a probe's arguments must be numbers, or arrays of numbers")
+    return arrays
