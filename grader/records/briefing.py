@@ -31,6 +31,8 @@ class Briefing(Struct, frozen=True, kw_only=True):
     questions: tuple[QuestionBrief, ...]
     data_credit: str = ""
     stand_in_data: bool = False
+    # Hashes of the lab's own sentences and lines of code, in every edition. See `LabText`.
+    own_text: tuple[str, ...] = ()
 
     @property
     def max_points(self) -> float:

@@ -25,6 +25,23 @@ class Grid(Struct, frozen=True):
     rows: tuple[GridRow, ...]
 
 
+class Remark(Struct, frozen=True):
+    """A marker's words for the student, and the points that they add or take away."""
+
+    text: str
+    points: float = 0
+
+
+class Overruled(Struct, frozen=True):
+    """Why a person changed a check, and what the rubric gave."""
+
+    reason: str
+    automatic_points: float
+    automatic_status: CheckStatus
+    # The rubric's verdict has changed since.
+    stale: bool = False
+
+
 class Check(Struct, frozen=True, kw_only=True):
     """One line of the marking scheme. Its texts are plain, except that `backticks` mark code."""
 
@@ -40,6 +57,7 @@ class Check(Struct, frozen=True, kw_only=True):
     cell: int | None = None
     notes: tuple[str, ...] = ()
     grid: Grid | None = None
+    override: Overruled | None = None
 
 
 class Task(Struct, frozen=True, kw_only=True):
@@ -52,6 +70,8 @@ class Task(Struct, frozen=True, kw_only=True):
     cells: tuple[int, ...] = ()
     # The figures that the task drew, as (cell number, index among that cell's outputs).
     figures: tuple[tuple[int, int], ...] = ()
+    # What the rubric gave, if a check was overridden.
+    automatic_points: float | None = None
 
 
 class Question(Struct, frozen=True, kw_only=True):
@@ -62,6 +82,9 @@ class Question(Struct, frozen=True, kw_only=True):
     answer: str | None
     points: float | None = None
     max_points: float
+    comments: tuple[Remark, ...] = ()
+    # The answer has changed since it was marked.
+    stale: bool = False
 
 
 class Flag(Struct, frozen=True):
@@ -90,3 +113,12 @@ class Result(Struct, frozen=True, kw_only=True):
     stand_in_data: bool = False
     # Names everything that this result depends on, so that an unchanged one is not judged again.
     inputs: str = ""
+    # The rubric's total, if marks, overrides or adjustments have gone into `points`.
+    automatic_points: float | None = None
+    adjustments: tuple[Remark, ...] = ()
+    # Late, and not excused.
+    late: bool = False
+    # The ids of the flags that somebody has dealt with.
+    seen_flags: tuple[str, ...] = ()
+    # Questions and checks that were marked, and that the lab no longer has.
+    unplaced: tuple[str, ...] = ()

@@ -18,6 +18,10 @@ from grader.store import files
 _DAMAGED = "The stored result is damaged. Grade this submission again."
 
 
+class Busy(UserError):
+    pass
+
+
 class Cells(msgspec.Struct, frozen=True):
     """A notebook as it was handed in, less its saved pictures, and as it ran here."""
 
@@ -32,17 +36,27 @@ class Store:
         self.folder = folder
         self.index, self.sheet = folder / "index.html", folder / "grades.csv"
         self._students, self._briefing = folder / "students", folder / "lab.json"
+        # SQLite guards this one, so marking needs no lock.
+        self.marks = folder / "marks.sqlite"
 
     @contextlib.contextmanager
     def locked(self, wait_seconds: float = 0) -> Iterator[None]:
-        lock = FileLock(self.folder / ".lock")
+        """Refuses if another run is going, but waits for pages that are being rebuilt."""
+        with self._holding(".lock", wait_seconds), self.between_runs(-1):
+            yield
+
+    def between_runs(self, wait_seconds: float) -> contextlib.AbstractContextManager[None]:
+        """Like `locked`, for rebuilding pages in the background: it delays a run, and never refuses one."""
+        return self._holding(".pages.lock", wait_seconds)
+
+    @contextlib.contextmanager
+    def _holding(self, name: str, wait_seconds: float) -> Iterator[None]:
+        lock = FileLock(self.folder / name)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=wait_seconds)
         except Timeout:
-            raise UserError(
-                f"Another run is writing to {self.folder}. Wait, or choose another --out."
-            ) from None
+            raise Busy(f"Another run is writing to {self.folder}. Wait for it to finish.") from None
         except OSError as error:
             raise files.cannot_write(self.folder, error) from error
         try:
@@ -76,12 +90,26 @@ class Store:
         except msgspec.DecodeError as error:
             raise UserError(f"{self._briefing} is damaged ({error}). Choose another --out.") from None
 
+    def graded_lab(self) -> Briefing:
+        if (briefing := self.briefing()) is None:
+            raise UserError(f"{self.folder} holds no results. Give the folder that `grade` wrote.")
+        return briefing
+
     def save_briefing(self, briefing: Briefing) -> None:
         files.write(self._briefing, _json(briefing))
 
     def students(self) -> list[str]:
         found = [file.parent.name for file in self._students.glob("*/result.json")]
         return sorted(found, key=lambda student: (student.casefold(), student))
+
+    def revisions(self) -> dict[str, tuple[int, int]]:
+        """For each student, a value that changes when the result does. It is much quicker than reading."""
+        found = {}
+        for folder in os.scandir(self._students) if self._students.is_dir() else ():
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                status = os.stat(f"{folder.path}/result.json")  # noqa: PTH116
+                found[folder.name] = status.st_mtime_ns, status.st_ino
+        return found
 
     def result(self, student: str) -> Result | None:
         if (content := files.read(self._of(student) / "result.json")) is None:
@@ -124,6 +152,10 @@ class Store:
 
     def trace(self, student: str) -> Path:
         return self._of(student) / "trace.msgpack.gz"
+
+    def prints(self, student: str) -> Path:
+        """A cache of what the student's work is compared by."""
+        return self._of(student) / ".prints.msgpack.gz"
 
     def report(self, student: str) -> Path:
         return self._of(student) / "report.html"

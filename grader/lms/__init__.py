@@ -1,0 +1,1 @@
+"""The grade sheets of learning management systems."""

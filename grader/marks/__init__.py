@@ -1,0 +1,1 @@
+"""What people decide about a class: kept with its history, and laid over the automatic results."""

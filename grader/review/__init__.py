@@ -1,0 +1,1 @@
+"""Marking by people: the local web app, and the sheet for marking offline."""
