@@ -19,7 +19,7 @@ test-slow: .venv/installed-dev
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy grader
+	$(BIN)/mypy grader benchmarks
 	$(foreach lab,$(LABS),$(call check_lab,$(wildcard assignment/$(lab)/*.py solutions/$(lab)/*.py)))
 	$(BIN)/lint-imports
 

@@ -1,0 +1,226 @@
+"""The table's rows. Each sets up what it needs, untimed, which is free if the row before has just run."""
+
+import json
+import shutil
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from benchmarks import classroom, ours
+from benchmarks.ours import GRADE, Course
+from benchmarks.rivals import Rivals
+from benchmarks.stopwatch import Timing, timed
+from grader.labs.lab import Lab
+from grader.labs.solution import Solution
+
+MB = 10**6
+
+
+class Plan(Struct, frozen=True):
+    """What all of a table's rows have in common."""
+
+    seed: int
+    quick: bool
+    rows: int
+    stand_in: bool
+    sample: int
+    first: int
+    seeded: int
+    large: int
+    huge: int
+
+
+class Row(Struct, frozen=True):
+    work: str
+    measured: str
+    result: str
+    target: str = ""
+    met: bool | None = None
+
+
+@dataclass
+class Bench:
+    plan: Plan
+    work: Path
+    lab: Lab
+    venv: Path
+
+    @cached_property
+    def rivals(self) -> Rivals:
+        return Rivals(self.venv, self.work / "rivals", self.work / "data")
+
+    @property
+    def baseline(self) -> dict[str, float]:
+        """nbgrader's seconds for each student of the sample."""
+        return dict(json.loads((self.work / "nbgrader.json").read_text()))
+
+    @property
+    def notebook_seconds(self) -> float:
+        return statistics.mean(self.baseline.values())
+
+    def students(self, count: int) -> dict[str, Solution]:
+        return classroom.students(self.lab, self.plan.seed, count, self.plan.quick)
+
+    def course(self, name: str, count: int, cache: str = "cache", seed: int | None = None) -> Course:
+        course = Course(self.work / name, self.lab, self.work / "data", self.work / cache, seed)
+        course.hand_in(self.students(count))
+        return course
+
+    def first(self) -> Course:
+        return self.course("first", self.plan.first)
+
+    def seeded(self) -> Course:
+        return self.course("seeded", self.plan.seeded, "seeded/cache", self.plan.seed)
+
+    def graded(self) -> Course:
+        (course := self.seeded()).grade()
+        return course
+
+    def clear(self, *names: str) -> None:
+        for name in names:
+            shutil.rmtree(self.work / name, ignore_errors=True)
+
+    def run_reference(self, name: str) -> Timing:
+        """Grading an empty file runs the solution and nothing else."""
+        self.clear(name)
+        course = self.course(name, 1)
+        course.notebook("s00").write_bytes(b"")
+        return course.grade()
+
+    def against(self, work: str, timing: Timing, count: int, target: float, note: str = "") -> Row:
+        return _ratio(work, timing, count * self.notebook_seconds, target, note)
+
+
+def _ratio(work: str, timing: Timing, theirs: float, target: float, note: str = "") -> Row:
+    measured = f"{timing.seconds:.1f} s against {theirs:.0f} s; cores {timing.idle:.0%} idle"
+    ratio = theirs / timing.seconds
+    return Row(
+        work, f"{measured}; {note}" if note else measured, f"{ratio:.1f}x", f"{target:g}x", ratio >= target
+    )
+
+
+def nbgrader(bench: Bench) -> Row:
+    seconds = bench.rivals.nbgrader(Solution.of(bench.lab), bench.students(bench.plan.sample))
+    (bench.work / "nbgrader.json").write_text(json.dumps(seconds))
+    each = ", ".join(f"{one:.0f}" for one in seconds.values())
+    measured = f"{bench.notebook_seconds:.1f} s a notebook ({each})"
+    return Row(f"nbgrader, autograde and feedback, {len(seconds)} notebooks", measured, "1x")
+
+
+def nbclient(bench: Bench) -> Row:
+    seconds = bench.rivals.nbclient(bench.students(count := bench.plan.sample))
+    work = f"Two single-threaded nbclient processes, no checks, the same {count}"
+    return Row(work, f"{seconds / count:.1f} s a notebook", f"{sum(bench.baseline.values()) / seconds:.1f}x")
+
+
+def otter(bench: Bench) -> Row:
+    seconds, theirs = bench.rivals.otter(bench.students(1)["s00"]), bench.baseline["s00"]
+    return Row(
+        "`otter run`, the first notebook",
+        f"{seconds:.1f} s against {theirs:.0f} s",
+        f"{theirs / seconds:.1f}x",
+    )
+
+
+def reference(bench: Bench) -> Row:
+    bench.clear("cache")
+    timing = bench.run_reference("reference")
+    worth = timing.seconds / bench.notebook_seconds
+    measured = f"{timing.seconds:.1f} s; cores {timing.idle:.0%} idle"
+    return Row("The first-ever reference run", measured, f"{worth:.1f} notebooks", "at most 3", worth <= 3)
+
+
+def first(bench: Bench) -> Row:
+    # Fits that an earlier first pass left in the cache must not serve this one.
+    if (bench.work / "first").exists():
+        bench.clear("first", "cache")
+    bench.run_reference("reference")
+    course, count = bench.first(), bench.plan.first
+    work = f"First pass, {count} notebooks with their own seeds, reference cached"
+    return bench.against(work, course.grade(), count, 2.2, course.marks())
+
+
+def resubmission(bench: Bench) -> Row:
+    course = bench.first()
+    course.grade()
+    # A count that no earlier run has used, so that the cell's model is trained afresh.
+    old, new = classroom.RESUBMISSION
+    edit = old, new.format(501 + int(time.time()) % 10_000)
+    course.hand_in({"s00": bench.students(1)["s00"].edited([edit], "the benchmark")})
+    work = "A resubmission with one cell changed (TODO 5 trains anew)"
+    return _ratio(work, course.grade(), bench.baseline["s00"], 8)
+
+
+def seeded(bench: Bench) -> Row:
+    bench.clear("seeded")
+    course, count = bench.seeded(), bench.plan.seeded
+    work = f"{count} notebooks with `--seed`, empty cache"
+    return bench.against(work, course.grade(), count, 10, course.marks())
+
+
+def rubric(bench: Bench) -> Row:
+    course, count = bench.graded(), bench.plan.seeded
+    ours.edit_rubric(bench.lab)
+    return bench.against(f"A rubric edit, {count} students", course.grade(), count, 100)
+
+
+def template(bench: Bench) -> Row:
+    course, count = bench.graded(), bench.plan.seeded
+    timing = course.grade(ours.edited_templates(bench.work / "templates"))
+    return bench.against(f"A template edit, {count} students", timing, count, 100)
+
+
+def unchanged(bench: Bench) -> Row:
+    timing = bench.graded().multiplied(bench.work / "large", count := bench.plan.large).grade()
+    _require(f"{count} unchanged", timing)
+    return Row(
+        f"{count} students, nothing changed", "", f"{timing.seconds:.1f} s", "under 5 s", timing.seconds < 5
+    )
+
+
+def memory(bench: Bench) -> Row:
+    course = bench.graded().multiplied(bench.work / "huge", count := bench.plan.huge)
+    for student in course.store.students()[: (again := bench.plan.seeded)]:
+        (course.store.report(student)).unlink()
+        (course.store.report(student).with_name("result.json")).unlink()
+    timing = course.grade()
+    _require(f"{count - again} unchanged", timing)
+    bench.clear("huge")
+    work, peak = f"The coordinator's peak memory, {count:,} students", timing.peak_bytes / MB
+    measured = f"{again} of them judged again; {timing.seconds:.1f} s"
+    return Row(work, measured, f"{peak:.0f} MB", "under 500 MB", peak < 500)
+
+
+def stored(bench: Bench) -> Row:
+    sizes = [size / MB for size in bench.graded().stored_bytes()]
+    measured, most = f"mean {statistics.mean(sizes):.1f} MB", max(sizes)
+    return Row("Stored per student, at most", measured, f"{most:.1f} MB", "under 10 MB", most < 10)
+
+
+def demo(bench: Bench) -> Row:
+    bench.clear("demo")
+    cache = {"GRADER_CACHE_DIR": str(bench.work / "demo/cache")}
+    timing = timed([GRADE, "demo", "--out", "demo/out"], bench.work, cache)
+    measured = f"cores {timing.idle:.0%} idle"
+    return Row("`grade demo`, cold", measured, f"{timing.seconds:.0f} s", "under 120 s", timing.seconds < 120)
+
+
+def usage(bench: Bench) -> Row:
+    seconds = statistics.median(timed([GRADE, "--help"], bench.work).seconds for _ in range(5))
+    return Row("`grade --help`", "median of 5", f"{seconds:.2f} s", "under 0.3 s", seconds < 0.3)
+
+
+def _require(count: str, timing: Timing) -> None:
+    if f" {count}" not in timing.output:
+        raise RuntimeError(f"Expected {count}, but the grader said:\n{timing.output[-500:]}")
+
+
+_ORDER = [nbgrader, reference, first, resubmission, seeded, rubric, stored, unchanged, memory, template]
+ROWS: dict[str, Callable[[Bench], Row]] = {
+    row.__name__: row for row in [*_ORDER, usage, nbclient, otter, demo]
+}
