@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from grader.records.trace import At
 from grader.rubric.evidence.labels import Quantity, Split
+from grader.rubric.evidence.metrics import Metric
 
 NUMBER = re.compile(
     r"""(?P<digits>
@@ -30,6 +31,7 @@ class Number:
     quantity: Quantity | None = None
     split: Split | None = None
     best: bool = False
+    metric: Metric | None = None
 
     def equals(self, value: float, slack: float = 0) -> bool:
         """A whole number claims to be exact."""

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from grader.records.notebook import Cell
 from grader.records.trace import At
-from grader.rubric.evidence import labels, tables
+from grader.rubric.evidence import labels, metrics, tables
 from grader.rubric.evidence.numbers import NUMBER, Number, parse
 
 # scikit-learn's own progress reports.
@@ -18,7 +18,7 @@ _VERBOSE = re.compile(
 # A warning runs on to the indented line of source that raised it.
 _WARNING = re.compile(r"^.{0,300}?Warning: .*(?:(?:\n.*){0,40}?\n  .*)?", re.MULTILINE)
 _UNIT = re.compile(r"\s?(m?s|secs?|second\w*|min\w*|[µu]s)\b")
-_WORD = re.compile(r"[^\W\d_]{2}")
+_WORD = re.compile(r"[^\W\d_]{2}|\b[Rr]2\b")
 _SEPARATOR = re.compile(r"[,;|]| and ")
 _LABEL = 160
 _TYPE = re.compile(r"np\.(float|int)\d+|array(?=\()")
@@ -103,7 +103,10 @@ def _table_line(at: At, row: list[tuple[str, str]], caption: str) -> Line:
 def _numbers(at: At, line: str, heading: str, best: bool, start: int = 0) -> Iterator[Number]:
     """A number's label is the nearest that says anything: beside it, earlier in its line, or above."""
     quantities, splits = labels.quantities(heading), [] if _WORD.search(line) else labels.splits(heading)
+    measures = metrics.named(heading)
     for number, before, after in _beside(line, start):
+        measures = metrics.named(before) or metrics.named(after) or measures
+        number = replace(number, metric=measures[0]) if len(measures) == 1 else number
         own = labels.quantities(before) or labels.quantities(after)
         best = best or labels.says_best(f"{before} {after}")
         if _UNIT.match(after):

@@ -13,6 +13,7 @@ from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.printed import Line, Printed
 from grader.rubric.evidence.searches import Search, Sweep, Trial
 from grader.rubric.evidence.work import Work
+from grader.rubric.expect.metrics import as_scores
 from grader.rubric.findings import Findings, Note, Right, Wrong
 from grader.rubric.words import code, listed
 
@@ -56,7 +57,7 @@ def prints_best_score(work: Work, search: Search) -> Findings:
     if not search.best:
         yield Wrong("There is no best score, since every fit failed.", cell=search.at.cell)
         return
-    printed, best = work.printed.since(search.at), search.best[0]
+    printed, best = as_scores(work.printed.since(search.at), search), search.best[0]
     expected = f"{best.score:.4f}"
     numbers = _results(Printed(tuple(_unlisted(line, search) for line in printed.lines)))
     claimed = [n for n in numbers if n.best and n.quantity and not n.whole and not _is_value(n, search)]
@@ -68,7 +69,9 @@ def prints_best_score(work: Work, search: Search) -> Findings:
     scores = [best.score, *(trial.score for trial in search.trials if trial.settings[search.over] in named)]
     if labelled := [n for n in numbers if n.best and any(_shows(n, score) for score in scores)]:
         right, claimed, only_listed = labelled, [], False
-    retested = [(n, r) for r in _of_winner(work, search) for n in claimed or numbers if _shows(n, r.accuracy)]
+    # A regressor is all but never exactly right, and its accuracy of 0 means nothing.
+    again = [each for each in _of_winner(work, search) if each.accuracy]
+    retested = [(n, r) for r in again for n in claimed or numbers if _shows(n, r.accuracy)]
     if right and not claimed and not only_listed:
         cell = right[0].at.cell
         yield Right(f"Cell {cell} shows the best score.", cell=cell, found=right[0].text, expected=expected)
@@ -99,11 +102,9 @@ def prints_best_score(work: Work, search: Search) -> Findings:
 
 
 def prints_all_scores(work: Work, search: Search) -> Findings:
-    missing = _missing(_results(work.printed.since(search.at)), search)
+    missing = _missing(_results(as_scores(work.printed.since(search.at), search)), search)
     drawn = np.concatenate([[], *(curve.values for curve in work.curves)])
-    missing = [
-        trial for trial in missing if not np.isclose(drawn, [[trial.score], [100 * trial.score]]).any()
-    ]
+    missing = [trial for trial in missing if not np.isclose(drawn, np.c_[[1, -1, 100]] * trial.score).any()]
     # pandas leaves out the middle of a long table.
     cut = any(re.search(rf"\b{len(search.trials)} rows [x×] ", line.text) for line in work.printed.lines)
     if missing and not (cut and len(missing) < len(search.trials)):

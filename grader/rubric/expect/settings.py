@@ -91,6 +91,16 @@ def _acceptable(work: Work, search: Search, trained: Trained) -> Iterator[tuple[
     """Each reading of "the best so far", with what to say if it is the one that fits."""
     name = search.over
     yield search.winners or [trained.settings.get(name)], []
+    # A winner such as 12.3456789 may be typed in as it was printed.
+    if isinstance(own := trained.settings.get(name), int | float):
+        rounded = (
+            round(w, n)
+            for w in search.winners
+            if isinstance(w, float)
+            for n in range(12)
+            if abs(own - w) < abs(w) / 20
+        )
+        yield [each for each in rounded if each not in search.values], []
     # Naming the wrong winner is that task's mistake.
     declared = [value for value, _ in mentions.named_best(search.work.printed.since(search.at), search)]
     yield declared, []

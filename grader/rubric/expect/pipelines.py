@@ -1,0 +1,55 @@
+"""Whether a model is the pipeline, and a search the kind of search, that the task asks for."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from grader.rubric.evidence.models import Model
+from grader.rubric.evidence.searches import Search
+from grader.rubric.evidence.work import Work
+from grader.rubric.findings import Findings, Right, Wrong
+from grader.rubric.words import counted, listed
+
+
+def pipeline(trained: Model | Search, *steps: str) -> Findings:
+    """What is fitted holds each of these scikit-learn classes, at any depth."""
+    cell = trained.at.cell
+    held = set(_classes(trained.fit.recipe if isinstance(trained, Model) else trained.trials[0].recipe))
+    if missing := [step for step in steps if step not in held]:
+        message = f"What cell {cell} fits has no {listed((f'`{step}`' for step in missing), 'or')} in it."
+        advice = "Make each a step of one `Pipeline`, so that it learns only from the rows being trained on."
+        yield Wrong(message, advice, cell=cell, cost=0.5, once=("steps", *missing))
+    else:
+        yield Right(f"Cell {cell} fits {listed(f'`{step}`' for step in steps)} as one pipeline.", cell=cell)
+
+
+def searches_with(work: Work, search: Search, *kinds: str, at_least: int = 2) -> Findings:
+    """One of these search classes tries so many candidates, and scores them as the solution's does."""
+    cell, scoring = search.at.cell, search.trials[0].scoring
+    wanted = work.given("scoring", scoring)
+    calls = work.run.attempt.trace.searches
+    kind = next((calls[m.fit.search].kind for m in search.models if m.fit.search is not None), "")
+    if kind not in kinds:
+        found, expected = f"`{kind}`" if kind else "a loop", listed((f"`{each}`" for each in kinds), "or")
+        message = f"Cell {cell} searches with {found}, but the task asks for {expected}."
+        yield Wrong(message, cell=cell, found=found, expected=expected, cost=0.5)
+    if (tried := len(search.trials)) < at_least:
+        message = f"Cell {cell} tries {counted(tried, 'candidate')}, but the task asks for {at_least}."
+        yield Wrong(message, cell=cell, found=str(tried), expected=f"at least {at_least}", cost=0.5)
+    if scoring != wanted:
+        found, expected = (
+            "the model's own `score`" if each == "default" else f'`scoring="{each}"`'
+            for each in (scoring, wanted)
+        )
+        message = f"Cell {cell} compares them by {found}, but the task asks for {expected}."
+        yield Wrong(message, cell=cell, found=found, expected=expected, cost=0.5)
+    yield Right(f"Cell {cell} tries {counted(tried, 'candidate')} with `{kind}`.", cell=cell)
+
+
+def _classes(recipe: Any) -> Iterator[str]:
+    match recipe:
+        case ["object", _, str(name), dict(arguments)]:
+            yield name
+            yield from _classes(list(arguments.values()))
+        case [*parts]:
+            for part in parts:
+                yield from _classes(part)

@@ -1,0 +1,135 @@
+"""Whether a figure's points are a regressor's residuals or predictions, in any order."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from grader.records.codec import Array
+from grader.rubric.evidence.labels import Split
+from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
+from grader.rubric.evidence.plots import Curve
+from grader.rubric.evidence.work import Work
+from grader.rubric.expect.metrics import leak, scored
+from grader.rubric.findings import Findings, Note, Right, Wrong
+
+# The ways to draw a result, each as (x, y).
+Forms = Callable[[Result], Iterator[tuple[Array, Array]]]
+# scikit-learn's own display draws a sample of this many.
+_ENOUGH = 1000
+
+
+def plots_residuals(work: Work, model: Model, split: Split) -> Findings:
+    """Each row's residual against its prediction. Either sign counts, and so do standardised residuals."""
+    slips: dict[str, Forms] = {
+        "the residuals against the true values": _against_truth,
+        "the predictions against the true values": _predictions,
+        "the size of each residual, without its sign": _unsigned,
+        "the residuals in row order": _in_row_order,
+    }
+    advice = "Put the predictions on the x axis, and the true values less the predictions on the y axis."
+    return _plots(work, model, split, "residuals against the predictions", _residuals, slips, advice)
+
+
+def plots_predictions(work: Work, model: Model, split: Split) -> Findings:
+    """Each row's prediction against its true value, either way round."""
+    slips: dict[str, Forms] = {"the residuals": _residuals}
+    advice = "Put the true values on one axis, and the predictions on the other."
+    return _plots(work, model, split, "predictions against the true values", _predictions, slips, advice)
+
+
+def plots_points(work: Work, x: Array, y: Array, what: str) -> Findings:
+    """Some figure holds these points, either way round. Messages call them `what`."""
+    if curve := _drawn(work, np.asarray(x, float), np.asarray(y, float)):
+        return _accept(curve, what)
+    return [Wrong(f"No figure shows {what}.", cell=work.plots[0].at.cell if work.plots else None)]
+
+
+def _plots(
+    work: Work, model: Model, split: Split, what: str, forms: Forms, slips: dict[str, Forms], advice: str
+) -> Findings:
+    def find(forms: Forms, results: list[Result]) -> tuple[Curve, Result] | None:
+        found = ((_drawn(work, x, y, each.slack), each) for each in results for x, y in forms(each))
+        return next(((curve, each) for curve, each in found if curve), None)
+
+    if not work.plots:
+        return [Wrong(f"No figure is drawn. Plot the {split} {what}.", advice)]
+    results = scored(model, split)
+    if found := find(forms, results):
+        leaks = split == "test" and found[1].seen > HARDLY_ANY
+        return [*_accept(found[0], f"the {split} {what}"), *[leak(found[1], found[0].plot.at.cell)] * leaks]
+    for instead, slip in slips.items():
+        if found := find(slip, results):
+            cell = found[0].plot.at.cell
+            return [Wrong(f"Cell {cell} plots {instead}, not the {what}.", advice, cell=cell, cost=0.5)]
+    if found := find(forms, [each for other in work.run.models for each in other.results]):
+        cell, whose = found[0].plot.at.cell, found[1].model
+        if whose is model:
+            message = f"Cell {cell} plots the {found[1].split} rows, not the {split} rows."
+            return [Wrong(message, f"Predict the {split} rows, and plot those.", cell=cell, cost=0.5)]
+        message = f"Cell {cell} plots the results of {work.run.describe(whose)}."
+        return [Wrong(message, "Plot those of the model that this task asks for.", cell=cell)]
+    cell = work.plots[0].at.cell
+    return [Wrong(f"The figure in cell {cell} does not hold the {split} {what}.", advice, cell=cell)]
+
+
+def _accept(curve: Curve, what: str) -> Iterator[Right | Note]:
+    cell = curve.plot.at.cell
+    yield Right(f"Cell {cell} plots {what}.", cell=cell)
+    if curve.series.kind == "line":
+        yield Note("Draw the rows as separate points: a line suggests an order that they don't have.")
+    if not any(axes.xlabel for axes in curve.plot.axes) or not any(axes.ylabel for axes in curve.plot.axes):
+        yield Note("Label both axes, so that the figure can be read without the code.")
+
+
+def _drawn(work: Work, x: Array, y: Array, slack: float = 0) -> Curve | None:
+    """A series that holds these points, but for a share of `slack`. It may hold others too."""
+    wanted = np.column_stack([x, y]).astype(float)
+    if not len(wanted) or not np.isfinite(wanted).all():
+        return None
+    from scipy.spatial import KDTree
+
+    # Rounded values still land within a small part of the figure.
+    unit = np.maximum(np.ptp(wanted, axis=0), 1e-9)
+    for curve in work.curves:
+        points = np.column_stack([curve.series.x, curve.series.y])
+        points = points[np.isfinite(points).all(axis=1)]
+        for each in (points, points[:, ::-1]) if len(points) >= min(len(wanted), _ENOUGH) else ():
+            near = KDTree(each / unit).query(wanted / unit, distance_upper_bound=2e-3)[0] < np.inf
+            own = KDTree(wanted / unit).query(each / unit, distance_upper_bound=1e-5)[0] < np.inf
+            if near.mean() >= 1 - slack - 1e-9 or (len(each) >= _ENOUGH and own.mean() >= 1 - slack - 1e-9):
+                return curve
+    return None
+
+
+def _errors(result: Result) -> Iterator[Array]:
+    errors = result.truth.astype(float) - result.answers
+    for each in (errors, -errors):
+        yield each
+        for spread in filter(None, (each.std(), each.std(ddof=1))):
+            yield from (each / spread, (each - each.mean()) / spread)
+
+
+def _residuals(result: Result) -> Iterator[tuple[Array, Array]]:
+    x = result.answers.astype(float)
+    yield from ((x, each) for each in _errors(result))
+    if np.isfinite(x).all() and np.ptp(x):
+        # seaborn's `residplot` first takes out the trend.
+        errors = result.truth - x
+        level = errors - np.polynomial.Polynomial.fit(x, errors, 1)(x)
+        yield from ((x, level), (x, -level))
+
+
+def _against_truth(result: Result) -> Iterator[tuple[Array, Array]]:
+    return ((result.truth, each) for each in _errors(result))
+
+
+def _in_row_order(result: Result) -> Iterator[tuple[Array, Array]]:
+    return ((np.arange(len(each)), each) for each in _errors(result))
+
+
+def _unsigned(result: Result) -> Iterator[tuple[Array, Array]]:
+    return ((result.answers, np.abs(result.truth - result.answers) ** power) for power in (1, 2))
+
+
+def _predictions(result: Result) -> Iterator[tuple[Array, Array]]:
+    yield result.truth, result.answers
