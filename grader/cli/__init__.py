@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from grader.cli import demo, grade, verify
+from grader.cli import check, demo, grade, new, release, trace, verify
 from grader.errors import UserError
 
 
@@ -26,6 +26,10 @@ app = App(
 app.default(grade.grade)
 app.command(demo.demo)
 app.command(verify.verify)
+app.command(release.release)
+app.command(check.check)
+app.command(new.new)
+app.command(trace.trace)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

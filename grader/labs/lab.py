@@ -129,6 +129,10 @@ class Lab:
 def locate(name: str | None = None) -> Lab:
     """A bundled lab by name, a folder that holds one lab, or either half of one. None is the default."""
     root = bundled.ASSIGNMENTS.parent
+    if not name and not bundled.ASSIGNMENTS.exists():
+        raise UserError(
+            "This is a student's copy of the grader, which holds no labs. Run: grade check NOTEBOOK"
+        )
     name = name or read_text(bundled.ASSIGNMENTS / DEFAULT_FILE).strip()
     folder = Path(name).expanduser().resolve()
     own = _labs_in(folder)
@@ -146,6 +150,10 @@ def locate(name: str | None = None) -> Lab:
         f"There is no lab {name!r}. Give --lab one of {', '.join(_labs_in(root))}, "
         "or a folder that holds assignment/<name>/lab.toml and solutions/<name>/."
     )
+
+
+def labs_in(root: Path) -> list[Lab]:
+    return [Lab(root, name) for name in _labs_in(root)]
 
 
 def _labs_in(root: Path) -> list[str]:

@@ -8,14 +8,17 @@ from grader.records.results import Result, Task
 from grader.report.outputs import readable
 from grader.report.pages import render
 from grader.report.pictures import Gallery, pasted
+from grader.report.self_check import SelfCheck
 from grader.report.standing import losses, pending
 from grader.report.typesetter import Typesetter
 
 
-def student_page(result: Result, cells: Sequence[Cell], briefing: Briefing) -> str:
+def student_page(
+    result: Result, cells: Sequence[Cell], briefing: Briefing, self_check: SelfCheck | None = None
+) -> str:
     """`cells` is the executed notebook, which is empty when the result is not graded."""
     by_number = {cell.number: cell for cell in cells}
-    figures = {task.id: list(_figures(task, by_number)) for task in result.tasks}
+    figures = {task.id: list(figures_of(task, by_number)) for task in result.tasks}
     references = {task.id: task.figures for task in briefing.tasks}
     pngs = [
         *(png for drawn in figures.values() for _, png in drawn),
@@ -26,6 +29,7 @@ def student_page(result: Result, cells: Sequence[Cell], briefing: Briefing) -> s
     return render(
         "student",
         result=result,
+        self_check=self_check,
         title=briefing.title,
         data_credit=briefing.data_credit,
         stand_in_data=result.stand_in_data or briefing.stand_in_data,
@@ -44,7 +48,7 @@ def student_page(result: Result, cells: Sequence[Cell], briefing: Briefing) -> s
     )
 
 
-def _figures(task: Task, cells: dict[int, Cell]) -> Iterator[tuple[int, str]]:
+def figures_of(task: Task, cells: dict[int, Cell]) -> Iterator[tuple[int, str]]:
     for number, index in task.figures:
         outputs = cells[number].outputs if number in cells else ()
         if 0 <= index < len(outputs) and outputs[index].kind == "png":

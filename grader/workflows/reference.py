@@ -1,5 +1,8 @@
 """Runs the solution, and learns from it what the tasks require."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from msgspec.structs import asdict, replace
 
 from grader.errors import UserError
@@ -14,25 +17,31 @@ from grader.workflows.deductions import deductions
 from grader.workflows.jobs import Standard
 from grader.workflows.workshop import Workshop
 
+T = TypeVar("T")
 
-def standard(shop: Workshop) -> Standard:
+
+def assess(shop: Workshop, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
+    """Shows the solution's run to a judge."""
     notebook = notebooks.read(shop.solution.ipynb())
     # Limits that were tightened for students are no reason to fail the solution.
     given = asdict(shop.kit.limits)
     limits = Limits(**{name: max(own, given[name]) for name, own in asdict(shop.lab.settings.limits).items()})
     stamp = shop.stamp(notebook, None, None)
+    trace = shop.recall(notebook, limits, stamp)
+    try:
+        with loading.blaming(shop.lab.rubric_files):
+            judged, trace = shop.assess(notebook, trace, limits, None, judge)
+    except UserError as error:
+        raise UserError("\n".join([str(error), *_incidents(trace)])) from error
+    return judged, shop.keep(trace, stamp)
 
+
+def standard(shop: Workshop) -> Standard:
     def learn(attempt: Attempt) -> tuple[Reference, tuple[Task, ...]]:
         reference = judging.learn(shop.rubric, shop.briefing, attempt)
         return reference, judging.judge(shop.rubric, shop.briefing, attempt, reference).tasks
 
-    trace = shop.recall(notebook, limits, stamp)
-    try:
-        with loading.blaming(shop.lab.rubric_files):
-            (reference, tasks), trace = shop.assess(notebook, trace, limits, None, learn)
-    except UserError as error:
-        raise UserError("\n".join([str(error), *_incidents(trace)])) from error
-    shop.keep(trace, stamp)
+    (reference, tasks), trace = assess(shop, learn)
     for task, brief in zip(tasks, shop.briefing.tasks, strict=True):
         if abs(task.max_points - brief.points) > 0.01:
             raise UserError(

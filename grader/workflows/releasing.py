@@ -1,0 +1,113 @@
+"""Builds the students' handout. Nothing is copied in by folder: each file in it is named here."""
+
+import dataclasses
+from pathlib import Path
+
+from jinja2 import StrictUndefined, Template
+from msgspec.structs import replace
+
+from grader import bundled
+from grader.errors import UserError
+from grader.intake import notebooks
+from grader.labs import handout, sources
+from grader.labs.lab import Lab, read_text
+from grader.labs.recipe import Recipe
+from grader.records.codec import digest, dumps
+from grader.records.reference import Reference
+from grader.replay import platform
+from grader.rubric import judging, loading
+from grader.rubric.attempt import Attempt
+from grader.rubric.scheme import Rubric
+from grader.store import files
+from grader.workflows import machine, reference, student_copy, workshop
+from grader.workflows.workshop import Workshop
+
+
+@dataclasses.dataclass(frozen=True)
+class Release:
+    files: tuple[str, ...]
+    # The points that the self-check can judge, of all that the lab is worth.
+    public_points: float
+    max_points: float
+    stand_in_data: bool
+
+
+def release(lab: Lab, data: Path | None, out: Path) -> Release:
+    if out.suffix.lower() != ".zip" or out.is_dir():
+        raise UserError(f"--out takes the name of a zip file, such as {lab.name}.zip, not {out}.")
+    if any(out.resolve().is_relative_to(half.resolve()) for half in (lab.public, lab.private)):
+        raise UserError(f"{out} would become part of the lab. Choose an --out outside its folders.")
+    source = sources.obtain(Recipe(lab), data, [Path("data")], machine.cache_folder() / "data")
+    with workshop.opened(lab, source, machine.can_confine()) as shop:
+        whole = reference.standard(shop).reference
+        checks = [file for file in shop.lab.rubric_files if file.parent == shop.lab.public]
+        public = loading.load(checks, [task.id for task in shop.briefing.tasks])
+        given = {**shop.data.files, **({handout.CHECKS: checks[0].read_bytes()} if checks else {})}
+        stub = shop.solution.stub().ipynb()
+        manifest = handout.Handout(
+            briefing=replace(
+                shop.briefing, questions=tuple(replace(each, guide="") for each in shop.briefing.questions)
+            ),
+            reference=_public_part(whole, public),
+            limits=lab.settings.limits,
+            text=shop.text,
+            stub=notebooks.read(stub),
+            needs_figure=_needing_figures(shop, whole),
+            dataset=shop.data.dataset,
+            files={name: digest(content) for name, content in given.items()},
+            versions=platform.versions(),
+        )
+    points = sum(
+        task.points
+        * sum(check.points for check in public.tasks[task.id].checks)
+        / (whole.weights[task.id] or 1)
+        for task in manifest.briefing.tasks
+    )
+    wheel_name, wheel = student_copy.wheel()
+    requirements = [
+        "# The versions that grading uses.",
+        *student_copy.pins(),
+        f"./{handout.FOLDER}/{wheel_name}",
+    ]
+    contents = {
+        lab.stub.name: stub,
+        "README.md": _readme(manifest, round(points, 2)).encode(),
+        "requirements.txt": "\n".join([*requirements, ""]).encode(),
+        **given,
+        handout.MANIFEST: dumps(manifest),
+        f"{handout.FOLDER}/{wheel_name}": wheel,
+    }
+    files.write(out, student_copy.zipped(contents))
+    return Release(tuple(contents), round(points, 2), manifest.briefing.max_points, source.stand_in)
+
+
+def _public_part(whole: Reference, public: Rubric) -> Reference:
+    names = tuple(f"{task.id}.{check.name}." for task in public.tasks.values() for check in task.checks)
+    return replace(whole, given={key: value for key, value in whole.given.items() if key.startswith(names)})
+
+
+def _needing_figures(shop: Workshop, whole: Reference) -> tuple[str, ...]:
+    """A solution may draw more than its tasks ask for, so it is judged again without its figures."""
+
+    def short(attempt: Attempt) -> tuple[str, ...]:
+        blind = dataclasses.replace(attempt, trace=replace(attempt.trace, figures=[]))
+        tasks = judging.judge(shop.rubric, shop.briefing, blind, whole).tasks
+        drawing = {
+            task.id
+            for task in judging.judge(shop.rubric, shop.briefing, attempt, whole).tasks
+            if task.figures
+        }
+        return tuple(task.id for task in tasks if task.id in drawing and task.points < task.max_points)
+
+    return reference.assess(shop, short)[0]
+
+
+def _readme(manifest: handout.Handout, public_points: float) -> str:
+    template: Template = Template(
+        read_text(bundled.TEMPLATES / "handout.md"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    python = manifest.versions["Python"].rpartition(".")[0]
+    return template.render(lab=manifest.briefing, limits=manifest.limits, python=python, public=public_points)

@@ -1,0 +1,155 @@
+"""Shows an author what a notebook's trace holds, in the terms that a rubric uses."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import get_args
+
+from sklearn.base import is_regressor
+
+from grader.errors import UserError
+from grader.intake import notebooks
+from grader.labs import sources
+from grader.labs.lab import Lab
+from grader.labs.recipe import Recipe
+from grader.protocol import recipes
+from grader.records.dataset import Rows
+from grader.records.trace import At
+from grader.rubric.attempt import Attempt
+from grader.rubric.evidence import metrics, settings
+from grader.rubric.evidence.models import Model, Result
+from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.run import Run
+from grader.rubric.evidence.work import Work
+from grader.rubric.words import code, counted
+from grader.workflows import machine, workshop
+from grader.workflows.checking import read_upload
+
+# Where something happened, what kind of evidence it is, and its lines.
+Event = tuple[At, str, list[str]]
+_MOST = 12
+
+
+def trace(lab: Lab, file: Path | None, data: Path | None, sandbox: bool) -> list[str]:
+    """Of the solution, if there is no file. Without `data`, the lab's stand-in is used if it has one."""
+    try:
+        notebook = notebooks.read(read_upload(file or lab.solution).content)
+    except notebooks.Unreadable as error:
+        raise UserError(f"{file or lab.solution}: {error}") from None
+    recipe = Recipe(lab)
+    if data is None and recipe.has_stand_in:
+        source = sources.Source({name.removesuffix(".gz"): each for name, each in recipe.stand_in().items()})
+    else:
+        source = sources.obtain(recipe, data, [Path("data")], machine.cache_folder() / "data")
+    # The author's own solution is trusted if need be.
+    with workshop.opened(lab, source, sandbox and (file is not None or machine.can_confine())) as shop:
+        limits = lab.settings.limits
+        ran = shop.recall(notebook, limits, shop.stamp(notebook, limits, None))
+        lines = shop.assess(notebook, ran, limits, None, lambda attempt: list(describe(attempt)))[0]
+    return [*(["On stand-in data."] * source.stand_in), *lines]
+
+
+def describe(attempt: Attempt) -> Iterator[str]:
+    run = Run(attempt)
+    work = Work(run, run.places)
+    yield f"Seed: {work.seed}"
+    events = sorted([*_searches(work), *_models(work), *_output(work)], key=lambda each: each[0])
+    for cell, group in groupby(events, lambda each: each[0].cell):
+        yield ""
+        yield f"Cell {cell}" + (f", under {attempt.sections[cell]}" if cell in attempt.sections else "")
+        for kind, alike in groupby(group, lambda each: each[1]):
+            entries = [lines for _, _, lines in alike]
+            for first, *rest in entries[:_MOST]:
+                yield f"  {kind:<9}{first}"
+                yield from (f"{'':<13}{line}" for line in _cut(rest))
+            if entries[_MOST:]:
+                yield f"  {kind:<9}and {len(entries) - _MOST} more"
+    yield from (f"Flag {flag.id}: {flag.message}" for flag in attempt.trace.flags)
+
+
+def _searches(work: Work) -> Iterator[Event]:
+    trace, shown = work.run.attempt.trace, set()
+    tried = [settings.of(each.recipe) for table in (trace.folds, trace.fits) for each in table]
+    counts = Counter(name for name, _ in {pair for each in tried for pair in each.items()})
+    varied = {name for name, count in counts.items() if count > 1}
+    for search in (each for name in sorted(varied) for each in work.searches(name, "cross-validation")):
+        if (key := (search.at, tuple(trial.score for trial in search.trials))) in shown:
+            continue
+        shown.add(key)
+        names, first = sorted(search.varied), search.trials[0]
+        trials = [
+            ", ".join(f"{name}={code(trial.settings.get(name))[1:-1]}" for name in names)
+            + f": {trial.score:.6g}{' (best)' * (trial in search.best)}"
+            for trial in search.trials
+        ]
+        how = f"{search.folds} folds of {_rows(search.rows)}, scoring {first.scoring}"
+        yield search.at, "search", [f"{search.kind} over {', '.join(names)}: {how}", *trials]
+    for at, group in groupby(trace.folds, lambda fold: fold.at):
+        if at not in {place for place, _ in shown}:
+            yield at, "folds", [", ".join(f"{fold.score:.6g}" for fold in group)]
+
+
+def _models(work: Work) -> Iterator[Event]:
+    for number, model in enumerate(work.models(), 1):
+        steps = " > ".join(map(_estimator, recipes.stages(model.fit.recipe)))
+        yield model.at, "model", [f"#{number} {steps} on {_rows(model.rows)}"]
+        for each in {(r.at, r.rows.index.tobytes()): r for r in model.results}.values():
+            yield (
+                each.at,
+                "result",
+                [f"#{number} on {len(each.rows):,} {each.split} rows: {_scores(model, each)}"],
+            )
+
+
+def _output(work: Work) -> Iterator[Event]:
+    trace = work.run.attempt.trace
+    for line in work.printed.lines:
+        if read := [_number(each) for each in line.numbers if not each.whole]:
+            yield line.at, "printed", [line.text[:200], *read]
+    for plot in work.plots:
+        series = [
+            f"{c.series.kind} {c.series.label!r}: {len(c.series.y):,} values, "
+            f"{c.axes.ylabel!r} against {c.axes.xlabel!r}"
+            for c in plot.curves
+        ]
+        pictures = [f"rows {', '.join(map(str, plot.images[:_MOST]))} of the data set"] * bool(plot.images)
+        pictures += ["first-layer weights"] * plot.shows_weights
+        size = f"{counted(len(plot.axes), 'panel')}, {counted(len(plot.pictures), 'picture')}"
+        yield plot.at, "plot", [size, *series, *pictures]
+    for (at, name), calls in groupby(trace.calls, lambda call: (call.at, call.function)):
+        returned = [
+            call.error or f"returns {[each.tolist() for each in call.outputs]}"[:100] for call in calls
+        ]
+        yield at, "function", [name, *returned]
+    for file in trace.files:
+        yield file.at, "file", [f"{file.name}, {counted(len(file.content), 'byte')}"]
+    for cell in trace.cells:
+        if cell.incident:
+            yield At(cell.number, 10**6), "incident", [cell.incident.message]
+
+
+def _estimator(stage: list[object]) -> str:
+    """As scikit-learn shows it: with the settings that are not its defaults."""
+    return " ".join(repr(recipes.build(stage)).split())
+
+
+def _scores(model: Model, result: Result) -> str:
+    if not is_regressor(recipes.build(model.fit.recipe)):
+        return f"accuracy {result.accuracy:.4f}, error {result.error:.4f}"
+    names = get_args(metrics.Metric)
+    return ", ".join(f"{name} {metrics.value(name, result.truth, result.answers):.6g}" for name in names)
+
+
+def _rows(rows: Rows) -> str:
+    scale = "" if (rows.divisor == 1).all() and not rows.offset.any() else ", scaled"
+    return f"{len(rows):,} rows{scale}{'' if rows.known else ', not all of them the lab’s'}"
+
+
+def _number(number: Number) -> str:
+    words = ["best" * number.best, number.split, number.metric or number.quantity]
+    return f"{number.text} is read as: {' '.join(filter(None, words)) or 'unlabelled'}"
+
+
+def _cut(lines: list[str]) -> list[str]:
+    return lines[:_MOST] + [f"and {len(lines) - _MOST} more"] * (len(lines) > _MOST)
