@@ -49,6 +49,10 @@ class Settings(Strict, frozen=True):
     # The solution's line that sets the seed, such as "ID = 1234".
     seed_line: Annotated[str, Meta(pattern=r"^$|\d$")] = ""
     limits: Limits = Limits()
+    # An extra of this package that the notebooks need. It is named after the library that it brings.
+    extra: str = ""
+    # A lab beside this one, whose data.py it shares.
+    data_from: Annotated[str, Meta(pattern=r"^[\w-]*$")] = ""
 
     def __post_init__(self) -> None:
         parts: list[TaskEntry | QuestionEntry] = [*self.task, *self.question]
@@ -89,6 +93,12 @@ class Lab:
         return self.root / "solutions" / self.name
 
     @property
+    def recipe_files(self) -> list[Path]:
+        """data.py, and the modules beside it."""
+        folder = self.public.with_name(self.settings.data_from or self.name)
+        return sorted({folder / "data.py", *folder.glob("*.py")} - {folder / "checks.py"})
+
+    @property
     def stub(self) -> Path:
         return self.public / f"{self.name}.ipynb"
 
@@ -112,7 +122,7 @@ class Lab:
 
     def files(self) -> dict[str, bytes]:
         """All that a grade can depend on, by path from the root."""
-        found = {}
+        found = {f.relative_to(self.root).as_posix(): f.read_bytes() for f in self.recipe_files if f.exists()}
         for folder in (self.public, self.private):
             for file in sorted(folder.rglob("*")):
                 parts = file.relative_to(folder).parts

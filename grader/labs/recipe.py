@@ -5,14 +5,14 @@ name. It may also define `stand_in()`, which makes up such files for demos and t
 """
 
 import gzip
-import importlib
+import importlib.util
 import io
 import sys
 import traceback
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import ModuleType
 
 from grader.errors import UserError
@@ -44,14 +44,18 @@ class Data:
     dataset: Dataset
     # What a notebook finds beside itself, by relative path. Those named .gz are zipped for it.
     files: Mapping[str, bytes] = field(default_factory=dict)
+    # The rows whose labels only the grader has. A handout's copy of the data set has 0 there.
+    withheld: Sequence[int] | None = None
 
 
 class Recipe:
     def __init__(self, lab: Lab) -> None:
-        self._file = lab.public / "data.py"
-        sources = {
-            file.name: file.read_bytes() for file in lab.public.glob("*.py") if file.name != "checks.py"
-        }
+        if (extra := lab.settings.extra) and not importlib.util.find_spec(extra):
+            raise UserError(
+                f"The lab {lab.name} needs {extra}. In the grader's folder, run: pip install '.[{extra}]'"
+            )
+        self._file = lab.recipe_files[0].with_name("data.py")
+        sources = {file.name: file.read_bytes() for file in lab.recipe_files if file.exists()}
         if "data.py" not in sources:
             raise UserError(f"{self._file} is missing. It says how the lab's data is loaded.")
         self.name = digest(sources)
@@ -59,7 +63,7 @@ class Recipe:
         package = sys.modules.setdefault(
             name := f"_lab_{digest(self.name, str(lab.public))}", ModuleType(name)
         )
-        package.__path__ = [str(lab.public)]
+        package.__path__ = [str(self._file.parent)]
         with self._blamed():
             self._module = importlib.import_module(f"{name}.data")
         self.files: tuple[DataFile, ...] = tuple(getattr(self._module, "FILES", ()))
@@ -68,14 +72,27 @@ class Recipe:
     def prepare(self, found: Mapping[str, bytes]) -> Data:
         plain = {name: _unzipped(name, content) for name, content in found.items()}
         with self._blamed():
-            data = self._module.prepare(plain)
+            data: Data = self._module.prepare(plain)
             # Stored, not compressed: every notebook reads them.
             zipped = {
                 name: _zipped(content, 0, is_stand_in(found))
                 for name, content in data.files.items()
                 if name.endswith(".gz")
             }
-            return Data(data.dataset, {**data.files, **zipped})
+            return replace(data, files={**data.files, **zipped})
+
+    def for_students(self, data: Data, found: Mapping[str, bytes]) -> Dataset:
+        """The data set without its withheld labels. If it may hold any, the recipe has to say which."""
+        if data.withheld is None:
+            given = {_unzipped(name, content) for name, content in data.files.items()}
+            if own := [name for name, content in found.items() if _unzipped(name, content) not in given]:
+                raise UserError(
+                    f"{self._file} reads {own[0]}, which notebooks don't get as it is, so a handout could give "
+                    "labels away. Return Data(..., withheld=ROWS) with the rows whose labels are secret, or ()."
+                )
+        labels = data.dataset.labels.copy()
+        labels[list(() if data.withheld is None else data.withheld)] = 0
+        return replace(data.dataset, labels=labels)
 
     def stand_in(self) -> dict[str, bytes]:
         """Files to save. The mark is in the gzip header, so it survives copying and renaming."""

@@ -1,6 +1,7 @@
 """Reports the data in each figure as it is rendered, whichever library drew it on matplotlib."""
 
 import contextlib
+import itertools
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,6 +12,7 @@ from matplotlib.collections import LineCollection, PathCollection, QuadMesh
 from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse
 
 from grader.probe.channel import Channel
 from grader.probe.patching import wrap
@@ -18,7 +20,7 @@ from grader.protocol.messages import Drawn
 from grader.records.codec import Array
 from grader.records.figures import Axes, Picture, Series
 
-_MOST_POINTS, _MOST_PIXELS = 20_000, 1_000_000
+_MOST_POINTS, _MOST_PIXELS, _MOST_MARKS = 20_000, 1_000_000, 100
 
 
 class Figures:
@@ -65,6 +67,7 @@ def _axes(axes: Any) -> Axes:
         ylabel=across.get_label_text(),
         ticks=tuple((float(place), label.get_text()) for place, label in ticks),
         texts=tuple(text.get_text() for text in axes.texts[:500]),
+        marks=tuple(itertools.islice(_marks(axes), _MOST_MARKS)) if series else (),
         series=tuple(each for each in series if len(each.y) and each.x.shape == each.y.shape),
         pictures=tuple(Picture(each.astype(np.float32)) for each in grey if each.size <= _MOST_PIXELS),
     )
@@ -84,6 +87,25 @@ def _drawn(axes: Any) -> Iterator[tuple[Any, ...]]:
             side = int(each.orientation == "horizontal")
             lengths = [bar.get_width() if side else bar.get_height() for bar in each]
             yield "bars", [bar.get_center()[side] for bar in each], lengths, each
+
+
+def _marks(axes: Any) -> Iterator[tuple[float, float]]:
+    places = [getattr(text, "xy", text.get_position()) for text in axes.texts]
+    places += [each.get_center() for each in axes.patches if isinstance(each, Ellipse)]
+    for each in axes.collections:
+        if isinstance(each, LineCollection):
+            places += [
+                (part[0, 0], np.nan)
+                for part in each.get_segments()
+                if len(part) == 2 and part[0, 0] == part[1, 0]
+            ]
+    for line in axes.lines:
+        if isinstance(every := line.get_markevery(), list):
+            with contextlib.suppress(IndexError):
+                places += list(line.get_xydata()[every])
+    for place in places:
+        with contextlib.suppress(TypeError, ValueError):
+            yield float(place[0]), float(place[1])
 
 
 def _label(axes: Any, artist: Any) -> str:

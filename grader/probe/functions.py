@@ -112,5 +112,5 @@ def _plain(result: Any) -> tuple[Array, ...]:
     for part in list(parts)[:_MOST_PARTS]:
         with contextlib.suppress(TypeError, ValueError):
             if (array := np.asarray(part)).dtype.kind in "biuf" and array.size <= _MOST_NUMBERS:
-                arrays.append(array.astype(float))
+                arrays.append(array.copy())
     return tuple(arrays)

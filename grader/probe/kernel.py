@@ -18,6 +18,7 @@ from grader.probe.estimators import Estimators
 from grader.probe.figures import Figures
 from grader.probe.files import Files
 from grader.probe.functions import Functions
+from grader.probe.late_imports import KerasFinder
 from grader.probe.patching import Seal, wrap
 from grader.probe.paths import Paths
 from grader.probe.searches import Searches
@@ -38,10 +39,12 @@ class Probe:
         shell = kernel.shell
         courtesies.install(shell)
         Paths(setup.data_files, shell.user_ns)
-        seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
+        self._seeds = seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
         self._estimators = Estimators(channel, seeds)
         self._searches = Searches(channel, self._estimators, seeds)
         Figures(channel, lambda: (self._cell, self._step))
+        self._flushes = [self._estimators.flush]
+        KerasFinder(self._watch_keras)
         self._files = Files(channel, setup.requests.files)
         self._functions = Functions(channel, setup.requests.inputs, shell.user_ns)
         kernel.try_functions = self._try_functions
@@ -75,10 +78,17 @@ class Probe:
             return await self._run_code(*args, **kwargs)
         finally:
             self._nested = False
-            self._estimators.flush()
+            for flush in self._flushes:
+                flush()
             self._searches.notice_edits()
             self._files.notice()
             self._functions.notice((self._cell, self._step))
+
+    def _watch_keras(self) -> None:
+        from grader.probe.networks import Networks
+
+        self._flushes.append(Networks(self._channel, lambda: (self._cell, self._step)).flush)
+        wrap(sys.modules["keras.utils"], "set_random_seed", self._seeds.seed_all)
 
     def _try_functions(self, first: int) -> None:
         """The grader's last request. Whatever else the functions do is not the notebook's work."""

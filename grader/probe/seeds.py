@@ -34,6 +34,11 @@ class Seeds:
         for name in ("seed", "default_rng"):
             wrap(np.random, name, self._seed)
 
+    def seed_all(self, original: Callable[..., Any], seed: Any) -> Any:
+        """For a function that seeds NumPy among others."""
+        np.random.seed(seed)
+        return original(seed if self._forced is None else self._forced)
+
     def _seed(self, original: Callable[..., Any], seed: Any = None) -> Any:
         if isinstance(seed, int | np.integer) and 0 <= seed < 2**63:
             if self._forced is not None:

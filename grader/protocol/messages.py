@@ -7,6 +7,7 @@ from msgspec import Struct
 from grader.protocol.tables import Table
 from grader.records.codec import Array
 from grader.records.figures import Axes
+from grader.records.networks import Blueprint, Progress
 from grader.records.requests import Requests
 
 Method = Literal["predict", "predict_proba", "predict_log_proba", "decision_function"]
@@ -156,6 +157,34 @@ class Drawn(Message, frozen=True):
     step: int | None = None
 
 
+class Built(Message, frozen=True):
+    """A Keras model as it now is. `model` names it for the whole run."""
+
+    model: str
+    blueprint: Blueprint
+
+
+class Trained(Message, frozen=True):
+    """`X` holds each row once. `until` counts all the steps that the model has taken."""
+
+    model: str
+    until: int
+    X: Table
+    y: Table
+    progress: Progress
+
+
+class Read(Message, frozen=True):
+    """A Keras model's answers, or its metrics against `y`."""
+
+    model: str
+    step: int
+    X: Table
+    answers: Array | None = None
+    y: Table | None = None
+    metrics: dict[str, float] = {}
+
+
 class Defined(Message, frozen=True):
     """A function of the notebook's own. Its `key` is the same in every kernel of a run."""
 
@@ -196,6 +225,9 @@ Claim = (
     | SearchBegan
     | SearchEnded
     | Drawn
+    | Built
+    | Trained
+    | Read
     | Defined
     | Called
     | Wrote

@@ -1,6 +1,6 @@
 """A lab's data, and the rows of it that a notebook used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,16 @@ class Dataset:
     labels: Array
     # Set when each row is a picture.
     image_shape: tuple[int, int] | None = None
+    # How many of the last rows a notebook gets without their labels.
+    hidden: int = 0
+
+    @property
+    def labelled(self) -> int:
+        return len(self.labels) - self.hidden
+
+    def public(self) -> "Dataset":
+        """What a student may be given: the hidden rows' labels are all 0."""
+        return replace(self, labels=np.where(np.arange(len(self.labels)) < self.labelled, self.labels, 0))
 
     @cached_property
     def canonical(self) -> Array:

@@ -35,5 +35,7 @@ class Axes(Struct, frozen=True, eq=False, kw_only=True):
     ylabel: str = ""
     ticks: tuple[tuple[float, str], ...] = ()
     texts: tuple[str, ...] = ()
+    # Where a note, a circle or an upright line points. `y` is NaN for a line.
+    marks: tuple[tuple[float, float], ...] = ()
     series: tuple[Series, ...] = ()
     pictures: tuple[Picture, ...] = ()

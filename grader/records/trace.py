@@ -1,6 +1,6 @@
-"""What a notebook did, as the grader recomputed it. No score or prediction here is the kernel's word.
+"""What a notebook did. Fits, predictions and folds are as the grader recomputed them.
 
-Figures, calls and files are: they are the notebook's own output, which a rubric compares with the truth.
+Figures, calls, files and Keras models are the kernel's word, though their rows are recognised outside it.
 """
 
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from msgspec import Struct
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.figures import Axes
+from grader.records.networks import Blueprint, Progress
 from grader.records.notebook import Cell
 from grader.records.results import Flag
 
@@ -72,6 +73,41 @@ class Figure(Struct, frozen=True, eq=False, kw_only=True):
     axes: tuple[Axes, ...]
 
 
+class Design(Struct, frozen=True, eq=False, kw_only=True):
+    """A Keras model, when it was built, compiled or about to be trained."""
+
+    at: At
+    model: str
+    blueprint: Blueprint
+
+    @property
+    def places(self) -> list[At]:
+        return [self.at]
+
+
+class Training(Struct, frozen=True, eq=False, kw_only=True):
+    at: At
+    design: int
+    # All the steps that the model has taken by the end.
+    until: int
+    rows: int
+    # Whether the rows came with their own labels.
+    labelled: bool
+    progress: Progress
+
+
+class Reading(Struct, frozen=True, eq=False, kw_only=True):
+    """A Keras model's answers on some rows, or the metrics that it got there, after `step` steps."""
+
+    at: At
+    design: int
+    step: int
+    rows: int
+    answers: Array | None = None
+    metrics: dict[str, float] = {}
+    labelled: bool = True
+
+
 class Call(Struct, frozen=True, eq=False, kw_only=True):
     """One of the notebook's functions, defined at `at`, on the rubric's inputs with this digest."""
 
@@ -101,6 +137,9 @@ class Trace(Struct, kw_only=True):
     folds: list[Fold] = []
     searches: list[SearchCall] = []
     figures: list[Figure] = []
+    designs: list[Design] = []
+    trainings: list[Training] = []
+    readings: list[Reading] = []
     calls: list[Call] = []
     files: list[File] = []
     seeds: list[int] = []

@@ -7,7 +7,7 @@ import numpy as np
 
 from grader.records.codec import Array
 from grader.records.figures import Picture
-from grader.replay.recognition import Index
+from grader.replay.recognition import Recogniser
 
 # A confusion matrix, say, is kept for the rubric to read.
 _KEPT_PIXELS = 400
@@ -15,18 +15,17 @@ _MOST_TILES = 512
 Weights = Callable[[], dict[int, Array]]
 
 
-def identify(pixels: Array, index: Index, weights: Weights) -> list[Picture]:
+def identify(pixels: Array, recogniser: Recogniser, weights: Weights) -> list[Picture]:
     """`weights` gives each model's first layer, one unit to a row."""
     if pixels.ndim != 2 or not pixels.size:
         return []
     best: list[Picture] = []
-    for tiles in _readings(np.nan_to_num(pixels.astype(float)), index.dataset.image_shape):
+    for tiles in _readings(np.nan_to_num(pixels.astype(float)), recogniser.index.dataset.image_shape):
         flat = tiles.reshape(len(tiles), -1)[:_MOST_TILES]
         flat = flat[flat.std(axis=1) > 0]
         if not len(flat):
             continue
-        # Black on white is the same picture.
-        rows = np.maximum(index.find(flat), index.find(-flat))
+        rows = recogniser.pictures(flat)
         found = [Picture(row=int(row)) for row in rows if row >= 0] or _among_weights(flat, weights())
         # A wrong reading of a montage can still line up with a few of its tiles.
         best = max(best, found, key=len)

@@ -32,9 +32,18 @@ class Index:
 
     def find_by_background(self, X: Array) -> Array:
         """For pictures scaled pixel by pixel: which pixels are blank survives any such scaling."""
+        return self.find_by_ink(X.min(axis=0) < X)
+
+    def find_by_ink(self, inked: Array) -> Array:
         columns, rows = self._backgrounds
-        inked = np.packbits((X[:, columns] > X[:, columns].min(axis=0)), axis=1)
-        return np.array([rows.get(each.tobytes(), -1) for each in inked], np.int32)
+        masks = np.packbits(inked[:, columns], axis=1)
+        return np.array([rows.get(each.tobytes(), -1) for each in masks], np.int32)
+
+    @cached_property
+    def blank(self) -> float:
+        """A little above the background, to allow for rounding."""
+        lowest, highest = float(self.dataset.features.min()), float(self.dataset.features.max())
+        return lowest + (highest - lowest) / 1000
 
     @property
     def wide(self) -> bool:
@@ -73,31 +82,52 @@ class Recogniser:
     """Recognises one notebook's tables. A scaling found in one is tried on the next."""
 
     def __init__(self, index: Index) -> None:
-        self._index = index
+        self.index = index
         self._scales: list[Scale] = []
 
     def expect(self, offset: Array, divisor: Array) -> None:
         """Suggests a scaling, column by column. It counts only if rows are found through it."""
-        if offset.shape == divisor.shape == (self._index.width,):
+        if offset.shape == divisor.shape == (self.index.width,):
             self._scales = [(offset, divisor), *self._scales[:15]]
 
     def rows(self, table: Any) -> Rows:
         columns = tuple(table.columns) if hasattr(table, "columns") else None
         X = np.asarray(table)
         X = X.reshape(len(X), -1)
-        if X.dtype.kind not in "biuf" or X.shape[1] != self._index.width:
+        if X.dtype.kind not in "biuf" or X.shape[1] != self.index.width:
             return Rows(np.full(len(X), -1, np.int32), *_UNSCALED)
         index, scale = self._identify(X)
         return Rows(index, *scale, X.dtype.str, columns)
 
+    def pictures(self, X: Array) -> Array:
+        """The row that each picture shows, or -1. Black on white is the same picture."""
+        found: Array = np.maximum(self.index.find(X), self.index.find(-X))
+        for scale in self._scales if (found < 0).all() else ():
+            found = np.maximum(found, self._through(X, scale))
+        return found
+
+    def _undone(self, X: Array, scale: Scale) -> Array:
+        """A pixel that never varies may have been divided by a deviation of 0."""
+        finite = np.nan_to_num(X, posinf=0, neginf=0) if self.index.dataset.image_shape else X
+        stored: Array = finite * scale[1] + scale[0]
+        return stored
+
+    def _through(self, X: Array, scale: Scale) -> Array:
+        stored = self._undone(X, scale)
+        found = self.index.find(stored)
+        # Standardising wipes out a pixel that is blank in all the training rows, and inked in a few others.
+        if self.index.dataset.image_shape and (found < 0).any():
+            found[found < 0] = self.index.find_by_ink(stored[found < 0] > self.index.blank)
+        return found
+
     def _identify(self, X: Array) -> tuple[Array, Scale]:
-        index = self._index.find(X)
+        index = self.index.find(X)
         if _mostly(index):
             return index, self._fit_scale(X, index, by_column=False)
         for offset, divisor in self._scales:
-            if _mostly(self._index.find(X[:_SAMPLE] * divisor + offset)):
-                return self._index.find(X * divisor + offset), (offset, divisor)
-        if self._index.dataset.image_shape and _mostly(inked := self._index.find_by_background(X)):
+            if _mostly(self.index.find(self._undone(X[:_SAMPLE], (offset, divisor)))):
+                return self._through(X, (offset, divisor)), (offset, divisor)
+        if self.index.dataset.image_shape and _mostly(inked := self.index.find_by_background(X)):
             scale = self._fit_scale(X, inked, by_column=True)
             self.expect(*scale)
             return inked, scale
@@ -107,7 +137,7 @@ class Recogniser:
         known = np.flatnonzero(index >= 0)[: 8192 if by_column else _SAMPLE]
         shape = (len(known), -1) if by_column else (-1, 1)
         held = np.nan_to_num(X[known].reshape(shape).astype(float))
-        stored = np.nan_to_num(self._index.dataset.features[index[known]].reshape(shape).astype(float))
+        stored = np.nan_to_num(self.index.dataset.features[index[known]].reshape(shape).astype(float))
         spread = held.std(axis=0)
         divisor = np.divide(stored.std(axis=0), spread, out=np.ones_like(spread), where=spread > 1e-12)
         offset = stored.mean(axis=0) - divisor * held.mean(axis=0)

@@ -13,8 +13,9 @@ from grader.protocol.tables import Table
 from grader.records.codec import Array, digest, dumps, loads
 from grader.records.dataset import Rows
 from grader.records.results import Flag
-from grader.records.trace import At, Call, Figure, File, Fit, Fold, Prediction, SearchCall, Trace
+from grader.records.trace import At, Figure, Fit, Fold, Prediction, SearchCall, Trace
 from grader.replay import labels, pictures, platform
+from grader.replay.hearsay import Hearsay
 from grader.replay.models import Models
 from grader.replay.recognition import Index, Recogniser
 from grader.replay.replayer import Fetch, Replayer
@@ -44,7 +45,7 @@ class Witness:
         self._models = Models()
         self._weights: dict[int, Array] = {}
         self._search: int | None = None
-        self._functions: dict[str, tuple[At, str]] = {}
+        self._hearsay = Hearsay(self.trace, index.dataset, self._rows)
         # Replays are not on the notebook's clock, so they have one of their own.
         self._replay_seconds = replayer.limits.notebook_seconds
 
@@ -109,23 +110,12 @@ class Witness:
                 self._search = None
             case said.Drawn():
                 self._drawn(claim, at)
-            case said.Defined():
-                self._functions[claim.key] = at, claim.name[:80]
-            case said.Called() if claim.key in self._functions:
-                at, name = self._functions[claim.key]
-                self.trace.calls.append(
-                    Call(
-                        at=at,
-                        function=name,
-                        inputs=claim.inputs,
-                        outputs=claim.outputs,
-                        error=claim.error[:200],
-                    )
-                )
-            case said.Wrote():
-                self.trace.files.append(File(at=at, name=claim.name, content=claim.content))
             case said.Noticed():
                 self.notice(at, claim.kind, claim.detail)
+            case _:
+                self._hearsay.record(claim, at, fetch)
+                if isinstance(claim, said.Trained) and not self.trace.rows[self._rows(claim.X, fetch)].known:
+                    self.notice(at, "unknown-rows", "rows")
 
     def _fitted(self, claim: said.Fitted, at: At, fetch: Fetch) -> None:
         after = self._known_fit(claim.after) if claim.after else None
@@ -208,7 +198,9 @@ class Witness:
         for axes in claim.axes:
             drawn = [each.pixels for each in axes.pictures if each.pixels is not None]
             found = [
-                part for each in drawn for part in pictures.identify(each, self._index, self._all_weights)
+                part
+                for each in drawn
+                for part in pictures.identify(each, self._recogniser, self._all_weights)
             ]
             seen.append(replace(axes, pictures=tuple(found)))
         where = At(at.cell, at.step if claim.step is None else min(max(claim.step, 0), at.step))

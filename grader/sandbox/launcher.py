@@ -24,6 +24,10 @@ _SETTINGS = {
     **dict.fromkeys(
         ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
     ),
+    # XLA, which JAX computes with, would take every core, and its sums would depend on how many there are.
+    "NPROC": "1",
+    "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
+    "JAX_PLATFORMS": "cpu",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "PIP_NO_INDEX": "1",

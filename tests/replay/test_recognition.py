@@ -43,7 +43,9 @@ def test_each_tile_of_a_padded_montage_is_found(height, width, before, kind):
     padding = [(before, before), (0, before), (before, 0), (0, 0)][kind]
     tiles = GLYPHS.features[: height * width].reshape(height, width, 8, 8)
     montage = np.block([[np.pad(tile, padding) for tile in row] for row in tiles])
-    assert [each.row for each in pictures.identify(montage, INDEX, dict)] == list(range(height * width))
+    assert [each.row for each in pictures.identify(montage, Recogniser(INDEX), dict)] == list(
+        range(height * width)
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from functools import cached_property
 from grader.records.codec import dumps
 from grader.records.trace import At
 from grader.rubric.attempt import Attempt
-from grader.rubric.evidence import models, plots
+from grader.rubric.evidence import models, networks, plots
 from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.printed import Printed, read
 
@@ -17,6 +17,7 @@ class Run:
         self.attempt = attempt
         self.seed = next(iter(attempt.trace.seeds), None)
         self.fits = models.of(attempt)
+        self.networks = networks.of(attempt)
         # The task that each subject was marked under, for messages.
         self.owners: dict[object, str] = {}
 
@@ -24,7 +25,8 @@ class Run:
     def places(self) -> frozenset[At]:
         trace = self.attempt.trace
         tables = (trace.fits, trace.predictions, trace.folds, trace.figures, trace.calls, trace.files)
-        events = [each.at for table in tables for each in table]
+        keras = (trace.designs, trace.trainings, trace.readings)
+        events = [each.at for table in tables for each in table] + [e.at for table in keras for e in table]
         outputs = [At(cell.number, output.step) for cell in trace.cells for output in cell.outputs]
         return frozenset(
             [*events, *outputs, *(At(cell.number, 0) for cell in trace.cells if cell.kind == "code")]

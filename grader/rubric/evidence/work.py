@@ -10,10 +10,11 @@ import numpy as np
 
 from grader.records.codec import Array
 from grader.records.dataset import Dataset, Rows
-from grader.records.trace import At, File
+from grader.records.trace import At, Design, File
 from grader.rubric.evidence import functions, searches
 from grader.rubric.evidence.functions import Function, Probe
 from grader.rubric.evidence.models import Model, Result
+from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Curve, Plot
 from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.run import Run
@@ -77,6 +78,16 @@ class Work:
         return [
             each for model in self.whole.models(*kinds) for each in model.results if each.at in self.places
         ]
+
+    @property
+    def networks(self) -> list[Network]:
+        """The Keras models trained here."""
+        return [each for each in self.run.networks if each.at in self.places]
+
+    @property
+    def designs(self) -> list[Design]:
+        """The Keras models built or compiled here, trained or not."""
+        return [each for each in self.run.attempt.trace.designs if each.at in self.places]
 
     def functions(self, probe: Probe) -> list[Function]:
         """The functions defined here that can take the probe's arguments, with what they returned."""

@@ -1,7 +1,10 @@
 """Ready-made checks, each of which yields findings."""
 
+from grader.rubric.expect.charts import captions_images, plots_class_counts, plots_confusions, plots_function
+from grader.rubric.expect.designs import compiled_with, has_layers, learns_at
 from grader.rubric.expect.errors import prints_error
 from grader.rubric.expect.functions import computes
+from grader.rubric.expect.histories import marks_minimum, plots_history
 from grader.rubric.expect.metrics import prints_metric
 from grader.rubric.expect.pipelines import pipeline, searches_with
 from grader.rubric.expect.plots import plots_accuracies, plots_against_size, plots_loss_curves, shows_weights
@@ -10,20 +13,42 @@ from grader.rubric.expect.rows import sound_data, trains_on
 from grader.rubric.expect.scatter import plots_points, plots_predictions, plots_residuals
 from grader.rubric.expect.searches import compares, cross_validates, score_table
 from grader.rubric.expect.settings import carries, given_settings, seeded
+from grader.rubric.expect.submissions import submission_format, submission_score, submitted
+from grader.rubric.expect.training import (
+    accurate,
+    caused,
+    learns_from,
+    prints_accuracy,
+    validates,
+    validation,
+)
 
 __all__ = [
+    "accurate",
+    "captions_images",
     "carries",
+    "caused",
     "compares",
+    "compiled_with",
     "computes",
     "cross_validates",
     "given_settings",
+    "has_layers",
+    "learns_at",
+    "learns_from",
+    "marks_minimum",
     "pipeline",
     "plots_accuracies",
     "plots_against_size",
+    "plots_class_counts",
+    "plots_confusions",
+    "plots_function",
+    "plots_history",
     "plots_loss_curves",
     "plots_points",
     "plots_predictions",
     "plots_residuals",
+    "prints_accuracy",
     "prints_all_scores",
     "prints_best_score",
     "prints_error",
@@ -35,5 +60,10 @@ __all__ = [
     "seeded",
     "shows_weights",
     "sound_data",
+    "submission_format",
+    "submission_score",
+    "submitted",
     "trains_on",
+    "validates",
+    "validation",
 ]

@@ -33,7 +33,7 @@ def plots_loss_curves(work: Work, models: Sequence[Model], over: str = "", at_le
     if len(drawn) >= at_least:
         which = f"curves of {counted(len(drawn), 'value')} of `{over}`" if over else "curve of this model"
         yield Right(f"Cell {cell} plots the loss {which}.", cell=cell)
-        yield from _labelled(curves)
+        yield from labelled(curves)
     elif drawn:
         message = f"Cell {cell} plots a loss curve only for {listed(map(code, drawn))}."
         advice = "Plot inside the loop, so that each model's curve is drawn before the next replaces it."
@@ -61,7 +61,7 @@ def plots_accuracies(work: Work, sweep: Sweep, split: Split) -> Findings:
     if all(found.values()) and enough:
         if all(any(curve.split != other for curve, _ in points) for points in found.values()):
             yield Right(f"Cell {cell} plots the {split} accuracy of all {len(found)} models.", cell=cell)
-            yield from _labelled(curves)
+            yield from labelled(curves)
         else:
             message = f"Cell {cell} plots the {split} accuracies, but labels them as {other}."
             yield Wrong(message, "Check which list goes with which label.", cell=cell, cost=0.5)
@@ -164,7 +164,7 @@ def _figures(sweep: Sweep, split: Split) -> str:
     return ", ".join(f"{each[0]:.4f}" for each in scores) if all(scores) else ""
 
 
-def _labelled(curves: list[Curve]) -> Findings:
+def labelled(curves: list[Curve]) -> Findings:
     for plot in dict.fromkeys(curve.plot for curve in curves):
         if not any(axes.xlabel for axes in plot.axes) or not any(
             axes.ylabel or axes.title for axes in plot.axes

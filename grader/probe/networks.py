@@ -1,0 +1,214 @@
+"""Reports how Keras models are built, trained and used. It is imported only once a notebook imports Keras."""
+
+import contextlib
+import functools
+import itertools
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import keras
+import numpy as np
+from keras.src.backend.jax.trainer import JAXEpochIterator, JAXTrainer
+
+from grader.probe import blueprints
+from grader.probe.batches import Batches
+from grader.probe.channel import Channel
+from grader.probe.patching import wrap
+from grader.protocol.messages import Built, Read, Trained
+from grader.records.networks import Curves, Progress
+
+Original = Callable[..., Any]
+
+
+@dataclass
+class _Lesson:
+    """Training that has not been reported yet."""
+
+    model: Any
+    batches: Batches = field(default_factory=lambda: Batches(distinct=True))
+    logs: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Networks:
+    def __init__(self, channel: Channel, place: Callable[[], tuple[int, int]]) -> None:
+        self._channel, self._place = channel, place
+        # A name holds the place where the model was first seen, so a new kernel gives the same one.
+        self._names: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+        self._named: dict[tuple[int, int], Iterator[int]] = defaultdict(itertools.count)
+        self._steps: dict[str, int] = defaultdict(int)
+        self._changed: dict[int, Any] = {}
+        self._loops: dict[str, _Lesson] = {}
+        self._fitting: _Lesson | None = None
+        # Where the batches of the innermost call go.
+        self._fed: Batches | None = None
+        self._calling = False
+        for owner, name in ((keras.Model, "__init__"), (keras.Sequential, "add")):
+            wrap(owner, name, self._change)
+        for name in ("compile", "__call__"):
+            owner = next(each for each in keras.Model.__mro__ if name in vars(each))
+            wrap(owner, name, self._change if name == "compile" else self._call)
+        wrap(JAXTrainer, "fit", self._fit)
+        wrap(JAXTrainer, "train_on_batch", self._train_on_batch)
+        for name in ("evaluate", "test_on_batch", "predict", "predict_on_batch"):
+            wrap(JAXTrainer, name, functools.partial(self._use, name))
+        wrap(JAXEpochIterator, "_get_iterator", self._tap)
+        wrap(keras.callbacks.CallbackList, "on_train_batch_end", self._step)
+
+    def flush(self) -> None:
+        changed, loops, self._changed, self._loops = self._changed, self._loops, {}, {}
+        for model in changed.values():
+            self._describe(model)
+        for lesson in loops.values():
+            self._report(lesson, {})
+
+    def _name(self, model: Any) -> str:
+        if model not in self._names:
+            self._names[model] = str((*self._place(), next(self._named[self._place()])))
+        return self._names[model]
+
+    def _change(self, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        self._changed[id(model)] = model
+        return original(model, *args, **kwargs)
+
+    def _describe(self, model: Any) -> None:
+        # Sequential keeps a functional model inside, and a model may be left half made.
+        with contextlib.suppress(AttributeError, TypeError, ValueError):
+            if (blueprint := blueprints.describe(model)).layers:
+                self._channel.tell(Built(model=self._name(model), blueprint=blueprint))
+
+    def _lesson(self, model: Any) -> _Lesson:
+        if self._channel.is_muted:
+            raise RuntimeError("it trains a network")
+        self._changed.pop(id(model), None)
+        self._describe(model)
+        return _Lesson(model)
+
+    def _fit(self, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        lesson, outer = self._lesson(model), self._fitting
+        self._fitting = lesson
+        try:
+            with self._feeding(lesson.batches):
+                return original(model, *args, **kwargs)
+        finally:
+            self._fitting = outer
+            self._report(lesson, getattr(getattr(model, "history", None), "history", {}))
+
+    def _step(self, original: Original, callbacks: Any, batch: int, logs: Any = None) -> Any:
+        __tracebackhide__ = True
+        if lesson := self._fitting:
+            lesson.logs.append(dict(logs or {}))
+            self._steps[self._name(lesson.model)] += 1
+        return original(callbacks, batch, logs)
+
+    def _train_on_batch(
+        self, original: Original, model: Any, x: Any, y: Any = None, *args: Any, **kw: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        name = self._name(model)
+        if name not in self._loops or self._channel.is_muted:
+            self._loops[name] = self._lesson(model)
+        with self._feeding(None):
+            result = original(model, x, y, *args, **kw)
+        self._loops[name].batches.add(x, y)
+        self._loops[name].logs.append(_metrics(model))
+        self._steps[name] += 1
+        return result
+
+    def _report(self, lesson: _Lesson, history: dict[str, Any]) -> None:
+        if lesson.logs and len(packed := lesson.batches.packed()) == 2:
+            progress = Progress(
+                steps=len(lesson.logs),
+                batch_size=max(lesson.batches.sizes.items(), key=lambda each: (each[1], each[0]))[0],
+                by_epoch=_curves(history),
+                by_step=_curves({name: [each.get(name) for each in lesson.logs] for name in lesson.logs[0]}),
+            )
+            name = self._name(lesson.model)
+            claim = Trained(
+                model=name, until=self._steps[name], X=packed[0][0], y=packed[1][0], progress=progress
+            )
+            self._channel.tell(claim, packed)
+
+    def _use(self, method: str, original: Original, model: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        with self._feeding(batches := Batches()):
+            result = original(model, *args, **kwargs)
+        predicts = method.startswith("predict")
+        if method.endswith("on_batch"):
+            given = dict(zip("xy", args, strict=False)) | kwargs
+            batches.add(given.get("x"), given.get("y"))
+        self._read(model, batches, result if predicts else None)
+        return result
+
+    def _call(self, original: Original, layer: Any, *args: Any, **kwargs: Any) -> Any:
+        """`model(X)`, on real rows and not as part of something else."""
+        __tracebackhide__ = True
+        if self._calling or not isinstance(layer, keras.Model):
+            return original(layer, *args, **kwargs)
+        self._calling = True
+        try:
+            result = original(layer, *args, **kwargs)
+        finally:
+            self._calling = False
+        if args and isinstance(result, jax.Array) and not isinstance(result, jax.core.Tracer):
+            (batches := Batches()).add(args[0])
+            self._read(layer, batches, result)
+        return result
+
+    def _read(self, model: Any, batches: Batches, outputs: Any) -> None:
+        if self._changed.pop(id(model), None) is not None:
+            self._describe(model)
+        if not (packed := batches.packed()):
+            return
+        name, X = self._name(model), packed[0][0]
+        common: dict[str, Any] = {"model": name, "step": self._steps[name], "X": X}
+        if outputs is None and packed[1:]:
+            metrics = {key: float(each) for key, each in _metrics(model).items() if np.ndim(each) == 0}
+            self._channel.tell(Read(**common, y=packed[1][0], metrics=metrics), packed)
+        elif getattr(outputs, "ndim", 0) == 2 and len(outputs) == X.shape[0]:
+            self._channel.tell(
+                Read(**common, answers=np.asarray(outputs).argmax(axis=1).astype("i4")), packed
+            )
+
+    @contextlib.contextmanager
+    def _feeding(self, batches: Batches | None) -> Iterator[None]:
+        outer, self._fed = self._fed, batches
+        try:
+            yield
+        finally:
+            self._fed = outer
+
+    def _tap(self, original: Original, epoch: Any) -> Iterator[Any]:
+        def tapped(iterator: Iterator[Any]) -> Iterator[Any]:
+            for data in iterator:
+                for batch in _unstacked(data) if epoch.steps_per_execution > 1 else [data]:
+                    if self._fed is not None:
+                        self._fed.add(*keras.utils.unpack_x_y_sample_weight(batch)[:2])
+                yield data
+
+        return tapped(original(epoch))
+
+
+def _unstacked(data: Any) -> list[Any]:
+    """With `steps_per_execution`, batches come stacked, except for a list of the last few."""
+    if isinstance(data, list):
+        return data
+    count = len(keras.tree.flatten(data)[0])
+    return [jax.tree.map(lambda each, i=i: each[i], data) for i in range(count)]
+
+
+def _metrics(model: Any) -> dict[str, Any]:
+    return dict(model.get_metrics_result())
+
+
+def _curves(columns: dict[str, Any]) -> Curves:
+    curves = {}
+    for name, values in columns.items():
+        with contextlib.suppress(TypeError, ValueError):
+            curves[str(name)] = np.array([float(each) for each in values])
+    return curves

@@ -1,0 +1,154 @@
+"""Whether figures hold a Keras model's course of training."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from grader.records.codec import Array
+from grader.rubric.evidence.networks import Network
+from grader.rubric.evidence.plots import Curve
+from grader.rubric.evidence.work import Work
+from grader.rubric.expect.plots import labelled
+from grader.rubric.expect.training import CAUSE, excuse
+from grader.rubric.findings import Findings, Right, Wrong
+
+Metric = Literal["loss", "accuracy"]
+Split = Literal["training", "validation"]
+# Values may have been rounded to four decimals, or added up in another order.
+_TOLERANCE = 1e-4
+_WIDEST_WINDOW = 200
+
+
+def history_curves(work: Work, network: Network, metric: Metric, split: Split) -> list[Curve]:
+    """The curves drawn here that show this metric, at any epochs or steps."""
+    curves = [each for each in work.curves if len(each.values) > 1 and np.ptp(each.series.x) > 0]
+    pools = list(_pools(network, metric, split))
+    return [curve for curve in curves if any(_drawn_from(curve.values, pool) for pool in pools)]
+
+
+def plots_history(work: Work, network: Network, metric: Metric, split: Split) -> Findings:
+    other: Split = "validation" if split == "training" else "training"
+    curves, others = (history_curves(work, network, metric, each) for each in (split, other))
+    # One curve cannot be both, though a smoothed one may pass for either.
+    curves = [each for each in curves if split == "validation" or others != [each] or _says(each) == split]
+    cell = (
+        (curves or others)[0].plot.at.cell
+        if curves or others
+        else work.plots[0].at.cell
+        if work.plots
+        else None
+    )
+    if right := [each for each in curves if _says(each) != other]:
+        yield Right(f"Cell {cell} plots the {split} {metric}.", cell=cell)
+        yield from labelled(right)
+    elif curves:
+        message = f"Cell {cell} plots the {split} {metric}, but labels it as {other}."
+        yield Wrong(
+            message, "Check which curve goes with which label.", cell=cell, cost=0.5, once=("swapped", cell)
+        )
+    elif _diverged(network) and work.plots:
+        yield Wrong(
+            f"The network's loss is NaN, so cell {cell} has nothing to show.", cell=cell, once=excuse(work)
+        )
+    elif split == "validation" and not any(
+        each.held_out and each.at <= network.at for each in network.measures
+    ):
+        message = f"There is no {metric} on validation rows to plot."
+        yield Wrong(
+            message,
+            "Validate while you train.",
+            cell=cell,
+            once=(CAUSE, "validation") if work.plots else None,
+        )
+    elif source := next(
+        (n for n in work.run.networks if n is not network and history_curves(work, n, metric, split)), None
+    ):
+        message = (
+            f"The {split} {metric} that is plotted here belongs to the network of cell {source.at.cell}."
+        )
+        advice = "Keep the history of each network under a name of its own."
+        yield Wrong(message, advice, cell=cell, once=("history", source.at, network.at))
+    else:
+        yield Wrong(
+            f"No figure shows the network's {split} {metric}.", "`fit` returns it in its history.", cell=cell
+        )
+
+
+def marks_minimum(work: Work, network: Network) -> Findings:
+    """A point, a line or a note stands at the lowest point of the plotted validation loss."""
+    curves = history_curves(work, network, "loss", "validation")
+    if not curves:
+        # The curve's own check charges for whatever kept it from being drawn.
+        marked = [axes for plot in work.plots for axes in plot.axes if axes.marks or len(axes.series) > 2]
+        once = excuse(work) if marked else None
+        return [Wrong("There is no curve of the validation loss to mark.", once=once)]
+    for curve in curves:
+        x, y, cell = curve.series.x, curve.series.y, curve.plot.at.cell
+        best = int(np.nanargmin(y))
+        marks = list(_marks(curve))
+        if any(
+            abs(across - x[best]) < 1e-6 or (np.isnan(across) and abs(up - y[best]) < _TOLERANCE)
+            for across, up in marks
+        ):
+            return [Right(f"Cell {cell} marks the lowest validation loss, {y[best]:.4f}.", cell=cell)]
+    expected = f"{y[best]:.4f} at {x[best]:g}"
+    if not (places := [across for across, _ in marks if np.isfinite(across)]):
+        advice = "Find it with `np.argmin`, and draw a point or an upright line there."
+        return [
+            Wrong(
+                f"Cell {cell} does not mark the lowest validation loss.", advice, cell=cell, expected=expected
+            )
+        ]
+    nearest = min(places, key=lambda across: abs(across - x[best]))
+    message = f"Cell {cell} has a mark at {nearest:g}, but the validation loss is lowest at {x[best]:g}."
+    advice = "Take `np.argmin` of the validation loss. It counts from 0, and your epochs may count from 1."
+    return [Wrong(message, advice, cell=cell, found=f"{nearest:g}", expected=expected, cost=0.5)]
+
+
+def _marks(curve: Curve) -> Iterator[tuple[float, float]]:
+    """Points and upright lines by their place, and level lines as (NaN, height)."""
+    yield from curve.axes.marks
+    for each in curve.axes.series:
+        if each is not curve.series and len(each.x) <= 2:
+            level = each.kind == "line" and np.ptp(each.x) > 0
+            if not level or np.ptp(each.y) == 0:
+                yield np.nan if level else float(each.x[0]), float(each.y[0])
+
+
+def _says(curve: Curve) -> Split | None:
+    label = curve.series.label.lower()
+    return "validation" if label.startswith("val") or curve.split == "test" else curve.split
+
+
+def _diverged(network: Network) -> bool:
+    return any(np.isnan(each[-1]) for each in network.curves("loss") if len(each))
+
+
+def _pools(network: Network, metric: Metric, split: Split) -> Iterator[Array]:
+    """The values that an honest curve can be drawn from."""
+    measures = [each for each in network.measures if each.held_out == (split == "validation")]
+    measured = np.array([each.value(metric) for each in measures if not each.hidden])
+    yield measured
+    for values in network.curves(metric) if split == "training" else ():
+        yield values
+        sums = np.concatenate([[0], np.cumsum(values)])
+        # A noisy curve is often smoothed: by a moving mean, which may begin short, or by the mean so far.
+        so_far = sums[1:] / np.arange(1, len(sums))
+        for width in range(2, min(len(values), _WIDEST_WINDOW) + 1):
+            moving = (sums[width:] - sums[:-width]) / width
+            tail = (sums[-1] - sums[-width:-1]) / np.arange(width - 1, 0, -1)
+            yield np.concatenate([so_far[: width - 1], moving, tail])
+        yield so_far
+
+
+def _drawn_from(drawn: Array, pool: Array) -> bool:
+    ordered = np.sort(pool[np.isfinite(pool)])
+    if len(ordered) < 2:
+        return False
+    for values in (drawn, drawn / 100):
+        nearest = ordered[np.searchsorted(ordered, values - _TOLERANCE) % len(ordered)]
+        if np.allclose(values, nearest, rtol=0, atol=_TOLERANCE) and (values is drawn or drawn.max() > 1):
+            # A level line passes through one value, and shows no course.
+            return bool(np.ptp(values) > 0 or len(values) > 2 or np.ptp(ordered) == 0)
+    return False
