@@ -4,7 +4,6 @@ import contextlib
 import ctypes
 import os
 import platform
-import site
 import struct
 import sys
 from pathlib import Path
@@ -21,7 +20,7 @@ _SYSTEM = [
     "/dev/urandom", "/dev/zero", "/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
     "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max",
 ]  # fmt: skip
-_INSTALLED_SOLUTIONS = "python*/*-packages/grader/_bundled/solutions"
+_INSTALLED_SOLUTIONS = ("python*/*-packages/grader/_bundled/solutions", "grader/_bundled/solutions")
 
 
 class Policy(Struct, frozen=True, kw_only=True):
@@ -56,7 +55,7 @@ def confine(policy: Policy, scratch: Path) -> None:
     call("prctl", 38, 1, 0, 0, 0)  # PR_SET_NO_NEW_PRIVS
     abi = min(landlock.version(), policy.newest_landlock)
     readable = [*map(Path, _SYSTEM), *_python_environment()]
-    copies = [copy for root in readable if root.name == "lib" for copy in root.glob(_INSTALLED_SOLUTIONS)]
+    copies = [copy for root in readable for place in _INSTALLED_SOLUTIONS for copy in root.glob(place)]
     hidden = [each.resolve() for each in (*map(Path, policy.hidden), bundled.SOLUTIONS, *copies)]
     landlock.restrict(readable, [scratch, Path(os.devnull)], hidden, abi)
     _drop_capabilities()
@@ -67,8 +66,9 @@ def _python_environment() -> list[Path]:
     # Not whole prefixes: a virtual environment may have been made in a folder that holds other things.
     parts = ["bin", "lib", "lib64", "share", "pyvenv.cfg"]
     prefixes = [Path(prefix, part) for prefix in {sys.prefix, sys.base_prefix} for part in parts]
-    user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    return [*prefixes, *map(Path, [*site.getsitepackages(), *user]), bundled.PACKAGE]
+    # A .pth file can add another environment's packages, but also a project's folder with all its secrets.
+    packages = [path for path in map(Path, sys.path) if path.name in ("site-packages", "dist-packages")]
+    return [*prefixes, *packages, bundled.PACKAGE]
 
 
 def _drop_capabilities() -> None:

@@ -60,6 +60,26 @@ def test_a_notebook_is_confined_unless_told_otherwise(tmp_path):
     assert incidents(run(*cells, policy=None)) == {}
 
 
+def test_borrowed_packages_can_be_read_but_not_their_solutions_or_a_project(tmp_path):
+    names = ["site-packages/library.py", "site-packages/grader/_bundled/solutions/a.py", "project/notes"]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "scratch").mkdir()
+    script = f"""
+import contextlib, pathlib, sys
+from grader.sandbox.policy import Policy, confine
+sys.path += ["site-packages", "project"]
+confine(Policy(), pathlib.Path("scratch"))
+for name in {names}:
+    with contextlib.suppress(PermissionError), open(name):
+        print(name)
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True).split() == names[:1]
+    )
+
+
 def test_workers_are_confined_and_root_has_no_powers():
     y, content = tables.pack(GLYPHS.labels)
     served = replayer()
