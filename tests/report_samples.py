@@ -144,7 +144,7 @@ class Parsed(HTMLParser):
         self.tags.append((tag, dict(attrs)))
 
     def handle_data(self, data):
-        if self.cdata_elem != "style":
+        if self.cdata_elem not in ("style", "script"):
             self._texts.append(data)
 
     def values(self, attribute):

@@ -6,17 +6,23 @@ from statistics import median
 from urllib.parse import quote
 
 from grader.records.briefing import Briefing
+from grader.records.leads import Lead
 from grader.records.results import Result
+from grader.report import statistics
 from grader.report.pages import render
-from grader.report.standing import pending
+from grader.report.standing import open_flags, pending, stale, undecided
 
 
-def class_page(results: Sequence[Result], briefing: Briefing) -> str:
+def class_page(results: Sequence[Result], briefing: Briefing, leads: Sequence[Lead] = ()) -> str:
     flagged: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for result in results:
-        for flag in result.flags:
+        for flag in open_flags(result):
             flagged[flag.id].append((result.student, flag.message))
     graded = [result for result in results if result.status == "graded"]
+    waiting = [len(answers) for result in graded if (answers := pending(result))]
+    # Until all answers are marked, totals would show only how far the marker has got.
+    scores = [sum(task.points for task in each.tasks) if waiting else each.points or 0 for each in graded]
+    most = sum(task.points for task in briefing.tasks) if waiting else briefing.max_points
     return render(
         "overview",
         briefing=briefing,
@@ -26,10 +32,18 @@ def class_page(results: Sequence[Result], briefing: Briefing) -> str:
         results=results,
         ungraded=[result for result in results if result.status != "graded"],
         flagged=flagged,
-        waiting=[len(answers) for result in graded if (answers := pending(result))],
+        waiting=waiting,
+        stale=[(result.student, what) for result in graded if (what := stale(result))],
+        unplaced=[(result.student, result.unplaced) for result in graded if result.unplaced],
+        leads=leads,
+        graded=len(graded),
+        bins=statistics.distribution(scores, most),
+        passes=statistics.passes(graded),
+        mistakes=statistics.mistakes(graded)[:10],
         median=median(result.points or 0 for result in graded) if graded else None,
         tasks_of=lambda result: {task.id: task for task in result.tasks},
-        pending=pending,
+        undecided=undecided,
+        open_flags=open_flags,
         address=_address,
     )
 

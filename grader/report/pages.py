@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from grader.bundled import TEMPLATES
 from grader.report.standing import STATUS_WORDS
-from grader.report.text import counted, mean_score, number, printable, with_cell, with_code
+from grader.report.text import counted, mean_score, number, printable, signed, with_cell, with_code
 
 _JINJA = Environment(
     loader=FileSystemLoader(TEMPLATES),
@@ -19,22 +19,31 @@ _JINJA = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_JINJA.filters.update({f.__name__: f for f in (counted, mean_score, number, with_cell, with_code)})
+_JINJA.filters.update({f.__name__: f for f in (counted, mean_score, number, signed, with_cell, with_code)})
 _JINJA.globals.update(status_words=STATUS_WORDS)
 
 
 def render(page: str, **context: object) -> str:
-    """Renders `<page>.html`, styled by `base.css` and `<page>.css`."""
-    style, policy = _style(page)
-    return printable(_JINJA.get_template(f"{page}.html").render(context, style=style, policy=policy))
+    """Renders `<page>.html`, with `base.css`, `<page>.css` and, if there is one, `<page>.js`."""
+    return fill(f"{page}.html", **_assets(page), **context)
+
+
+def fill(template: str, **context: object) -> str:
+    return printable(_JINJA.get_template(template).render(context))
 
 
 @cache
-def _style(page: str) -> tuple[Markup, Markup]:
-    """The page's style sheet, and a policy that allows nothing but it and embedded images."""
+def _assets(page: str) -> dict[str, Markup]:
+    """The page's style sheet and script, and a policy that allows nothing but them and embedded images."""
     style = "".join((TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("base", page))
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    script = file.read_text(encoding="utf-8") if (file := TEMPLATES / f"{page}.js").exists() else ""
     policy = (
-        f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; img-src data:; style-src {_source(style)}; base-uri 'none'; form-action 'none'"
     )
-    return Markup(style), Markup(policy)
+    if script:
+        policy += f"; script-src {_source(script)}"
+    return {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

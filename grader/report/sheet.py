@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 from grader.records.briefing import Briefing
 from grader.records.results import Result
-from grader.report.standing import pending
+from grader.report.standing import undecided
 from grader.report.text import number, printable
 
 # Where a spreadsheet could see a formula begin. In some locales it splits cells at semicolons or tabs.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*+[=+\-@＝＋－＠])""")
+_GUARD = re.compile(r"""(^|[;\t\r\n])'(?=[\s"]*+[=+\-@＝＋－＠])""")
 
 
 def grades_csv(results: Sequence[Result], briefing: Briefing) -> str:
@@ -20,7 +21,7 @@ def grades_csv(results: Sequence[Result], briefing: Briefing) -> str:
     sheet = io.StringIO()
     writer = csv.DictWriter(
         sheet,
-        ["student", "status", "points", "max_points", "pending_answers", *parts, "flags"],
+        ["student", "status", "points", "max_points", "pending_answers", *parts, "flags", "adjustments"],
         extrasaction="ignore",
     )
     writer.writeheader()
@@ -33,14 +34,21 @@ def _row(result: Result) -> dict[str, str]:
     if result.status == "graded":
         numbers |= {task.id: task.points for task in result.tasks}
         numbers |= {question.id: question.points for question in result.questions}
-        numbers |= {"points": result.points, "pending_answers": len(pending(result))}
+        numbers["adjustments"] = sum(each.points for each in result.adjustments) or None
+        numbers |= {"points": result.points, "pending_answers": undecided(result)}
     return {
         **{column: number(value) for column, value in numbers.items() if value is not None},
-        "student": _as_text(result.student),
+        "student": as_text(result.student),
         "status": result.status,
-        "flags": _as_text(" ".join(dict.fromkeys(flag.id for flag in result.flags))),
+        "flags": as_text(" ".join(dict.fromkeys(flag.id for flag in result.flags))),
     }
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
+    """Text that no spreadsheet takes for a formula."""
     return _FORMULA_START.sub(r"\1'", printable(text))
+
+
+def from_text(cell: str) -> str:
+    """Undoes `as_text`, whether or not the spreadsheet kept its apostrophes."""
+    return _GUARD.sub(r"\1", cell)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from grader.records.results import Check, Question, Result, Status
+from grader.records.results import Check, Flag, Question, Result, Status
 
 STATUS_WORDS: dict[Status, str] = {
     "graded": "Graded",
@@ -27,6 +27,28 @@ def pending(result: Result) -> list[Question]:
     if result.status != "graded":
         return []
     return [question for question in result.questions if question.points is None]
+
+
+def stale(result: Result) -> list[str]:
+    """The marks and overrides that were given to work which has changed since. They count, for now."""
+    checks = [(task, check) for task in result.tasks for check in task.checks]
+    return [
+        *(question.label for question in result.questions if question.stale),
+        *(
+            f"{task.label}: {check.title}"
+            for task, check in checks
+            if check.override and check.override.stale
+        ),
+    ]
+
+
+def undecided(result: Result) -> int:
+    """The total is final when this is 0."""
+    return len(pending(result)) + len(stale(result))
+
+
+def open_flags(result: Result) -> list[Flag]:
+    return [flag for flag in result.flags if flag.id not in result.seen_flags]
 
 
 def losses(result: Result) -> list[Loss]:

@@ -31,6 +31,10 @@ def number(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
+def signed(value: float) -> str:
+    return f"{'−' if value < 0 else '+'}{number(abs(value))}"
+
+
 def mean_score(value: float | None) -> str:
     """A search scores a failed fit as NaN."""
     return "–" if value is None or math.isnan(value) else f"{value:.4f}"

@@ -16,8 +16,8 @@ from grader.records.codec import dumps, loads
 T = TypeVar("T")
 
 
-def write(file: Path, content: bytes) -> None:
-    """Leaves the file alone if it already holds this."""
+def write(file: Path, content: bytes, durable: bool = True) -> None:
+    """Leaves the file alone if it already holds this. A cache need not be `durable` through a power cut."""
     if read(file) == content:
         return
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
@@ -25,8 +25,9 @@ def write(file: Path, content: bytes) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as stream:
             stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         partial.replace(file)
     except OSError as error:
         raise cannot_write(file, error) from error

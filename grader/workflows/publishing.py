@@ -1,8 +1,10 @@
-"""Rebuilds the pages and grades.csv from what is stored. It needs neither the lab nor the submissions."""
+"""Rebuilds the pages and grades.csv from stored results and marks. It needs no submissions."""
 
 from msgspec.structs import replace
 
-from grader.errors import UserError
+from grader.marks import overlay
+from grader.marks.book import Book
+from grader.marks.decisions import CLASS
 from grader.records.codec import digest
 from grader.records.results import Flag, Result
 from grader.report.overview import class_page
@@ -10,6 +12,7 @@ from grader.report.sheet import grades_csv
 from grader.store import files
 from grader.store.folder import Store
 from grader.workflows import stamps
+from grader.workflows.comparing import Comparison
 
 _NO_PAGE = "The grader could not write this report. Please tell your instructor."
 
@@ -19,20 +22,28 @@ def publish(store: Store) -> list[Result]:
     press = Press(store)
     results = [press.report(result) for result in store.results()]
     files.write(store.sheet, grades_csv(results, press.briefing).encode("utf-8-sig"))
-    files.write(store.index, class_page(results, press.briefing).encode())
+    leads = Comparison(store, press.briefing).leads(results)
+    files.write(store.index, class_page(results, press.briefing, leads).encode())
     return results
 
 
 class Press:
     def __init__(self, store: Store) -> None:
-        if (briefing := store.briefing()) is None:
-            raise UserError(f"{store.folder} holds no results. Grade some submissions into it first.")
-        self._store, self.briefing = store, briefing
-        self._edition = digest(stamps.of_pages(), briefing)
+        self._store, self.briefing = store, store.graded_lab()
+        self._edition = digest(stamps.of_pages(), self.briefing)
+        self._book = Book(store.marks)
+        self._shared = self._book.current(student=CLASS)
 
     def report(self, result: Result) -> Result:
-        """Writes the student's page if it is out of date. Returns the result, flagged if that failed."""
-        stamp = digest(self._edition, replace(result, flags=()))
+        """Brings a stored result and its page up to date with the marks. Returns the result as shown."""
+        marked = overlay.marked(result, self._shared | self._book.current(student=result.student))
+        if marked != result:
+            self._store.save(marked)
+        return self._page(marked)
+
+    def _page(self, result: Result) -> Result:
+        """Flags the result if its page cannot be written."""
+        stamp = digest(self._edition, replace(result, flags=(), seen_flags=()))
         if self._store.has_report(result.student, stamp):
             return result
         from grader.report.student import student_page

@@ -18,10 +18,20 @@ def test_pending_and_ungraded_are_blank_and_a_zero_is_a_zero():
     flags = (Flag("slow", ""), Flag("forged", ""), Flag("slow", ""))
     zero = result(task(check(points=0)), questions=(question(points=0),))
     assert rows(result(task(check(points=2.5)), flags=flags), zero, ungraded()) == [
-        ["student", "status", "points", "max_points", "pending_answers", "todo1", "q1", "flags"],
-        ["s01", "graded", "2.5", "7", "1", "2.5", "", "slow forged"],
-        ["s01", "graded", "0", "7", "0", "0", "0", ""],
-        ["s02", "unreadable", "", "7", "", "", "", ""],
+        [
+            "student",
+            "status",
+            "points",
+            "max_points",
+            "pending_answers",
+            "todo1",
+            "q1",
+            "flags",
+            "adjustments",
+        ],
+        ["s01", "graded", "2.5", "7", "1", "2.5", "", "slow forged", ""],
+        ["s01", "graded", "0", "7", "0", "0", "0", "", ""],
+        ["s02", "unreadable", "", "7", "", "", "", "", ""],
     ]
 
 
@@ -41,5 +51,5 @@ def test_no_cell_starts_a_formula_however_a_spreadsheet_splits_the_row(text, del
     student = result(student=text, flags=(Flag(text, ""),))
     cells = [cell for row in rows(student, delimiter=delimiter) for cell in row]
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
-    assert [len(row) for row in rows(student)] == [8, 8]
+    assert [len(row) for row in rows(student)] == [9, 9]
     assert "".join(cells).encode()

@@ -1,0 +1,63 @@
+"""Reduces a student's own code and answers to hashes of short runs of words."""
+
+import keyword
+import re
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.intake import sentences
+from grader.records.leads import Line
+from grader.records.notebook import Notebook
+
+CODE_RUN, ANSWER_RUN = 10, 5
+# Several times what a real notebook holds.
+_MOST_WORDS, _LONGEST_LINE = 8_000, 2_000
+_TOKEN = re.compile(r"\.?\w+(?:\(|=(?!=))?|\S")
+_AROUND_EQUALS = re.compile(r"\s*=\s*")
+_WORD = re.compile(r"\w+")
+
+Prints = NDArray[np.uint32]
+# Lines as written, each with the words that it is compared by.
+Text = list[tuple[str, list[str]]]
+
+
+def code(notebook: Notebook, lab: Collection[str]) -> Text:
+    """Renaming variables, respacing and changing comments make no difference."""
+    own = [line for name, line in sentences.code_lines(notebook).items() if name and name not in lab]
+    return [(line[:_LONGEST_LINE], list(_tokens(line[:_LONGEST_LINE]))) for line in own]
+
+
+def answer(markdown: str | None, lab: Collection[str]) -> Text:
+    lines = (line[:_LONGEST_LINE] for line in (markdown or "").splitlines())
+    own = (each for line in lines for each in sentences.split(line) if sentences.fingerprint(each) not in lab)
+    return [(each.strip(), words) for each in own if (words := _WORD.findall(each.casefold()))]
+
+
+def prints(text: Text, run: int) -> Prints:
+    return np.unique(np.array(_runs(text, run), dtype=np.uint32))
+
+
+def beside(text: Text, other: Text, run: int) -> tuple[Line, ...]:
+    """Marks the lines of which most words lie in a run that the other text has too."""
+    theirs = set(_runs(other, run))
+    shared = {at + i for at, each in enumerate(_runs(text, run)) if each in theirs for i in range(run)}
+    lines, start = [], 0
+    for line, words in text:
+        lines.append((line, 2 * len(shared.intersection(range(start, start + len(words)))) > len(words)))
+        start += len(words)
+    return tuple(lines)
+
+
+def _tokens(line: str) -> Iterator[str]:
+    for token in _TOKEN.findall(_AROUND_EQUALS.sub("=", line).replace("'", '"')):
+        name = token.removesuffix("=")
+        yield token.replace(name, "_", 1) if name.isidentifier() and not keyword.iskeyword(name) else token
+
+
+def _runs(text: Text, run: int) -> Sequence[int]:
+    words = list(islice((word for _, line in text for word in line), _MOST_WORDS))
+    return [zlib.crc32(" ".join(words[at : at + run]).encode()) for at in range(len(words) - run + 1)]

@@ -1,0 +1,52 @@
+"""How a class did as a whole."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from grader.records.results import Check, Result, Task
+
+BINS = 10
+# What differs between two students who made the same mistake.
+_PARTICULARS = re.compile(r"`[^`]*`|\d+(?:[.,]\d+)*")
+
+
+class Tally(Struct):
+    """The students of whom something holds, with the check of the first."""
+
+    task: Task
+    check: Check
+    students: list[str]
+
+
+def distribution(scores: Sequence[float], most: float) -> list[tuple[float, float, int]]:
+    """Each bin's start, end and count. Full points fall in the last."""
+    counts = [0] * BINS
+    for score in scores:
+        counts[min(int(round(BINS * score / (most or 1), 6)), BINS - 1)] += 1
+    return [(most * at / BINS, most * (at + 1) / BINS, count) for at, count in enumerate(counts)]
+
+
+def passes(results: Sequence[Result]) -> list[Tally]:
+    """Who earned each check's full points, in the lab's order."""
+    found: dict[tuple[str, str], Tally] = {}
+    for result in results:
+        for task in result.tasks:
+            for check in task.checks:
+                tally = found.setdefault((task.id, check.id), Tally(task, check, []))
+                if check.points >= check.max_points:
+                    tally.students.append(result.student)
+    return list(found.values())
+
+
+def mistakes(results: Sequence[Result]) -> list[Tally]:
+    """Commonest first. A check that was blocked or overridden is no mistake of its own."""
+    found: dict[tuple[str, str, str], Tally] = {}
+    for result in results:
+        for task in result.tasks:
+            for check in task.checks:
+                if check.status in ("failed", "partial") and not check.override:
+                    key = task.id, check.id, _PARTICULARS.sub("", check.message)
+                    found.setdefault(key, Tally(task, check, [])).students.append(result.student)
+    return sorted(found.values(), key=lambda tally: -len(tally.students))
