@@ -38,6 +38,10 @@ def points_of(mark: Mark, comments: Mapping[str, Comment], most: float) -> float
     return round(min(max(0.0, mark.base + carried(mark.comments, comments)), most), 6)
 
 
+def is_stale(mark: Mark, answer: str | None) -> bool:
+    return mark.base is not None and mark.answer != answer and words_of(mark.answer) != words_of(answer)
+
+
 def automatic(result: Result) -> Result:
     """The result as the rubric left it."""
     return replace(
@@ -107,7 +111,7 @@ def _question(question: Question, mark: AnyDecision | None, comments: Mapping[st
         question,
         points=points_of(mark, comments, question.max_points),
         comments=(*said, *([Remark(mark.note)] if mark.note else [])),
-        stale=mark.base is not None and words_of(mark.answer) != words_of(question.answer),
+        stale=is_stale(mark, question.answer),
     )
 
 

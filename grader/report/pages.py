@@ -24,24 +24,24 @@ _JINJA.globals.update(status_words=STATUS_WORDS)
 
 
 def render(page: str, **context: object) -> str:
-    """Renders `<page>.html`, with `base.css`, `<page>.css` and, if there is one, `<page>.js`."""
-    return fill(f"{page}.html", **_assets(page), **context)
-
-
-def fill(template: str, **context: object) -> str:
-    return printable(_JINJA.get_template(template).render(context))
+    """Renders `<page>.html`. Pages in one folder share the styles and script that are named after it."""
+    return printable(_JINJA.get_template(f"{page}.html").render(context | _assets(page.partition("/")[0])))
 
 
 @cache
-def _assets(page: str) -> dict[str, Markup]:
-    """The page's style sheet and script, and a policy that allows nothing but them and embedded images."""
-    style = "".join((TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("base", page))
-    script = file.read_text(encoding="utf-8") if (file := TEMPLATES / f"{page}.js").exists() else ""
+def _assets(name: str) -> dict[str, Markup]:
+    """A style sheet and a script, and a policy that allows nothing but them and embedded images."""
+    served = name == "review"
+    sheets = ("base", "student", name) if served else ("base", name)
+    style = "".join((TEMPLATES / f"{sheet}.css").read_text(encoding="utf-8") for sheet in sheets)
+    script = file.read_text(encoding="utf-8") if (file := TEMPLATES / f"{name}.js").exists() else ""
     policy = (
         f"default-src 'none'; img-src data:; style-src {_source(style)}; base-uri 'none'; form-action 'none'"
     )
     if script:
         policy += f"; script-src {_source(script)}"
+    if served:
+        policy += "; connect-src 'self'"
     return {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
 
 

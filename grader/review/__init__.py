@@ -1,1 +1,1 @@
-"""Marking by people: the local web app, and the sheet for marking offline."""
+"""Where people mark: a local web app, and a spreadsheet that goes out and comes back."""

@@ -1,0 +1,118 @@
+"""The web app. A change is posted to the page that it was made on, which comes back as it then stands."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from flask import Flask, Response, abort, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from msgspec.structs import replace
+from werkzeug.exceptions import HTTPException
+
+from grader.errors import UserError
+from grader.marks.book import Conflict
+from grader.report.pages import render
+from grader.report.student import student_page
+from grader.review import edits, guard, history, views
+from grader.review.desk import Desk
+
+
+class Publisher(Protocol):
+    """Carries marks into the reports and grades.csv."""
+
+    # Why it last failed, if it did.
+    trouble: str
+
+    def wake(self) -> None: ...
+
+
+def create(desk: Desk, token: str, publisher: Publisher) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    guard.protect(app, token)
+
+    def route(rule: str) -> Callable[[Callable[..., ResponseReturnValue]], object]:
+        return app.route(rule, methods=["GET", "POST"])
+
+    def name(alias: str) -> str:
+        return desk.results[alias].student if _names_shown() and alias in desk.results else alias
+
+    def page(template: str, **context: object) -> ResponseReturnValue:
+        here = request.view_args or {}
+        toggled = url_for(str(request.endpoint), **here, names=None if _names_shown() else "shown")
+        return render(
+            f"review/{template}",
+            briefing=desk.briefing,
+            url=url_for,
+            name=name,
+            names_shown=_names_shown(),
+            names_toggled=toggled,
+            basis=edits.basis,
+            problem=g.problem,
+            trouble=publisher.trouble,
+            **context,
+        ), g.status
+
+    @app.before_request
+    def catch_up_and_save() -> None:
+        desk.refresh()
+        g.problem, g.status = "", 200
+        if request.method == "POST" and request.endpoint:
+            try:
+                edits.save(desk, request.form)
+                publisher.wake()
+            except Conflict as conflict:
+                g.problem, g.status = f"{conflict} The page now shows how it stands.", 409
+            except UserError as error:
+                g.problem, g.status = str(error), 422
+
+    @app.url_defaults
+    def carry_names(_: str, values: dict[str, str | None]) -> None:
+        values.setdefault("names", "shown" if _names_shown() else None)
+
+    @app.errorhandler(UserError)
+    @app.errorhandler(HTTPException)
+    def plainly(error: Exception) -> Response:
+        return Response(str(error), getattr(error, "code", 500), mimetype="text/plain")
+
+    @route("/")
+    def home() -> ResponseReturnValue:
+        return page("home", folder=desk.store.folder, **views.home(desk))
+
+    @app.get("/questions/<question>")
+    def start(question: str) -> ResponseReturnValue:
+        answers = desk.answers(question) or abort(404, "Nobody has an answer to this question.")
+        first = next((each for each in answers if each.state != "marked"), answers[0])
+        return redirect(url_for("answer", question=question, alias=first.alias))
+
+    @route("/questions/<question>/<alias>")
+    def answer(question: str, alias: str) -> ResponseReturnValue:
+        found = views.answer(desk, question, alias) or abort(404, "This answer is no longer in the folder.")
+        return page("answer", **found)
+
+    @route("/students")
+    def students() -> ResponseReturnValue:
+        return page("students", **views.students(desk, request.args.get("search", ""), _names_shown()))
+
+    @route("/students/<alias>")
+    def student(alias: str) -> ResponseReturnValue:
+        return page("student", **views.student(desk, known(alias)))
+
+    @app.get("/students/<alias>/report")
+    def report(alias: str) -> str:
+        result = desk.marked(known(alias))
+        cells = desk.store.cells(result)
+        if not _names_shown():
+            result = replace(result, student=alias, file="", seed=None)
+        return student_page(result, cells.executed if cells else (), desk.briefing)
+
+    @route("/history")
+    def changes() -> ResponseReturnValue:
+        return page("history", events=history.events(desk), most=history.SHOWN)
+
+    def known(alias: str) -> str:
+        return alias if alias in desk.results else abort(404, "This student is no longer in the folder.")
+
+    return app
+
+
+def _names_shown() -> bool:
+    return request.args.get("names") == "shown"

@@ -1,0 +1,210 @@
+"""Turns what a marker sent from a page into changes. A form says which version its author was looking at."""
+
+import math
+import secrets
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.marks import overlay
+from grader.marks.book import Change, Conflict
+from grader.marks.decisions import (
+    CLASS,
+    PENALTY,
+    Adjustment,
+    AnyDecision,
+    Comment,
+    Key,
+    Lateness,
+    Mark,
+    Override,
+    Penalty,
+    Seen,
+    messages_of,
+    verdict_of,
+)
+from grader.records.codec import digest
+from grader.records.results import Result
+from grader.report.text import number
+from grader.review.desk import Answer, Desk
+
+LONGEST_TEXT = 2_000
+_REGRADED = "Not saved: this work has just been graded again, and has changed."
+
+
+def save(desk: Desk, form: Mapping[str, str]) -> None:
+    """Raises `Conflict` if the form is out of date, and `UserError` if it makes no sense."""
+    if (action := _ACTIONS.get(form.get("do", ""))) is None:
+        raise UserError("Not saved: the page asked for something unknown. Reload it.")
+    desk.book.write(action(_Edit(desk, form)))
+
+
+def basis(seen: object) -> str:
+    """Goes into a form, to tell whether the work that it showed is still the work that we hold."""
+    return digest(seen)[:12]
+
+
+def with_points(mark: Mark, points: float, comments: Mapping[str, Comment]) -> Mark:
+    """The mark comes to these points, its comments included."""
+    return replace(mark, base=round(points - overlay.carried(mark.comments, comments), 6))
+
+
+class _Edit:
+    def __init__(self, desk: Desk, form: Mapping[str, str]) -> None:
+        self._desk, self._form, self._item = desk, form, form.get("item", "")
+
+    def points(self) -> list[Change]:
+        answer = self._answer()
+        points = self._number("points", 0, answer.question.max_points)
+        return self._mark(answer, with_points(answer.mark, points, self._desk.comments()))
+
+    def note(self) -> list[Change]:
+        answer = self._answer()
+        return self._mark(answer, replace(answer.mark, note=self._text("note")))
+
+    def keep(self) -> list[Change]:
+        answer = self._answer()
+        return self._mark(answer, answer.mark)
+
+    def clear(self) -> list[Change]:
+        return self._change(self._answer().key, None)
+
+    def toggle(self) -> list[Change]:
+        answer, name = self._answer(), self._form["comment"]
+        if name in answer.mark.comments:
+            rest = tuple(each for each in answer.mark.comments if each != name)
+            return self._mark(answer, replace(answer.mark, comments=rest))
+        if (comment := self._desk.comments().get(name)) is None:
+            raise Conflict("Not saved: that comment has just been deleted elsewhere.")
+        return self._mark(answer, _with_comment(answer, name, comment))
+
+    def create(self) -> list[Change]:
+        answer, name = self._answer(), secrets.token_hex(6)
+        comment = self._comment(answer.question.id)
+        given = self._mark(answer, _with_comment(answer, name, comment))
+        return [Change(Key("comment", CLASS, name), comment, 0), *given]
+
+    def rewrite(self) -> list[Change]:
+        return self._change(Key("comment", CLASS, self._item), self._comment(self._form["question"]))
+
+    def delete(self) -> list[Change]:
+        return self._change(Key("comment", CLASS, self._item), None)
+
+    def zero_blanks(self) -> list[Change]:
+        comments = self._desk.comments()
+        return [
+            Change(each.key, replace(with_points(each.mark, 0, comments), answer=None), each.entry.version)
+            for each in self._desk.answers(self._item)
+            if each.is_blank and each.state == "pending"
+        ]
+
+    def override(self) -> list[Change]:
+        result = self._result()
+        checks = {f"{task.id}/{check.id}": check for task in result.tasks for check in task.checks}
+        if (check := checks.get(self._item)) is None or basis(verdict_of(check)) != self._form["basis"]:
+            raise Conflict(_REGRADED)
+        points = self._number("points", 0, check.max_points)
+        override = Override(points=points, reason=self._reason(), verdict=verdict_of(check))
+        return self._change(self._key("override"), override)
+
+    def withdraw_override(self) -> list[Change]:
+        return self._change(self._key("override"), None)
+
+    def adjust(self) -> list[Change]:
+        most = self._result().max_points
+        adjustment = Adjustment(points=self._number("points", -most, most), reason=self._reason())
+        return self._change(self._key("adjustment"), adjustment)
+
+    def withdraw_adjustment(self) -> list[Change]:
+        return self._change(self._key("adjustment"), None)
+
+    def lateness(self) -> list[Change]:
+        return self._change(self._key("lateness"), Lateness(late=self._form["late"] == "yes"))
+
+    def penalty(self) -> list[Change]:
+        return self._change(PENALTY, Penalty(percent=self._number("percent", 0, 100, blank=True)))
+
+    def dismiss(self) -> list[Change]:
+        if basis(messages := messages_of(self._result(), self._item)) != self._form["basis"]:
+            raise Conflict(_REGRADED)
+        return self._change(self._key("seen"), Seen(messages=messages))
+
+    def reopen(self) -> list[Change]:
+        return self._change(self._key("seen"), None)
+
+    def restore(self) -> list[Change]:
+        key = (
+            self._key(self._form["kind"]) if self._form["who"] else Key(self._form["kind"], CLASS, self._item)
+        )
+        values = {str(entry.version): entry.value for _, entry in self._desk.book.history(**key._asdict())}
+        return self._change(key, values.get(self._form["to"]))
+
+    def _change(self, key: Key, value: AnyDecision | None) -> list[Change]:
+        version = self._form["version"]
+        now = self._desk.book.get(key)
+        # Agreeing with what is there adds nothing to the history, and overwrites nobody.
+        return [] if value == now.value else [Change(key, value, int(version) if version.isdecimal() else -1)]
+
+    def _mark(self, answer: Answer, mark: Mark) -> list[Change]:
+        return self._change(answer.key, replace(mark, answer=answer.question.answer))
+
+    def _result(self) -> Result:
+        if (result := self._desk.results.get(self._form["who"])) is None:
+            raise Conflict("Not saved: this student is no longer in the folder.")
+        return result
+
+    def _key(self, kind: str) -> Key:
+        return Key(kind, self._result().student, self._item)
+
+    def _answer(self) -> Answer:
+        question = next((each for each in self._result().questions if each.id == self._item), None)
+        if question is None or basis(question.answer) != self._form["basis"]:
+            raise Conflict(_REGRADED)
+        key = self._key("mark")
+        return Answer(self._form["who"], key, question, self._desk.book.get(key))
+
+    def _comment(self, question: str) -> Comment:
+        most = max((each.points for each in self._desk.briefing.questions if each.id == question), default=0)
+        if not (text := self._text("text")):
+            raise UserError("Not saved: a comment needs some words.")
+        return Comment(question=question, text=text, points=self._number("points", -most, most, blank=True))
+
+    def _reason(self) -> str:
+        if not (reason := self._text("reason")):
+            raise UserError("Not saved: give a reason, which the student will see.")
+        return reason
+
+    def _text(self, field: str) -> str:
+        if len(text := self._form[field].replace("\r\n", "\n").strip()) > LONGEST_TEXT:
+            raise UserError(f"Not saved: the {field} is longer than {LONGEST_TEXT:,} characters.")
+        return text
+
+    def _number(self, field: str, least: float, most: float, blank: bool = False) -> float:
+        """If it may be `blank`, that is 0."""
+        typed = self._form[field].strip() or ("0" if blank else "")
+        try:
+            value = float(typed.replace(",", ".").replace("−", "-"))
+        except ValueError:
+            value = math.nan
+        # A page shows a third of a point as 0.33, and that must be enough for full points.
+        if value == float(number(most)):
+            return most
+        if not least <= value <= most:
+            raise UserError(
+                f"Not saved: “{typed[:20]}” is not a number from {number(least)} to {number(most)}."
+            )
+        return round(value, 2) or 0.0
+
+
+def _with_comment(answer: Answer, name: str, comment: Comment) -> Mark:
+    """On an unmarked answer, deductions count down from full points, and rewards up from 0."""
+    base = answer.mark.base
+    if base is None and comment.points:
+        base = answer.question.max_points if comment.points < 0 else 0
+    return replace(answer.mark, base=base, comments=(*answer.mark.comments, name))
+
+
+_ACTIONS: dict[str, Callable[[_Edit], list[Change]]] = {
+    name: method for name, method in vars(_Edit).items() if not name.startswith("_")
+}

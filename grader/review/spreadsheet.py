@@ -1,0 +1,159 @@
+"""Written answers as a sheet for people to mark, and the marks that they send back in it."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from grader import sheets
+from grader.errors import UserError
+from grader.marks import overlay
+from grader.marks.book import Change
+from grader.marks.decisions import Comment, words_of
+from grader.records.codec import digest
+from grader.report.pictures import without_pasted
+from grader.report.sheet import as_text, from_text
+from grader.report.text import number, printable, shorten, signed
+from grader.review.desk import Answer, Desk
+from grader.review.edits import LONGEST_TEXT, with_points
+
+_COLUMNS = ("student", "question", "answer", "points", "max_points", "comment", "so_far", "guide", "ref")
+_NEEDED = ("student", "question", "points", "comment", "ref")
+# The mark's version, and names for the row, the answer, and the points and comment that it went out with.
+_REF = re.compile(r"r(\d{1,12})-([0-9a-f]{6})-([0-9a-f]{6})-([0-9a-f]{6})")
+# A spreadsheet's cell holds 32,767 characters.
+_LONGEST_CELL = 20_000
+_LISTED = 10
+
+
+class Reading(NamedTuple):
+    changes: list[Change]
+    # Rows that say what is already recorded, or that nobody touched.
+    unchanged: int
+
+
+def written(desk: Desk, questions: Collection[str], names: bool) -> tuple[bytes, int]:
+    """The sheet, and how many answers it holds."""
+    text, comments, count = io.StringIO(), desk.comments(), 0
+    writer = csv.writer(text)
+    writer.writerow(_COLUMNS)
+    for brief in (each for each in desk.briefing.questions if each.id in questions):
+        guide = f"{brief.prompt}\n\nMarking guide:\n{brief.guide}"
+        for at, answer in enumerate(desk.answers(brief.id)):
+            points, note = _cells(answer, comments)
+            ref = f"r{answer.entry.version}-{_name(answer.key)}-{_answer_name(answer)}-{_name(points, note)}"
+            row = (
+                answer.key.student if names else answer.alias,
+                brief.id,
+                shorten(without_pasted(answer.question.answer or ""), _LONGEST_CELL),
+                "" if points is None else number(points),
+                number(answer.question.max_points),
+                answer.mark.note,
+                _so_far(answer, comments),
+                "" if at else guide,
+                ref,
+            )
+            writer.writerow(map(as_text, row))
+            count += 1
+    return text.getvalue().encode("utf-8-sig"), count
+
+
+def read(desk: Desk, file: Path, overwrite: bool) -> Reading:
+    """Refuses the whole sheet if any row is bad."""
+    expected = f"a sheet from `grade marks export`: it needs the columns {', '.join(_NEEDED)}"
+    sheet = sheets.read(file, sheets.naming("student", "question"), expected)
+    reader, changes, problems = _Reader(desk, sheet, overwrite), [], []
+    for row in sheet.rows:
+        try:
+            changes += reader.changes(row)
+        except UserError as problem:
+            problems.append(str(problem))
+    if problems:
+        more = [f"And {len(problems) - _LISTED} more rows."] if problems[_LISTED:] else []
+        raise UserError("\n".join([*problems[:_LISTED], *more, "Nothing was changed."]))
+    return Reading(changes, len(sheet.rows) - len(changes))
+
+
+class _Reader:
+    def __init__(self, desk: Desk, sheet: sheets.Sheet, overwrite: bool) -> None:
+        self._sheet, self._overwrite, self._comments = sheet, overwrite, desk.comments()
+        self._at = {name: sheet.column(name) for name in _NEEDED}
+        self._answers = {
+            (_plain(who).casefold(), _plain(brief.id).casefold()): answer
+            for brief in desk.briefing.questions
+            for answer in desk.answers(brief.id)
+            for who in (answer.alias, answer.key.student)
+        }
+        self._rows: dict[object, int] = {}
+
+    def changes(self, row: sheets.Row) -> list[Change]:
+        answer, ref = self._subject(row)
+        points, most = self._sheet.number(row, self._at["points"]), answer.question.max_points
+        if points is not None and not 0 <= (points := round(points, 2)) <= round(most, 2):
+            raise self._sheet.error(row, f"{number(points)} points is not between 0 and {number(most)}.")
+        note = from_text(row[self._at["comment"]]).replace("\r\n", "\n")
+        if len(note) > LONGEST_TEXT:
+            raise self._sheet.error(row, f"the comment is longer than {LONGEST_TEXT:,} characters.")
+        held_points, held_note = _cells(answer, self._comments)
+        said = _name(points, _plain(note))
+        if said == ref[4] or (_plain(note) == held_note and points in (None, held_points)):
+            return []
+        if ref[3] != _answer_name(answer):
+            raise self._sheet.error(
+                row, "the answer has changed since the export. Delete the row, and mark it anew."
+            )
+        if int(ref[1]) != answer.entry.version and not self._overwrite:
+            raise self._sheet.error(
+                row,
+                f"{answer.entry.author or 'somebody'} has changed this mark since the export. "
+                "Delete the row to keep theirs, or add --overwrite.",
+            )
+        mark = replace(answer.mark, note=note)
+        if points not in (None, held_points):
+            mark = replace(with_points(mark, points or 0, self._comments), answer=answer.question.answer)
+        return [Change(answer.key, mark, answer.entry.version)]
+
+    def _subject(self, row: sheets.Row) -> tuple[Answer, re.Match[str]]:
+        who, question = (from_text(row[self._at[name]]) for name in ("student", "question"))
+        if (answer := self._answers.get((_plain(who).casefold(), _plain(question).casefold()))) is None:
+            raise self._sheet.error(row, f"no graded student {who[:80]!r} has a question {question[:40]!r}.")
+        ref = _REF.fullmatch(row[self._at["ref"]].lower())
+        if ref is None or ref[2] != _name(answer.key):
+            problem = (
+                "its ref is not this student's and question's. Was it edited, or one column sorted alone?"
+            )
+            raise self._sheet.error(row, problem)
+        if (first := self._rows.setdefault(answer.key, row.number)) != row.number:
+            raise self._sheet.error(row, f"it marks the same answer as row {first}. Keep one.")
+        return answer, ref
+
+
+def _cells(answer: Answer, comments: Mapping[str, Comment]) -> tuple[float | None, str]:
+    """The points and comment as they are compared. A stale mark's points are left for a person to fill in."""
+    points = overlay.points_of(answer.mark, comments, answer.question.max_points)
+    return None if points is None or answer.state == "stale" else round(points, 2), _plain(answer.mark.note)
+
+
+def _so_far(answer: Answer, comments: Mapping[str, Comment]) -> str:
+    given = (comments[name] for name in answer.mark.comments if name in comments)
+    lines = [f"({signed(each.points)}) {each.text}" for each in given]
+    if answer.state == "stale":
+        points = overlay.points_of(answer.mark, comments, answer.question.max_points)
+        lines.insert(0, f"Stale: an earlier answer was given {number(points or 0)}.")
+    return "\n".join(lines)
+
+
+def _plain(text: str) -> str:
+    return " ".join(from_text(printable(text)).split())
+
+
+def _answer_name(answer: Answer) -> str:
+    return words_of(answer.question.answer)[:6]
+
+
+def _name(*values: object) -> str:
+    return digest(*(float(each) if isinstance(each, int) else each for each in values))[:6]

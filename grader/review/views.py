@@ -1,0 +1,142 @@
+"""Gathers what each page of the app shows."""
+
+import unicodedata
+from collections import Counter
+from statistics import fmean
+from typing import NamedTuple
+
+from grader.marks import overlay
+from grader.marks.book import Entry
+from grader.marks.decisions import CLASS, PENALTY, Comment, Key, messages_of, verdict_of
+from grader.records.briefing import QuestionBrief
+from grader.report.outputs import readable
+from grader.report.pictures import Gallery, pasted
+from grader.report.standing import open_flags, pending, stale
+from grader.report.typesetter import Typesetter
+from grader.review import history
+from grader.review.desk import Desk
+
+# The left hand's keys. Every other shortcut keeps off them.
+COMMENT_KEYS = "qwertasdfgzxvb"
+Context = dict[str, object]
+
+
+class Progress(NamedTuple):
+    question: QuestionBrief
+    states: Counter[str]
+    blank: int
+    mean: float | None
+
+
+class Offer(NamedTuple):
+    """A reusable comment, as it is offered beside an answer."""
+
+    name: str
+    comment: Comment
+    version: int
+    key: str
+    uses: int
+
+
+def home(desk: Desk) -> Context:
+    comments, progress = desk.comments(), []
+    for question in desk.briefing.questions:
+        answers = desk.answers(question.id)
+        given = [overlay.points_of(each.mark, comments, question.points) for each in answers]
+        points = [each for each in given if each is not None]
+        blank = sum(each.is_blank and each.state == "pending" for each in answers)
+        states: Counter[str] = Counter(each.state for each in answers)
+        progress.append(Progress(question, states, blank, fmean(points) if points else None))
+    results = desk.all_marked()
+    return {
+        "progress": progress,
+        "upcoming": next((each for each in progress if each.states["marked"] < each.states.total()), None),
+        "attention": {
+            alias: result
+            for alias, result in results.items()
+            if result.status != "graded" or open_flags(result) or stale(result)
+        },
+        "late": sum(result.late for result in results.values()),
+        "penalty": desk.book.get(PENALTY),
+        "open_flags": open_flags,
+        "stale": stale,
+    }
+
+
+def answer(desk: Desk, question: str, alias: str) -> Context | None:
+    answers = desk.answers(question)
+    brief = next((each for each in desk.briefing.questions if each.id == question), None)
+    at = next((at for at, each in enumerate(answers) if each.alias == alias), None)
+    if brief is None or at is None:
+        return None
+    this, others, result = answers[at], answers[at + 1 :] + answers[:at], desk.marked(alias)
+    stored = desk.store.cells(result)
+    cells = {cell.number: cell for cell in stored.executed} if stored else {}
+    uses = Counter(name for each in answers if each.entry.value for name in each.mark.comments)
+    return {
+        "brief": brief,
+        "answer": this,
+        "points": next(each.points for each in result.questions if each.id == question),
+        "position": at + 1,
+        "count": len(answers),
+        "done": sum(each.state == "marked" for each in answers),
+        "before": answers[at - 1].alias,
+        "after": answers[(at + 1) % len(answers)].alias,
+        "upcoming": next((each.alias for each in others if each.state != "marked"), None),
+        "offers": _offers(desk, question, uses),
+        "evidence": [
+            (task, [cells[number] for number in task.cells if number in cells])
+            for task in result.tasks
+            if task.id in brief.tasks
+        ],
+        "events": history.events(desk, **this.key._asdict()),
+        "gallery": Gallery(()),
+        "typeset": Typesetter(),
+        "readable": readable,
+        "pasted": pasted,
+    }
+
+
+def students(desk: Desk, search: str, by_name: bool) -> Context:
+    wanted = _plain(search).split()
+    rows = [
+        (alias, result)
+        for alias, result in desk.all_marked().items()
+        for words in [_plain(f"{alias} {result.student} {'late' * result.late}")]
+        if all(word in words for word in wanted)
+    ]
+    if by_name:
+        rows.sort(key=lambda row: _plain(row[1].student))
+    return {"rows": rows, "search": search, "open_flags": open_flags, "pending": pending, "stale": stale}
+
+
+def student(desk: Desk, alias: str) -> Context:
+    automatic, result = desk.results[alias], desk.marked(alias)
+    entries = desk.book.current(student=result.student)
+    return {
+        "alias": alias,
+        "result": result,
+        "entry": lambda kind, item="": entries.get(Key(kind, result.student, item), Entry()),
+        "verdicts": {f"{t.id}/{check.id}": verdict_of(check) for t in automatic.tasks for check in t.checks},
+        "flags": {flag.id: messages_of(result, flag.id) for flag in result.flags},
+        "pending": pending(result),
+        "penalty": desk.book.get(PENALTY).value,
+        "events": history.events(desk, student=result.student),
+    }
+
+
+def _offers(desk: Desk, question: str, uses: Counter[str]) -> list[Offer]:
+    """A deleted comment keeps its key, so that the others' keys never move under a marker's fingers."""
+    rows = desk.book.history(kind="comment", student=CLASS)
+    ever = {key: None for key, e in rows if isinstance(e.value, Comment) and e.value.question == question}
+    now = dict(rows)
+    return [
+        Offer(key.item, comment, now[key].version, COMMENT_KEYS[at : at + 1], uses[key.item])
+        for at, key in enumerate(ever)
+        if isinstance(comment := now[key].value, Comment)
+    ]
+
+
+def _plain(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(each for each in letters if not unicodedata.combining(each))
