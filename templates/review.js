@@ -76,7 +76,6 @@ async function follow(address) {
   history.pushState(null, "", await load(address));
   status.value = "";
   scrollTo(0, 0);
-  document.querySelector(".desk aside")?.scrollTo(0, 0);
 }
 
 async function send(form, button) {

@@ -28,9 +28,11 @@ def review(
     store = Store(out)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
-    with serving(store, port) as address, contextlib.suppress(KeyboardInterrupt):
-        say("Open this address, and keep it to yourself:")
-        say(address, "bold")
-        say("Every change is saved at once. Press Ctrl-C here when you have finished.")
-        threading.Event().wait()
-    say(f"\nThe reports and {store.sheet} are up to date.")
+    with serving(store, port) as address:
+        with contextlib.suppress(KeyboardInterrupt):
+            say("Open this address, and keep it to yourself:")
+            say(address, "bold")
+            say("Every change is saved at once. Press Ctrl-C here when you have finished.")
+            threading.Event().wait()
+        say("Finishing the reports…")
+    say(f"The reports and {store.sheet} are up to date.")

@@ -6,8 +6,8 @@ import numpy as np
 
 from grader.likeness.prints import Prints
 
-# A run that more students than this have is an idiom of the lab.
-_RARE = 8
+# A run is an idiom of the lab if over a third of the class has it, within these bounds.
+_FEWEST_HOLDERS, _MOST_HOLDERS = 3, 30
 _LEAST_SHARE = 0.5
 _PARTNERS, _BLOCK = 3, 200
 
@@ -31,7 +31,8 @@ def _overlaps(prints: Sequence[Prints], least_runs: int) -> Iterator[tuple[int, 
     from scipy.sparse import csr_array
 
     runs, holders = np.unique(np.concatenate(prints), return_counts=True)
-    columns = [at[holders[at] <= _RARE] for each in prints for at in [runs.searchsorted(each).astype("i4")]]
+    rare = holders <= min(max(_FEWEST_HOLDERS, len(prints) // 3), _MOST_HOLDERS)
+    columns = [at[rare[at]] for each in prints for at in [runs.searchsorted(each).astype("i4")]]
     sizes = np.array([len(each) for each in columns])
     starts = np.append(0, sizes.cumsum()).astype("i4")
     held = csr_array((np.ones(starts[-1], "i2"), np.concatenate(columns), starts), (len(prints), len(runs)))

@@ -70,12 +70,11 @@ class Book:
             rows = database.execute(query, where).fetchall()
             return [(Key(*row[:3]), Entry(_DECODER.decode(row[3]), *row[4:])) for row in rows]
 
-    def write(self, changes: Sequence[Change], source: str = "") -> None:
-        """Saves all of them or none. `source` is where they came from, if not from the user's own hand."""
+    def write(self, changes: Sequence[Change], author: str = "") -> None:
+        """Saves all of them or none."""
         if not changes:
             return
-        at = datetime.now(UTC).isoformat(timespec="seconds")
-        author = f"{_user()} ({source})" if source else _user()
+        at, author = datetime.now(UTC).isoformat(timespec="seconds"), author or _user()
         newest = "SELECT max(id), author FROM changes WHERE kind = ? AND student = ? AND item = ?"
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")

@@ -37,6 +37,7 @@ def class_page(results: Sequence[Result], briefing: Briefing, leads: Sequence[Le
         unplaced=[(result.student, result.unplaced) for result in graded if result.unplaced],
         leads=leads,
         graded=len(graded),
+        most=most,
         bins=statistics.distribution(scores, most),
         passes=statistics.passes(graded),
         mistakes=statistics.mistakes(graded)[:10],

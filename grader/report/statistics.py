@@ -20,12 +20,12 @@ class Tally(Struct):
     students: list[str]
 
 
-def distribution(scores: Sequence[float], most: float) -> list[tuple[float, float, int]]:
-    """Each bin's start, end and count. Full points fall in the last."""
+def distribution(scores: Sequence[float], most: float) -> list[int]:
+    """How many scores fall in each tenth of the points. Full points fall in the last."""
     counts = [0] * BINS
     for score in scores:
         counts[min(int(round(BINS * score / (most or 1), 6)), BINS - 1)] += 1
-    return [(most * at / BINS, most * (at + 1) / BINS, count) for at, count in enumerate(counts)]
+    return counts
 
 
 def passes(results: Sequence[Result]) -> list[Tally]:

@@ -79,7 +79,7 @@ def _words(entry: Entry, comments: Mapping[str, Comment], most: float) -> str:
             said = [*(comments[each].text for each in mark.comments if each in comments), mark.note]
             return _with("No points yet" if points is None else counted(points, "point"), said)
         case Comment(points=points, text=text) | Adjustment(points=points, reason=text):
-            return _with(signed(points), [text])
+            return _with(signed(points) if points else "", [text])
         case Override(points=points, reason=reason):
             return _with(counted(points, "point"), [reason])
         case Penalty(percent=percent):
