@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grader.cli.options import Jobs, LabName, Out, Seconds, Seed, memory_bytes
+from grader.cli.options import Jobs, LabName, Out, Percent, Seconds, Seed, memory_bytes
 
 
 def grade(
@@ -17,6 +17,9 @@ def grade(
     cell_timeout: Seconds = None,
     timeout: Seconds = None,
     memory: str | None = None,
+    late_penalty: Percent = None,
+    waive: list[str] | None = None,
+    late: list[str] | None = None,
     scheduler: str | None = None,
     no_sandbox: bool = False,
 ) -> None:
@@ -29,12 +32,15 @@ def grade(
         cell_timeout: Seconds that one cell may run: 600, unless the lab says otherwise.
         timeout: Seconds that one notebook may run: 1800, unless the lab says otherwise.
         memory: Memory that one notebook may use: 4G, unless the lab says otherwise.
+        late_penalty: The percentage of the lab's points that late work loses. It is remembered; 0 lifts it.
+        waive: The id of a student who is spared the late penalty. Repeat it for several.
+        late: The id of a student who was late, though the download does not say so.
         scheduler: Grade on the Dask cluster at this address, such as tcp://HOST:8786.
         no_sandbox: Run students' code unconfined, with all of your own rights.
     """
     from grader.cli import terminal
     from grader.labs.lab import locate
-    from grader.workflows import grading
+    from grader.workflows import grading, lateness
 
     given = {
         "cell_seconds": cell_timeout,
@@ -50,6 +56,7 @@ def grade(
             limits=limits,
             sandbox=not no_sandbox,
             scheduler=scheduler,
+            late=lateness.Rules(late_penalty, waive or (), late or ()),
             progress=progress,
         )
         summary = grading.grade(submissions, locate(lab), out, options)

@@ -20,6 +20,7 @@ Jobs = Annotated[
     ),
 ]
 Seconds = Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=10**6))]
+Percent = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))]
 Seed = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**32))]
 
 

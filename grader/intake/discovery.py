@@ -97,10 +97,12 @@ def _group(listed: list[Entry], keep_all: bool) -> dict[str, Submission]:
         late = sender if sender and sender.late else before.sender
         found[key] = Submission(before.student, late, (*before.entries, *contents))
 
-    for name, (sender, original, _) in downloads.items():
+    for name, (sender, original) in sorted(downloads.items()):
         renamed = [replace(each, parts=(original or name,)) for each in files.pop(name, [])]
         student = f"{sender.name or sender.system}_{sender.id}"
-        sender = Sender(sender.system, sender.id, entries.printable(sender.name), sender.late)
+        sender = Sender(
+            sender.system, sender.id, entries.printable(sender.name), sender.late, sender.attachment
+        )
         add(f"/{sender.id}", student, renamed + folders.pop(name, []), sender)
     for name, contents in folders.items():
         add(f"{name}/", name, contents)

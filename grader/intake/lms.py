@@ -7,15 +7,16 @@ from typing import NamedTuple
 from grader.records.submission import Sender
 
 _MOODLE = re.compile(r"(.*?)_(\d+)_assignsubmission_(?:file|onlinetext)(?:_(.*))?", re.S)
-_CANVAS = re.compile(r"([^_A-Z]*)(_LATE|_late)?_([1-9]\d*)_([1-9]\d*)_(.+)", re.S)
-_CANVAS_ANONYMOUS = re.compile(r"(LATE_)?(anon)_([A-Za-z0-9]+)_(\d+)_(.+)", re.S)
+# Text or a link that was typed in has no attachment.
+_UPLOAD = r"_(?:([1-9]\d*)_|(?=(?:text|link)\.html$))(.+)"
+_CANVAS = re.compile(r"((?:[^_A-Z]|_(?!\d+_))*?)(_LATE|_late)?_([1-9]\d*)" + _UPLOAD, re.S)
+_CANVAS_ANONYMOUS = re.compile(r"(LATE_)?(anon)_([A-Za-z0-9]+)" + _UPLOAD, re.S)
 
 
 class Download(NamedTuple):
     sender: Sender
     # The student's own name for the file; empty for a folder.
     original: str
-    attachment: str = ""
 
 
 def recognise(files: Collection[str], folders: Collection[str]) -> dict[str, Download]:
@@ -25,7 +26,8 @@ def recognise(files: Collection[str], folders: Collection[str]) -> dict[str, Dow
         return moodle
     canvas = {name: found for name in files if (found := _canvas(name))}
     others = sum(name.endswith(".ipynb") for name in files if name not in canvas)
-    return canvas if len(canvas) >= others and _is_canvas(canvas.values()) else {}
+    uploaded = any(each.sender.attachment for each in canvas.values())
+    return canvas if uploaded and len(canvas) >= others and _is_canvas(canvas.values()) else {}
 
 
 def _moodle(name: str) -> Download | None:
@@ -40,7 +42,7 @@ def _canvas(name: str) -> Download | None:
         student, late, user, attachment, original = match.groups()
     else:
         return None
-    return Download(Sender("canvas", user, student, bool(late)), original, attachment)
+    return Download(Sender("canvas", user, student, bool(late), attachment or ""), original)
 
 
 def _is_canvas(downloads: Collection[Download]) -> bool:
@@ -48,7 +50,7 @@ def _is_canvas(downloads: Collection[Download]) -> bool:
     users = {each.sender.id for each in downloads}
     notebooks = sum(each.original.lower().endswith((".ipynb", ".zip")) for each in downloads)
     return (
-        len({(each.sender.id, each.attachment) for each in downloads}) == len(downloads)
+        len({(each.sender.id, each.sender.attachment) for each in downloads}) == len(downloads)
         and len({(each.sender.id, each.sender.name) for each in downloads}) == len(users)
         and (len(users) > 1 or notebooks <= 1)
     )

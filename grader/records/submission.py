@@ -12,6 +12,8 @@ class Sender(Struct, frozen=True):
     id: str
     name: str
     late: bool = False
+    # Canvas's id of a file that they handed in. Feedback is sent back under it.
+    attachment: str = ""
 
 
 class Upload(Struct, frozen=True):

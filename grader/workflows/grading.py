@@ -14,11 +14,12 @@ from grader.labs import sources
 from grader.labs.lab import Lab
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
+from grader.marks.book import Book
 from grader.records.codec import digest, dumps
 from grader.records.results import Result
 from grader.sandbox.policy import Policy
 from grader.store.folder import Store
-from grader.workflows import class_flags, machine
+from grader.workflows import class_flags, lateness, machine
 from grader.workflows.coordinator import Coordinator, Progress
 from grader.workflows.jobs import HANDLER, Kit
 from grader.workflows.pool import Pool, Workers
@@ -35,6 +36,7 @@ class Options:
     sandbox: bool = True
     # The address of a Dask scheduler, whose workers then do the grading.
     scheduler: str | None = None
+    late: lateness.Rules = field(default_factory=lateness.Rules)
     progress: Progress = lambda *_: None
 
 
@@ -81,6 +83,9 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     with store.locked():
         store.claim(briefing)
         store.tidy()
+        lateness.apply(
+            options.late, Book(store.marks), {*store.students(), *(s.student for s in submissions)}
+        )
         with contextlib.closing(_workers(kit, options)) as pool:
             coordinator = Coordinator(kit, briefing, store, pool, options.progress)
             unchanged = coordinator.grade(submissions)

@@ -150,10 +150,16 @@ def test_canvas(find):
     names = ["doejo_71_901_lab_3", "doejo_LATE_71_902_lab_3-1", "doejo_72_903_lab", "LATE_anon_x7Qp2_904_lab"]
     found = find([f"{name}.ipynb" for name in names])
     assert [(each.student, each.sender, len(each.files())) for each in found] == [
-        ("anon_x7Qp2", Sender("canvas", "x7Qp2", "anon", True), 1),
-        ("doejo_71", Sender("canvas", "71", "doejo", True), 2),
-        ("doejo_72", Sender("canvas", "72", "doejo", False), 1),
+        ("anon_x7Qp2", Sender("canvas", "x7Qp2", "anon", True, "904"), 1),
+        ("doejo_71", Sender("canvas", "71", "doejo", True, "902"), 2),
+        ("doejo_72", Sender("canvas", "72", "doejo", False, "903"), 1),
     ]
+
+
+def test_canvas_names_with_underscores_and_typed_text(find):
+    found = find(["team_b_LATE_71_901_a.ipynb", "lee_ann_72_902_lab_3_4_x.ipynb", "zoë_73_text.html"])
+    assert [each.sender for each in found][-1] == Sender("canvas", "73", "zoë")
+    assert {each.student for each in found} == {"team_b_71", "lee_ann_72", "zoë_73"}
 
 
 @pytest.mark.parametrize(
