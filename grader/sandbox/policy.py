@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from grader import bundled
-from grader.sandbox import landlock, seccomp
+from grader.sandbox import landlock, seccomp, stranger
 from grader.sandbox.libc import call
 
 _SYSTEM = [
@@ -38,7 +38,7 @@ def obstacle() -> str | None:
         return f"confinement needs Linux, and this is {platform.system()}"
     if platform.machine() not in seccomp.ARCHITECTURES:
         return f"confinement is not built for {platform.machine()} processors"
-    if not landlock.version():
+    if not landlock.version() and not stranger.allowed():
         return "this Linux kernel has no Landlock (it needs 5.13 or later, with Landlock enabled)"
     return None
 
@@ -57,7 +57,10 @@ def confine(policy: Policy, scratch: Path) -> None:
     readable = [*map(Path, _SYSTEM), *_python_environment()]
     copies = [copy for root in readable for place in _INSTALLED_SOLUTIONS for copy in root.glob(place)]
     hidden = [each.resolve() for each in (*map(Path, policy.hidden), bundled.SOLUTIONS, *copies)]
-    landlock.restrict(readable, [scratch, Path(os.devnull)], hidden, abi)
+    if abi:
+        landlock.restrict(readable, [scratch, Path(os.devnull)], hidden, abi)
+    else:
+        stranger.become(scratch, hidden)
     _drop_capabilities()
     seccomp.restrict(abi)
 

@@ -52,6 +52,7 @@ _IOCTL, _FCNTL, _CLONE, _CLONE3, _TRUNCATE = (16, 29), (72, 25), (56, 220), (435
 _OPEN, _OPENAT, _OPENAT2 = (2, None), (257, 56), (437, 437)
 _SIGNALS: list[Numbers] = [(62, 129), (234, 131), (129, 138), (297, 240)]  # kill and its kin, by process id
 _UNCHECKABLE_SIGNALS: list[Numbers] = [(200, 130), (424, 424)]  # tkill, pidfd_send_signal
+_SYMLINKS: list[Numbers] = [(88, None), (266, 36)]
 _FIRST_UNKNOWN = 463
 
 _LOAD, _AND, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x45, 0x06
@@ -95,6 +96,8 @@ def _rules(abi: int) -> list[tuple[Numbers, Program]]:
         (_CLONE, [_argument(0), (_IF_ANY_BIT, 0, 1, _NEW_NAMESPACES), *_REFUSE, *_ALLOW]),
         (_CLONE3, _ABSENT),
     ]
+    if not abi:
+        rules += [(numbers, _REFUSE) for numbers in _SYMLINKS]
     if abi < landlock.TRUNCATION_SINCE:
         rules += [(_TRUNCATE, _REFUSE), (_OPENAT2, _ABSENT)]
         for numbers, position in ((_OPEN, 1), (_OPENAT, 2)):
