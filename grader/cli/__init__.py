@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from grader.cli import check, demo, grade, new, release, trace, verify
+from grader.cli import check, demo, export, grade, marks, new, release, review, trace, verify
 from grader.errors import UserError
 
 
@@ -25,11 +25,14 @@ app = App(
 )
 app.default(grade.grade)
 app.command(demo.demo)
+app.command(review.review)
+app.command(marks.marks)
 app.command(verify.verify)
 app.command(release.release)
 app.command(check.check)
 app.command(new.new)
 app.command(trace.trace)
+app.command(export.export)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

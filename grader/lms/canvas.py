@@ -1,0 +1,90 @@
+"""Canvas's gradebook, and the zip that its Re-Upload Submissions turns into comments."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from grader import sheets
+from grader.errors import UserError
+from grader.lms.roster import Roster, Seat, maximum_in, plain
+from grader.records.briefing import Briefing
+from grader.records.results import Result
+from grader.sheets import Sheet
+
+_EXPECTED = "a Canvas gradebook. Under Grades, choose Export"
+_ASSIGNMENT = re.compile(r"(.*?) ?\((\d+)\)", re.S)
+
+
+class Gradebook(Roster):
+    system = "canvas"
+    allows_extra_credit = True
+
+    def __init__(self, file: Path, column: str | None, lab: Briefing) -> None:
+        sheet = sheets.read(file, sheets.naming("ID", "Section"), _EXPECTED)
+        grade, user = _assignment(sheet, column, lab), sheet.column("ID")
+        names = _present(sheet, "Student", "LastName", "FirstName")
+        logins = _present(sheet, "SIS User ID", "SIS Login ID")
+        # The rows without an ID give the posting policy and the points.
+        points = [r for r in sheet.rows if not r[user] and "points possible" in map(plain, r.cells)]
+        if not points:
+            raise UserError(f"{file} has no Points Possible row. Export the gradebook again.")
+        maximum = maximum_in(sheet, points[0], grade)
+        seats = []
+        for row in sheet.rows:
+            name = ", ".join(row[at] for at in names if row[at])
+            if row is points[0] or not (row[user] or name):
+                continue
+            if not (row[user].isascii() and row[user].isdigit()):
+                raise sheet.error(row, f"{row[user]!r} is not a Canvas ID. Export the gradebook again.")
+            aliases = name, " ".join(reversed(name.split(","))), *(row[at] for at in logins)
+            closed = {"EX": "excused", "N/A": "not given this assignment"}.get(row[grade].upper(), "")
+            seats.append(Seat(row, row[user], name, *maximum, aliases=aliases, closed=closed))
+        super().__init__(sheet, grade, seats)
+
+    def feedback_name(self, seat: Seat, result: Result) -> str | None:
+        """Canvas takes the first two numbers for a user and for a file which that user handed in."""
+        if not (result.sender and result.sender.attachment):
+            return None
+        name = "".join(filter(str.isalpha, seat.name.lower()))[:60] or "student"
+        return f"{name}_{seat.id}_{result.sender.attachment}_feedback.html"
+
+    def _seats_of(self, result: Result) -> Sequence[Seat] | str:
+        seats = super()._seats_of(result)
+        if isinstance(seats, str) and result.sender and result.sender.name == "anon":
+            return "it was downloaded anonymously, and the gradebook does not say who that is"
+        return seats
+
+
+def _present(sheet: Sheet, *headers: str) -> list[int]:
+    return [at for at in map(sheet.find, headers) if at is not None]
+
+
+def _assignment(sheet: Sheet, named: str | None, lab: Briefing) -> int:
+    """The column that was named, or the only one, or the only empty one that is called after the lab."""
+    every = {
+        at: found for at, cell in enumerate(sheet.header.cells) if (found := _ASSIGNMENT.fullmatch(cell))
+    }
+    if not every:
+        raise UserError(
+            f"{sheet.file} has no assignment. Publish it in Canvas, and export the gradebook again."
+        )
+    if named:
+        fitting = [at for at, found in every.items() if plain(named) in map(plain, found.group(0, 1, 2))]
+    elif len(every) == 1:
+        fitting = list(every)
+    else:
+        user = sheet.column("ID")
+        fitting = [
+            at
+            for at, found in every.items()
+            if any(_words(name) in _words(found[1]) for name in (lab.name, lab.title))
+            and not any(row[user] and any(map(str.isdigit, row[at])) for row in sheet.rows)
+        ]
+    if len(fitting) != 1:
+        choices = [f'  --column "{found[0]}"' for found in every.values()]
+        raise UserError("\n".join([f"Which assignment in {sheet.file} is this lab? Add one of:", *choices]))
+    return fitting[0]
+
+
+def _words(title: str) -> str:
+    return f" {plain(title.replace('-', ''))} "

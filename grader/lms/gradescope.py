@@ -1,0 +1,96 @@
+"""Gradescope's results.json, and the container that a lab needs there."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from grader.errors import UserError
+from grader.records.notebook import Cell
+from grader.records.results import Result, Task
+
+Visibility = Literal["visible", "after_due_date", "after_published"]
+# Stands until a grade replaces it. It has no score, since a failure of ours is not a zero.
+NO_SCORE = {
+    "output": "The grader failed or ran out of time, so this submission has no grade yet. "
+    "This is not a zero. Please tell your instructor."
+}
+_MINUTES = (10, 20, 30, 40)
+_MEGABYTES_PER_CPU = 1536
+_CPUS = (0.5, 1, 2, 4)
+# A notebook may take this many times as long as the solution, and one cell half of that.
+_PATIENCE = 4
+_MEMORY_MARGIN = 1.25
+
+
+class Container(Struct, frozen=True):
+    """The assignment's Autograder Settings. These are the defaults."""
+
+    cpus: float = _CPUS[0]
+    minutes: int = _MINUTES[0]
+
+    @property
+    def megabytes(self) -> int:
+        return int(self.cpus * _MEGABYTES_PER_CPU)
+
+    def notebook_seconds(self, solution_seconds: float) -> float:
+        """What judging leaves a student, if the solution must run again on another kind of processor."""
+        return round(0.8 * 60 * self.minutes * min(self.cpus, 1) - 2 * solution_seconds)
+
+
+def container_for(solution_seconds: float, megabytes: float) -> Container:
+    """The smallest that leaves students room, given what grading the solution took."""
+    for each in (Container(cpus, minutes) for cpus in _CPUS for minutes in _MINUTES):
+        in_time = each.notebook_seconds(solution_seconds) >= _PATIENCE * solution_seconds
+        if in_time and each.megabytes >= _MEMORY_MARGIN * megabytes:
+            return each
+    raise UserError(
+        f"Grading the solution took {solution_seconds:.0f} s and {megabytes:.0f} MB, so Gradescope's largest "
+        "container would leave students too little room. Grade on your own machine, or make the lab smaller."
+    )
+
+
+def results(result: Result, cells: Sequence[Cell], visibility: Visibility) -> dict[str, object]:
+    """Students see `output` at once, so it says nothing of what the rubric expects."""
+    if result.status == "grader_error":
+        return dict(NO_SCORE)
+    if result.points is None:
+        # Without a score, the student would not be shown what to mend.
+        return {"score": 0, "output": f"{result.reason}\nPlease submit again.", "output_format": "text"}
+    tests = [_test(position, task, visibility) for position, task in enumerate(result.tasks, 1)]
+    if result.flags:
+        flags = "\n".join(f"{flag.id}: {flag.message}" for flag in result.flags)
+        tests.append({"name": "Flags", "output": flags, "output_format": "text", "visibility": "hidden"})
+    output = "\n".join(_receipt(result, cells))
+    return {"score": result.points, "output": output, "output_format": "text", "tests": tests}
+
+
+def _receipt(result: Result, cells: Sequence[Cell]) -> Iterator[str]:
+    yield f"{result.file.rpartition('/')[2]} was run from the top."
+    if result.stand_in_data:
+        yield "It ran on stand-in data, so this is not a real grade."
+    troubled = [f"Cell {cell.number}: {cell.incident.message}" for cell in cells if cell.incident]
+    yield from troubled[:10]
+    if blank := [each.label for each in result.questions if not each.answer]:
+        yield f"No answer was found for {', '.join(blank)}."
+    if written := sum(each.max_points for each in result.questions):
+        yield f"Written answers, worth {written:g} points, are marked by a person."
+
+
+def _test(position: int, task: Task, visibility: Visibility) -> dict[str, object]:
+    paragraphs = [
+        "\n".join(
+            filter(None, [f"{c.title}: {c.points:g} of {c.max_points:g}", c.message, c.advice, *c.notes])
+        )
+        for c in task.checks
+    ]
+    return {
+        "name": f"{task.label}: {task.title}",
+        "number": str(position),
+        "score": task.points,
+        "max_score": task.max_points,
+        "status": "passed" if task.points >= task.max_points else "failed",
+        "output": "\n\n".join(paragraphs),
+        "output_format": "text",
+        "visibility": visibility,
+    }
