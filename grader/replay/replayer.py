@@ -10,7 +10,7 @@ from grader.protocol.messages import FitJob, Job, Outcome
 from grader.protocol.tables import Content, Table
 from grader.records.codec import digest, dumps, loads
 from grader.records.limits import Limits
-from grader.replay import cores, platform
+from grader.replay import cores, early_stops, platform
 from grader.replay.cache import Cache
 from grader.replay.workers import OUT_OF_TIME, Worker
 from grader.sandbox.launcher import Launcher
@@ -96,16 +96,24 @@ class Replayer:
             self._recent_bytes -= len(self._recent.pop(next(iter(self._recent))).payload)
 
     def _compute(self, worker: Worker, job: Job, fetch: Fetch, seconds: float) -> Outcome:
+        general, cap = early_stops.uncapped(job) or (None, 0)
+        outcome = self._recall(self.key(general)) if general else None
+        if outcome is None or not early_stops.stopped_before(outcome, cap):
+            outcome = self._ask(worker, job, fetch, seconds)
+            if general and early_stops.stopped_before(outcome, cap):
+                self.cache.put(self.key(general), dumps(outcome))
+        if not outcome.error:
+            self.cache.put(self.key(job), dumps(outcome))
+        return outcome
+
+    def _ask(self, worker: Worker, job: Job, fetch: Fetch, seconds: float) -> Outcome:
         model = None
         if name := getattr(job, "model", None):
             if (trained := self._recall(name)) is None:
                 raise Evicted("a model left the cache while it was in use; grade again")
             model = trained.payload
         needed: list[Table] = [getattr(job, part) for part in ("X", "y") if hasattr(job, part)]
-        outcome = worker.do(job, [(table, fetch(table)) for table in needed], model, seconds)
-        if not outcome.error:
-            self.cache.put(self.key(job), dumps(outcome))
-        return outcome
+        return worker.do(job, [(table, fetch(table)) for table in needed], model, seconds)
 
     def _work_ahead(self, worker: Worker) -> None:
         # A plan is only a hint, so one that makes no sense is dropped.

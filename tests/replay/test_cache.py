@@ -78,6 +78,27 @@ def test_notebooks_that_want_one_fit_at_once_compute_it_once(tmp_path):
     assert fetched == [JOB.X, JOB.y]
 
 
+def test_a_network_that_stopped_early_is_not_trained_again_under_another_cap(tmp_path):
+    def computed(cap):
+        given = {"solver": "sgd", "random_state": 1, "tol": 1e9, "n_iter_no_change": 2, "max_iter": cap}
+        recipe = ["object", "sklearn.neural_network._multilayer_perceptron", "MLPClassifier", given]
+        fetched = []
+        outcome = served.run(replace(JOB, recipe=recipe), lambda t: fetched.append(t) or dict(PACKED)[t], 60)
+        return len(outcome.loss_curve), bool(fetched)
+
+    served = replayer(tmp_path)
+    try:
+        assert list(map(computed, [2, 50, 9, 99, 3])) == [
+            (2, True),
+            (4, True),
+            (4, False),
+            (4, False),
+            (3, True),
+        ]
+    finally:
+        served.close()
+
+
 def test_the_key_holds_everything_that_a_fit_depends_on():
     changes = [
         {},

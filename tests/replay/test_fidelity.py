@@ -32,6 +32,15 @@ for model in models:
         print(model.fit(rows, y_train) is model, sorted(vars(model)), np.random.rand())
         methods = [name for name in ("predict", "predict_proba", "decision_function") if hasattr(model, name)]
         show(*(getattr(model, name)(X_test) for name in methods))
+for solver in ("sgd", "adam"):
+    # With this tolerance it stops after 4 iterations, if it may run that long.
+    for cap in (50, 99, 5, 4, 3, 50.0):
+        try:
+            model = mlp(solver=solver, tol=9, n_iter_no_change=2, max_iter=cap, verbose=True).fit(X, y)
+        except ValueError as error:
+            print(error)
+        print(model.max_iter, model.n_iter_)
+        show(*model.coefs_, model.predict_proba(X))
 search = GridSearchCV(mlp(random_state=None), {"alpha": [0.1, 9]}, cv=3, verbose=1).fit(X, y)
 show(search.cv_results_["mean_test_score"], *search.best_estimator_.coefs_, np.random.rand(2))
 for wrong in (lambda: mlp(alpha=-1).fit(X, y), lambda: mlp().predict(X), lambda: search.predict(X[:, :9])):
