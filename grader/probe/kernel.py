@@ -107,6 +107,8 @@ def main(connection: Any, argument: bytes) -> None:
     os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), 1)
     config = Config()
     config.HistoryManager.enabled = False
+    # On Windows it would warn the student that its loopback connection is not encrypted.
+    config.IPKernelApp.log_level = "ERROR"
     config.InteractiveShell.colors = "nocolor"
     app = IPKernelApp.instance(config=config, connection_file=setup.connection_file, capture_fd_output=False)
     if sys.platform == "linux":
