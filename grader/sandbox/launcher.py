@@ -96,13 +96,11 @@ class Launcher:
                 )
 
     def start(self, module: str, argument: bytes, scratch: str, policy: Policy | None) -> Child:
-        birth = Birth(module, argument, scratch, policy)
-        if not self._fork:
-            return self._spawn(birth)
-        ours, theirs = socket.socketpair()
-        with theirs:
-            pid = self._ask(msgspec.msgpack.encode(birth), [theirs.fileno()])
-        return Child(psutil.Process(pid), Connection(ours.detach()), lambda: self._ask(b"%d" % pid, []))
+        child = (self._forked if self._fork else self._spawn)(Birth(module, scratch, policy))
+        # A child that failed to start is noticed by whoever waits for its first message.
+        with contextlib.suppress(ConnectionError):
+            child.connection.send_bytes(argument)
+        return child
 
     def close(self) -> None:
         if self._nursery:
@@ -116,6 +114,12 @@ class Launcher:
             if reply := self._control.recv(32):
                 return int(reply)
         raise RuntimeError("the process that starts kernels has stopped")
+
+    def _forked(self, birth: Birth) -> Child:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            pid = self._ask(msgspec.msgpack.encode(birth), [theirs.fileno()])
+        return Child(psutil.Process(pid), Connection(ours.detach()), lambda: self._ask(b"%d" % pid, []))
 
     def _spawn(self, birth: Birth) -> Child:
         os.environ.update(self._environment)

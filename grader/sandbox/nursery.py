@@ -22,10 +22,12 @@ from grader.sandbox.policy import Policy, confine
 
 
 class Birth(msgspec.Struct, frozen=True):
-    """Run `module.main(connection, argument)` in `scratch`; unconfined if there is no policy."""
+    """Run `module.main(connection, argument)` in `scratch`; unconfined if there is no policy.
+
+    The argument is the first message on the connection, as it may be too long for one packet.
+    """
 
     module: str
-    argument: bytes
     scratch: str
     policy: Policy | None
 
@@ -36,7 +38,7 @@ def live(birth: Birth, connection: Any) -> None:
     module = importlib.import_module(birth.module)
     if birth.policy:
         confine(birth.policy, Path(birth.scratch))
-    module.main(connection, birth.argument)
+    module.main(connection, connection.recv_bytes())
 
 
 def _fork(birth: Birth, descriptor: int, control: socket.socket) -> int:
