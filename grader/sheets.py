@@ -14,7 +14,7 @@ MOST_BYTES = 50 * 2**20
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 50
 _BOM = "\ufeff"
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)([eE][+-]?\d\d?)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(?!\1)[.,]\d+", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 

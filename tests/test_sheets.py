@@ -35,7 +35,15 @@ def test_reads_a_sheet_however_it_was_saved(tmp_path, content, row):
 
 @pytest.mark.parametrize(
     ("cell", "value"),
-    [("", None), ("−1", -1), (",5", 0.5), ("0,125", 0.125), ("1.000,50", 1000.5), ("1\xa0000,00", 1000)],
+    [
+        ("", None),
+        ("1.4E+01", 14),
+        ("−1", -1),
+        (",5", 0.5),
+        ("0,125", 0.125),
+        ("1.000,50", 1000.5),
+        ("1\xa0000,00", 1000),
+    ],
 )
 def test_reads_numbers(tmp_path, cell, value):
     sheet = read(tmp_path, f"student;points\na;{cell}")

@@ -93,7 +93,7 @@ def _cost(contents: Mapping[str, bytes], lab: Lab) -> tuple[float, int]:
                         used += getattr(memory, "pss", memory.uss)
                         seconds[each.pid] = sum(each.cpu_times()[:2])
                 peak = max(peak, used)
-                time.sleep(0.2)
+                time.sleep(0.4)
         if run.returncode:
             errors.seek(0)
             raise UserError(errors.read().strip().replace(f"{root}/source/lab", str(lab.root)))
