@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from msgspec.structs import replace
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
@@ -64,12 +66,11 @@ class Estimators:
 
     def delegable(self, model: Any) -> bool:
         """Whether a worker would do exactly what this process would, and change no object but the model."""
-        if not self.stock or type(model) not in _MODELS or vars(model).get("_skl_callbacks"):
+        if not self.stock or _configuration() != self._defaults or vars(model).get("_skl_callbacks"):
             return False
-        shared = (
-            isinstance(each, BaseEstimator | np.random.RandomState) for each in model.get_params().values()
-        )
-        return not any(shared) and _configuration() == self._defaults
+        if type(model) is Pipeline:
+            return model.memory is None and not model.verbose and all(map(_stands_alone, _steps(model)))
+        return type(model) in _MODELS and _stands_alone(model)
 
     def _fit(self, method: Any, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
@@ -88,8 +89,12 @@ class Estimators:
             if outcome := self._channel.tell(WantFit(job=job), packed) if plain else None:
                 _become(model, pickle.loads(outcome.payload))
             else:
+                before = np.random.get_state()
                 with self._inside_model():
                     result = original(model, *args, **kwargs)
+                # Some steps draw random numbers although no setting says so.
+                if job.rng is None and digest(before) != digest(np.random.get_state()):
+                    job = replace(job, rng=recipes.write(before))
         learnt = state.fingerprints(model)
         self._channel.tell(Fitted(job=job, state=learnt, after=after, in_fold=self.context.in_fold), packed)
         if outcome:
@@ -103,7 +108,9 @@ class Estimators:
             given = _arguments(original, model, args, kwargs)
             packed = [tables.pack(given.pop("X")), tables.pack(given.pop("y"))]
         except (TypeError, KeyError, tables.Unsupported):
-            return None, []  # The real call will say what is wrong with it.
+            if args and issparse(args[0]):
+                self._channel.tell(Noticed(kind="unreplayable", detail="it is trained on a sparse matrix"))
+            return None, []  # Otherwise the real call will say what is wrong with it.
         try:
             recipe, extra = recipes.write(model), recipes.write(given) if given else None
         except tables.Unsupported as error:
@@ -179,8 +186,24 @@ def _arguments(original: Callable[..., Any], model: Any, args: Any, kwargs: Any)
     return {name: value for name, value in given.items() if value is not None}
 
 
+def _steps(pipeline: Pipeline) -> list[Any]:
+    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+
+
+def _stands_alone(step: Any) -> bool:
+    """It is stock, and fitting it changes nothing that the notebook may also hold."""
+    if recipes.stock_class(step) != step.__class__ or vars(step).get("_skl_callbacks"):
+        return False
+    given = step.get_params()
+    shared = any(isinstance(each, BaseEstimator | np.random.RandomState) for each in given.values())
+    return not shared and given.get("copy", True) is not False
+
+
 def _become(model: Any, trained: Any) -> None:
-    if "n_features_in_" in vars(model):
+    if isinstance(model, Pipeline):
+        for step, fitted in zip(_steps(model), _steps(trained), strict=True):
+            _become(step, fitted)
+    elif "n_features_in_" in vars(model):
         for name in state.learnt(model):
             del vars(model)[name]
     vars(model).update(state.learnt(trained))

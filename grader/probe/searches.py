@@ -38,6 +38,8 @@ class Searches:
         wrap(parallel.Parallel, "__call__", self._plan)
         # Fits in other processes would go unseen. Idle cores are used through the plan instead.
         wrap(joblib.Parallel, "__init__", _one_job)
+        # Forests ask how many cores `n_jobs=-1` means, which a confined process may not look up.
+        wrap(joblib._parallel_backends, "cpu_count", lambda *_, **__: 1)
         for scaler in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler):
             wrap(scaler, "fit", self._scaler)
 

@@ -10,6 +10,10 @@ import numpy as np
 from grader.protocol.tables import Unsupported
 
 _CONTAINERS = {"list": list, "tuple": tuple}
+# Among a transformer's arguments: the kind of table that it returns, unless that is an array.
+_OUTPUT = "set_output"
+# These draw from NumPy's global generator, and take no `random_state`.
+_UNSEEDABLE = ("SVR", "NuSVR", "mutual_info_classif", "mutual_info_regression")
 
 
 def stock_class(value: object) -> type | None:
@@ -61,12 +65,14 @@ def _parameters(kind: type) -> list[str]:
 
 
 def _arguments(value: object, kind: type) -> dict[str, Any]:
-    configured = importlib.import_module("sklearn").get_config()["transform_output"] != "default"
-    if hasattr(value, "_sklearn_output_config") or (configured and kind.__name__ == "Pipeline"):
-        raise Unsupported("step with an output format of its own")
     names = [name for name in _parameters(kind) if hasattr(value, name)]
     # A pipeline's `memory` is a folder of pickles, and neither it nor `n_jobs` changes a result.
-    return {name: write(getattr(value, name)) for name in names if name not in ("memory", "n_jobs")}
+    found = {name: write(getattr(value, name)) for name in names if name not in ("memory", "n_jobs")}
+    if hasattr(value, "set_output") and kind.__name__ != "Pipeline" and not hasattr(value, "predict"):
+        usual = importlib.import_module("sklearn").get_config()["transform_output"]
+        output = getattr(value, "_sklearn_output_config", {}).get("transform", usual)
+        found |= {} if output == "default" else {_OUTPUT: write(output)}
+    return found
 
 
 def build(recipe: Any) -> Any:
@@ -94,7 +100,10 @@ def build(recipe: Any) -> Any:
         case ["array", dtype, values]:
             return np.array(build(values), dtype)
         case ["object", module, name, arguments] if "memory" not in arguments:
-            return _class(module, name)(**{key: build(each) for key, each in arguments.items()})
+            given = {key: build(each) for key, each in arguments.items()}
+            output = given.pop(_OUTPUT, None)
+            made = _class(module, name)(**given)
+            return made.set_output(transform=output) if output else made
     raise Unsupported(repr(recipe)[:80])
 
 
@@ -138,4 +147,4 @@ def is_seeded(recipe: Any) -> bool:
     """Whether a fit leaves NumPy's global generator alone."""
     if isinstance(recipe, dict):
         return recipe.get("random_state", 0) is not None and is_seeded(list(recipe.values()))
-    return not isinstance(recipe, list) or all(is_seeded(each) for each in recipe)
+    return all(map(is_seeded, recipe)) if isinstance(recipe, list) else recipe not in _UNSEEDABLE

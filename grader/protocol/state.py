@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from blake3 import blake3
 
-# Set on an estimator by the search that is running it.
-_BORROWED = ("_parent_callback_ctx", "_skl_callbacks")
+# Set on an estimator by its user, or by the search that is running it.
+_BORROWED = ("_parent_callback_ctx", "_skl_callbacks", "_sklearn_output_config")
 
 
 def learnt(model: object) -> dict[str, Any]:
