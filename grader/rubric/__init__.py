@@ -9,6 +9,7 @@ from grader.rubric.evidence.models import Model, Result
 from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.searches import Search, Sweep
+from grader.rubric.evidence.validations import cross_validations
 from grader.rubric.evidence.work import Work
 from grader.rubric.findings import Findings, Note, Right, Wrong
 from grader.rubric.scheme import Task
@@ -31,5 +32,6 @@ __all__ = [
     "Task",
     "Work",
     "Wrong",
+    "cross_validations",
     "expect",
 ]

@@ -4,11 +4,18 @@ import contextlib
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
 from grader.errors import UserError
+from grader.rubric import proofreading
 from grader.rubric.scheme import Rubric, Step, Task
+
+_SLIPS = (
+    *(ArithmeticError, AssertionError, AttributeError, ImportError, LookupError),
+    *(NameError, StopIteration, TypeError, ValueError),
+)
 
 
 def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
@@ -28,6 +35,8 @@ def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
             sys.modules.update({name: module} if module else {})
     rubric = Rubric({name: found.get(name) or Task(name) for name in task_ids})
     _validate(rubric)
+    for task in rubric.tasks.values():
+        task.signs = task.signs or [replace(s, locates=True) for s in task.subjects if s.needs == ["work"]]
     return rubric
 
 
@@ -36,15 +45,7 @@ def blaming(files: Sequence[Path]) -> Iterator[None]:
     """Reports an error that a function of these files ran into by the last of their lines that it reached."""
     try:
         yield
-    except (
-        ArithmeticError,
-        AssertionError,
-        AttributeError,
-        LookupError,
-        NameError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except _SLIPS as error:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename) in files]
         if not frames:
             raise
@@ -63,6 +64,8 @@ def _run(file: Path) -> ModuleType:
         ]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise UserError(f"{file}:{line}: {type(error).__name__}: {error}") from error
+    for line, problem in proofreading.slips(file.read_bytes(), vars(module)):
+        raise UserError(f"{file}:{line}: {problem}.")
     return module
 
 
@@ -94,12 +97,8 @@ def _needs_only(step: Step, known: set[str]) -> None:
 
 
 def _mistake(step: Step, problem: str) -> UserError:
-    return UserError(f"{_line(step)}: {step.name} {problem}.")
-
-
-def _line(step: Step) -> str:
-    return f"{step.function.__code__.co_filename}:{step.function.__code__.co_firstlineno}"
+    return UserError(f"{step.where}: {step.name} {problem}.")
 
 
 def _where(task: Task, file: Path) -> str:
-    return next(map(_line, [*task.subjects, *task.checks]), str(file))
+    return next((step.where for step in [*task.subjects, *task.checks]), str(file))

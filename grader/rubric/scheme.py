@@ -1,12 +1,13 @@
 """How a rubric is written down: tasks, the subjects that they look at, and their checks."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from numpy.typing import ArrayLike
 
+from grader.errors import UserError
 from grader.records.requests import Requests
 from grader.records.trace import At
 from grader.rubric.evidence.functions import Probe
@@ -30,6 +31,8 @@ class Step:
     # A check's title, or what to say when a subject is missing.
     text: str = ""
     points: float = 0
+    # Whether what it finds says where in a notebook the task is.
+    locates: bool = False
 
     @property
     def name(self) -> str:
@@ -39,8 +42,25 @@ class Step:
     def needs(self) -> list[str]:
         return list(inspect.signature(self.function).parameters)
 
-    def __call__(self, available: dict[str, Any]) -> Any:
-        return self.function(*(available[name] for name in self.needs))
+    @property
+    def where(self) -> str:
+        code = inspect.unwrap(self.function).__code__
+        return f"{code.co_filename}:{code.co_firstlineno}"
+
+    def __call__(self, available: dict[str, Any]) -> list[Any]:
+        """A check's findings, or a subject's candidates."""
+        said = self.function(*(available[name] for name in self.needs))
+        found = list(said) if isinstance(said, Iterable) and not isinstance(said, str) else [said]
+        for each in found:
+            if self.points and not isinstance(each, Finding):
+                nested = isinstance(each, Iterator | list)
+                raise self._gives(each, "Right, Wrong, Note or Flag", " Use `yield from`." * nested)
+            if self.locates and each is not None and not hasattr(each, "places"):
+                raise self._gives(each, "models, searches, results or plots", "")
+        return [each for each in found if each is not None]
+
+    def _gives(self, found: object, wanted: str, hint: str) -> UserError:
+        return UserError(f"{self.where}: {self.name} must give {wanted}, not {type(found).__name__}.{hint}")
 
 
 @dataclass(eq=False)
@@ -83,7 +103,7 @@ class Task:
 
     def sign(self, function: Finder) -> Finder:
         """Finds the task in a notebook without headings. By default, its subjects do."""
-        self.signs.append(Step(function))
+        self.signs.append(Step(function, locates=True))
         return function
 
     def check(self, title: str, points: float) -> Callable[[Checker], Checker]:

@@ -32,7 +32,7 @@ def prints_metric(work: Work, model: Model, metric: Metric, split: Split) -> Fin
     if metric not in _METRICS:
         raise ValueError(f"{metric!r} is not one of {', '.join(_METRICS)}")
     results = scored(model, split)
-    printed = [number for line in work.printed.since(model.at).lines for number in _joined(line)]
+    printed = [number for line in work.printed.since(model.at).lines for number in joined(line)]
     numbers = [n for n in printed if n.split in (split, None) and n.quantity not in ("time", "setting")]
     claims = [n for n in numbers if n.metric == metric and not (n.whole and abs(n.value) < 10)]
     right = [(n, r) for r in results for n in [*claims, *numbers] if _is_true(n, r, metric)]
@@ -64,7 +64,11 @@ def scored(model: Model, split: Split) -> list[Result]:
     found = sorted(
         (each for each in model.results if each.split == split), key=lambda each: each.seen > HARDLY_ANY
     )
-    return found or ([model.on(model.rows)] if split == "training" else [])
+    if found or split == "training":
+        return found or [model.on(model.rows)]
+    # A model that was trained on every row has seen its test rows too.
+    saw_all = len(model.rows) >= model.attempt.dataset.labelled
+    return [each for each in model.results if saw_all and len(each.rows) < len(model.rows)]
 
 
 def as_scores(printed: Printed, search: Search) -> Printed:
@@ -79,21 +83,23 @@ def as_scores(printed: Printed, search: Search) -> Printed:
         size, tolerance = abs(number.value), number.tolerance
         if scoring == "neg_mean_squared_error" and number.metric == "RMSE":
             size, tolerance = size**2, tolerance * (2 * size + tolerance)
-        quantity = "score" if number.quantity == "error" else number.quantity
+        # Not a share, so one minus it means nothing.
+        quantity = "loss" if number.quantity in ("error", "score") else number.quantity
         return replace(number, value=size, tolerance=tolerance, quantity=quantity)
 
     if scoring in ("default", "accuracy") and not any(number.metric for number in printed.numbers):
         return printed
-    return Printed(tuple(replace(each, numbers=tuple(map(read, _joined(each)))) for each in printed.lines))
+    return Printed(tuple(replace(each, numbers=tuple(map(read, joined(each)))) for each in printed.lines))
 
 
-def _joined(line: Line) -> list[Number]:
+def joined(line: Line, always: bool = False) -> list[Number]:
     """A metric such as 3,012.45 is one number."""
     numbers: list[Number] = []
     for number in line.numbers:
         last = numbers[-1] if numbers else number
         text = f"{last.text},{number.text}"
-        if numbers and last.metric and re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", text) and text in line.text:
+        grouped = re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", text) and text in line.text
+        if numbers and grouped and (always or last.metric):
             value = float(text.replace(",", ""))
             numbers[-1] = replace(
                 last, text=text, value=value, tolerance=number.tolerance, whole=number.whole
@@ -162,7 +168,9 @@ def _accept(number: Number, result: Result, metric: Metric, split: Split) -> Ite
 def leak(result: Result, cell: int) -> Wrong:
     message = f"Cell {cell} tests on rows of which {result.seen:.0%} were used to train this model."
     advice = "That makes the model look better than it is. Use only the rows that were held out."
-    return Wrong(message, advice, cell=cell, cost=0.5, once=("overlap", result.rows.distinct.tobytes()))
+    # Training on them is the mistake that `trains_on` charges.
+    cause, rows = ("rows", result.model.rows) if result.split == "training" else ("overlap", result.rows)
+    return Wrong(message, advice, cell=cell, cost=0.5, once=(cause, rows.distinct.tobytes()))
 
 
 def _slip(
