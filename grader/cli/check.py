@@ -1,5 +1,7 @@
 """`grade check NOTEBOOK`"""
 
+import io
+import sys
 from pathlib import Path
 
 _LISTED = 25
@@ -15,6 +17,9 @@ def check(notebook: Path, /, *, out: Path | None = None) -> int:
     from grader.cli import terminal
     from grader.workflows import checking
 
+    # On Windows, output that is piped has a code page that lacks most characters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     page = out or notebook.parent / f"{notebook.stem}.check.html"
     with terminal.progress() as progress:
         progress(0, 1, "Running your notebook from the top")

@@ -1,6 +1,7 @@
 """A student's own check: grading's run and the lab's public checks, from a handout alone."""
 
 import contextlib
+import os
 import warnings
 from pathlib import Path
 
@@ -66,6 +67,9 @@ def _judge(
     policy = Policy() if machine.can_confine() else None
     # On Windows, ZeroMQ says that it starts a thread of its own.
     warnings.filterwarnings("ignore", "Proactor event loop")
+    # On macOS, Python reports the locks of a kernel that was ended, as it removes them.
+    if not machine.can_confine():
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     rig = Rig(briefing, rubric, lab.text, lambda: data, digest(lab.files, lab.dataset), policy)
     with contextlib.closing(rig):
         stamp = rig.stamp(notebook, limits, None)

@@ -39,6 +39,8 @@ def assess(shop: Workshop, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
 def standard(shop: Workshop) -> Standard:
     def learn(attempt: Attempt) -> tuple[Reference, tuple[Task, ...]]:
         reference = judging.learn(shop.rubric, shop.briefing, attempt)
+        # Without a `seed_line`, the solution's seed is everyone's and not a default to be changed.
+        reference = reference if shop.lab.settings.seed_line else replace(reference, seed=None)
         return reference, judging.judge(shop.rubric, shop.briefing, attempt, reference).tasks
 
     (reference, tasks), trace = assess(shop, learn)
@@ -50,6 +52,9 @@ def standard(shop: Workshop) -> Standard:
             )
     if lost := [line for task in tasks for line in deductions(task)]:
         heading = f"Nobody was graded, because {shop.lab.solution} does not earn full points on this data:"
+        lost += [flag.message for flag in trace.flags]
+        if shop.lab.settings.seed_line and not trace.seeds:
+            lost.append("It never calls `np.random.seed`, so `work.seed` is None.")
         raise UserError("\n".join([heading, *(f"  {line}" for line in lost), *_incidents(trace)]))
     outputs = {cell.number: cell.outputs for cell in trace.cells}
     figures = {task.id: tuple(outputs[cell][at].text for cell, at in task.figures) for task in tasks}

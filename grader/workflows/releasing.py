@@ -14,12 +14,14 @@ from grader.labs.lab import Lab, read_text
 from grader.labs.recipe import Recipe
 from grader.records.codec import digest, dumps
 from grader.records.reference import Reference
+from grader.records.results import Task
 from grader.replay import platform
 from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
 from grader.rubric.scheme import Rubric
 from grader.store import files
 from grader.workflows import machine, reference, student_copy, workshop
+from grader.workflows.deductions import deductions
 from grader.workflows.workshop import Workshop
 
 
@@ -37,7 +39,8 @@ def release(lab: Lab, data: Path | None, out: Path) -> Release:
         raise UserError(f"--out takes the name of a zip file, such as {lab.name}.zip, not {out}.")
     if any(out.resolve().is_relative_to(half.resolve()) for half in (lab.public, lab.private)):
         raise UserError(f"{out} would become part of the lab. Choose an --out outside its folders.")
-    source = sources.obtain(Recipe(lab), data, [Path("data")], machine.cache_folder() / "data")
+    recipe = Recipe(lab)
+    source = sources.obtain(recipe, data, [Path("data")], machine.cache_folder() / "data")
     with workshop.opened(lab, source, machine.can_confine()) as shop:
         whole = reference.standard(shop).reference
         checks = [file for file in shop.lab.rubric_files if file.parent == shop.lab.public]
@@ -53,37 +56,46 @@ def release(lab: Lab, data: Path | None, out: Path) -> Release:
             text=shop.text,
             stub=notebooks.read(stub),
             needs_figure=_needing_figures(shop, whole),
-            dataset=shop.data.dataset,
+            dataset=recipe.for_students(shop.data, source.files).public(),
             files={name: digest(content) for name, content in given.items()},
             versions=platform.versions(),
         )
-    points = sum(
-        task.points
-        * sum(check.points for check in public.tasks[task.id].checks)
-        / (whole.weights[task.id] or 1)
-        for task in manifest.briefing.tasks
-    )
+        points = _rehearse(shop, public, manifest)
     wheel_name, wheel = student_copy.wheel()
     requirements = [
         "# The versions that grading uses.",
-        *student_copy.pins(),
+        *student_copy.pins([lab.settings.extra]),
         f"./{handout.FOLDER}/{wheel_name}",
     ]
     contents = {
         lab.stub.name: stub,
-        "README.md": _readme(manifest, round(points, 2)).encode(),
+        "README.md": _readme(manifest, points).encode(),
         "requirements.txt": "\n".join([*requirements, ""]).encode(),
         **given,
         handout.MANIFEST: dumps(manifest),
         f"{handout.FOLDER}/{wheel_name}": wheel,
     }
     files.write(out, student_copy.zipped(contents))
-    return Release(tuple(contents), round(points, 2), manifest.briefing.max_points, source.stand_in)
+    return Release(tuple(contents), points, manifest.briefing.max_points, source.stand_in)
 
 
 def _public_part(whole: Reference, public: Rubric) -> Reference:
     names = tuple(f"{task.id}.{check.name}." for task in public.tasks.values() for check in task.checks)
     return replace(whole, given={key: value for key, value in whole.given.items() if key.startswith(names)})
+
+
+def _rehearse(shop: Workshop, public: Rubric, manifest: handout.Handout) -> float:
+    """The public points, all of which the solution must earn on what a handout holds."""
+
+    def judged(attempt: Attempt) -> tuple[Task, ...]:
+        attempt = dataclasses.replace(attempt, dataset=manifest.dataset)
+        return judging.judge(public, manifest.briefing, attempt, manifest.reference).tasks
+
+    tasks = reference.assess(shop, judged)[0]
+    if lost := [f"  {line}" for task in tasks for line in deductions(task)]:
+        heading = "The solution would fail its self-check. Move checks that need private data to rubric.py:"
+        raise UserError("\n".join([heading, *lost]))
+    return round(sum(task.max_points for task in tasks), 2)
 
 
 def _needing_figures(shop: Workshop, whole: Reference) -> tuple[str, ...]:

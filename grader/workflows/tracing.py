@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
 from sklearn.base import is_regressor
 
 from grader.errors import UserError
@@ -21,6 +22,7 @@ from grader.rubric.evidence import metrics, settings
 from grader.rubric.evidence.models import Model, Result
 from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.run import Run
+from grader.rubric.evidence.validations import cross_validations
 from grader.rubric.evidence.work import Work
 from grader.rubric.words import code, counted
 from grader.workflows import machine, workshop
@@ -85,9 +87,11 @@ def _searches(work: Work) -> Iterator[Event]:
         ]
         how = f"{search.folds} folds of {_rows(search.rows)}, scoring {first.scoring}"
         yield search.at, "search", [f"{search.kind} over {', '.join(names)}: {how}", *trials]
-    for at, group in groupby(trace.folds, lambda fold: fold.at):
-        if at not in {place for place, _ in shown}:
-            yield at, "folds", [", ".join(f"{fold.score:.6g}" for fold in group)]
+    for each in cross_validations(work):
+        if each.at not in {place for place, _ in shown}:
+            trial = each.trials[0]
+            how = f"{each.folds} folds of {_rows(each.rows)}, scoring {trial.scoring}"
+            yield each.at, "folds", [f"{each.kind}: {how}, mean {trial.score:.6g}"]
 
 
 def _models(work: Work) -> Iterator[Event]:
@@ -100,22 +104,27 @@ def _models(work: Work) -> Iterator[Event]:
                 "result",
                 [f"#{number} on {len(each.rows):,} {each.split} rows: {_scores(model, each)}"],
             )
+    for design in work.designs:
+        yield design.at, "design", ["a Keras model is built or compiled"]
+    for network in work.networks:
+        yield network.at, "network", [f"a Keras model is trained on {_rows(network.rows)}"]
 
 
 def _output(work: Work) -> Iterator[Event]:
     trace = work.run.attempt.trace
     for line in work.printed.lines:
-        if read := [_number(each) for each in line.numbers if not each.whole]:
-            yield line.at, "printed", [line.text[:200], *read]
+        yield line.at, "printed", [line.text[:200], *(_number(n) for n in line.numbers if not n.whole)]
     for plot in work.plots:
         series = [
-            f"{c.series.kind} {c.series.label!r}: {len(c.series.y):,} values, "
+            f"{c.series.kind}{f' {c.series.label!r}' * bool(c.series.label)}: {len(c.series.y):,} values, "
             f"{c.axes.ylabel!r} against {c.axes.xlabel!r}"
             for c in plot.curves
         ]
         pictures = [f"rows {', '.join(map(str, plot.images[:_MOST]))} of the data set"] * bool(plot.images)
         pictures += ["first-layer weights"] * plot.shows_weights
-        size = f"{counted(len(plot.axes), 'panel')}, {counted(len(plot.pictures), 'picture')}"
+        size = counted(len(plot.axes), "panel") + f", {counted(len(plot.pictures), 'picture')}" * bool(
+            plot.pictures
+        )
         yield plot.at, "plot", [size, *series, *pictures]
     for (at, name), calls in groupby(trace.calls, lambda call: (call.at, call.function)):
         returned = [
@@ -131,7 +140,8 @@ def _output(work: Work) -> Iterator[Event]:
 
 def _estimator(stage: list[object]) -> str:
     """As scikit-learn shows it: with the settings that are not its defaults."""
-    return " ".join(repr(recipes.build(stage)).split())
+    with np.printoptions(legacy="1.25"):
+        return " ".join(repr(recipes.build(stage)).split())
 
 
 def _scores(model: Model, result: Result) -> str:

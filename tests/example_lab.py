@@ -1,0 +1,26 @@
+"""The guide's worked example, and notebooks made from its solution."""
+
+import types
+from pathlib import Path
+
+import engine
+
+from grader.labs.lab import Lab
+from grader.labs.solution import Solution
+from grader.workflows import rig
+
+LAB = Lab(Path(__file__).parents[1] / "docs/example", "diabetes")
+ANSWERS = {"pattern": "A level band. Mine is wide."}
+
+
+def notebook(*edits, seed=55, answers=ANSWERS, skips=()):
+    return Solution.of(LAB).edited(edits, "the test").seeded(seed).submitted(answers, skips).ipynb()
+
+
+def share_launcher(patch):
+    """Starting a launcher takes seconds, so rigs borrow the test run's."""
+    shared = engine.launcher()
+    borrowed = types.SimpleNamespace(
+        warm=shared.warm, scratch=shared.scratch, start=shared.start, close=lambda: None
+    )
+    patch.setattr(rig, "Launcher", lambda *_: borrowed)
