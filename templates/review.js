@@ -85,7 +85,8 @@ async function send(form, button) {
     await follow(`${form.dataset.search}&${body}`);
   } else {
     status.value = "Saving…";
-    await load(location.href, form, body);
+    // If saving fails, words stay to be sent again. A number must not, as it would pass for the mark.
+    await load(location.href, form, body).finally(() => form.querySelector("textarea") || form.reset());
     status.value = "Saved";
   }
   if (!("autosave" in form.dataset && form.contains(document.activeElement))) form.reset();

@@ -3,8 +3,9 @@
 import keyword
 import re
 import zlib
-from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from collections.abc import Collection
+from functools import lru_cache
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ _MOST_WORDS, _LONGEST_LINE = 8_000, 2_000
 _TOKEN = re.compile(r"\.?\w+(?:\(|=(?!=))?|\S")
 _AROUND_EQUALS = re.compile(r"\s*=\s*")
 _WORD = re.compile(r"\w+")
+_MULTIPLIER = np.uint32(0x9E3779B1)
 
 Prints = NDArray[np.uint32]
 # Lines as written, each with the words that it is compared by.
@@ -28,7 +30,7 @@ Text = list[tuple[str, list[str]]]
 def code(notebook: Notebook, lab: Collection[str]) -> Text:
     """Renaming variables, respacing and changing comments make no difference."""
     own = [line for name, line in sentences.code_lines(notebook).items() if name and name not in lab]
-    return [(line[:_LONGEST_LINE], list(_tokens(line[:_LONGEST_LINE]))) for line in own]
+    return [(line[:_LONGEST_LINE], _tokens(line[:_LONGEST_LINE])) for line in own]
 
 
 def answer(markdown: str | None, lab: Collection[str]) -> Text:
@@ -38,13 +40,13 @@ def answer(markdown: str | None, lab: Collection[str]) -> Text:
 
 
 def prints(text: Text, run: int) -> Prints:
-    return np.unique(np.array(_runs(text, run), dtype=np.uint32))
+    return np.unique(_runs(text, run))
 
 
 def beside(text: Text, other: Text, run: int) -> tuple[Line, ...]:
     """Marks the lines of which most words lie in a run that the other text has too."""
-    theirs = set(_runs(other, run))
-    shared = {at + i for at, each in enumerate(_runs(text, run)) if each in theirs for i in range(run)}
+    starts = np.flatnonzero(np.isin(_runs(text, run), _runs(other, run))).tolist()
+    shared = {start + at for start in starts for at in range(run)}
     lines, start = [], 0
     for line, words in text:
         lines.append((line, 2 * len(shared.intersection(range(start, start + len(words)))) > len(words)))
@@ -52,12 +54,21 @@ def beside(text: Text, other: Text, run: int) -> tuple[Line, ...]:
     return tuple(lines)
 
 
-def _tokens(line: str) -> Iterator[str]:
-    for token in _TOKEN.findall(_AROUND_EQUALS.sub("=", line).replace("'", '"')):
-        name = token.removesuffix("=")
-        yield token.replace(name, "_", 1) if name.isidentifier() and not keyword.iskeyword(name) else token
+def _tokens(line: str) -> list[str]:
+    return list(map(_nameless, _TOKEN.findall(_AROUND_EQUALS.sub("=", line).replace("'", '"'))))
 
 
-def _runs(text: Text, run: int) -> Sequence[int]:
-    words = list(islice((word for _, line in text for word in line), _MOST_WORDS))
-    return [zlib.crc32(" ".join(words[at : at + run]).encode()) for at in range(len(words) - run + 1)]
+@lru_cache(maxsize=4096)
+def _nameless(token: str) -> str:
+    name = token.removesuffix("=")
+    return token.replace(name, "_", 1) if name.isidentifier() and not keyword.iskeyword(name) else token
+
+
+def _runs(text: Text, run: int) -> Prints:
+    """A polynomial hash of each run of words, in order."""
+    words = islice(chain.from_iterable(line for _, line in text), _MOST_WORDS)
+    hashes = np.fromiter(map(zlib.crc32, map(str.encode, words)), np.uint32)
+    runs = np.zeros(max(0, len(hashes) - run + 1), np.uint32)
+    for at in range(run):
+        runs = runs * _MULTIPLIER + hashes[at : at + len(runs)]
+    return runs

@@ -12,7 +12,7 @@ from grader.report.text import number, printable
 
 # Where a spreadsheet could see a formula begin. In some locales it splits cells at semicolons or tabs.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*+[=+\-@＝＋－＠])""")
-_GUARD = re.compile(r"""(^|[;\t\r\n])'(?=[\s"]*+[=+\-@＝＋－＠])""")
+_GUARD = re.compile(r"""(^|[;\t\r\n])'+(?=[\s"']*+[=+\-@＝＋－＠])""")
 
 
 def grades_csv(results: Sequence[Result], briefing: Briefing) -> str:

@@ -57,8 +57,9 @@ class Desk:
                     read[student] = known
                 elif result := self.store.result(student):
                     read[student] = revision, self.alias(student), overlay.automatic(result)
+            if read != self._read:
+                self.results = dict(sorted(each[1:] for each in read.values()))
             self._read, self.briefing = read, self.store.graded_lab()
-            self.results = {alias: result for _, alias, result in sorted(read.values(), key=lambda r: r[1])}
 
     def alias(self, student: str) -> str:
         number = int(digest(self.briefing.name, student), 16)

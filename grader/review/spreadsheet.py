@@ -23,8 +23,8 @@ from grader.review.edits import LONGEST_TEXT, with_points
 
 _COLUMNS = ("student", "question", "answer", "points", "max_points", "comment", "so_far", "guide", "ref")
 _NEEDED = ("student", "question", "points", "comment", "ref")
-# The mark's version, and names for the row, the answer, and the points and comment that it went out with.
-_REF = re.compile(r"r(\d{1,12})-([0-9a-f]{6})-([0-9a-f]{6})-([0-9a-f]{6})")
+# The mark's version, and names for what the row went out with.
+_REF = re.compile(r"r(?P<version>\d{1,12})-(?P<key>\w+)-(?P<answer>\w+)-(?P<points>\w+)-(?P<note>\w+)")
 # A spreadsheet's cell holds 32,767 characters.
 _LONGEST_CELL = 20_000
 _LISTED = 10
@@ -45,7 +45,7 @@ def written(desk: Desk, questions: Collection[str], names: bool) -> tuple[bytes,
         guide = f"{brief.prompt}\n\nMarking guide:\n{brief.guide}"
         for at, answer in enumerate(desk.answers(brief.id)):
             points, note = _cells(answer, comments)
-            ref = f"r{answer.entry.version}-{_name(answer.key)}-{_answer_name(answer)}-{_name(points, note)}"
+            went_out = _name(answer.key), _answer_name(answer), _name(points), _name(note)
             row = (
                 answer.key.student if names else answer.alias,
                 brief.id,
@@ -55,7 +55,7 @@ def written(desk: Desk, questions: Collection[str], names: bool) -> tuple[bytes,
                 answer.mark.note,
                 _so_far(answer, comments),
                 "" if at else guide,
-                ref,
+                "-".join([f"r{answer.entry.version}", *went_out]),
             )
             writer.writerow(map(as_text, row))
             count += 1
@@ -78,10 +78,16 @@ def read(desk: Desk, file: Path, overwrite: bool) -> Reading:
     return Reading(changes, len(sheet.rows) - len(changes))
 
 
+def author(file: Path) -> str:
+    """How the history names a sheet."""
+    return f"the sheet {printable(file.name)}"
+
+
 class _Reader:
     def __init__(self, desk: Desk, sheet: sheets.Sheet, overwrite: bool) -> None:
         self._sheet, self._overwrite, self._comments = sheet, overwrite, desk.comments()
         self._at = {name: sheet.column(name) for name in _NEEDED}
+        self._most_at, self._author = sheet.find("max_points"), author(sheet.file)
         self._answers = {
             (_plain(who).casefold(), _plain(brief.id).casefold()): answer
             for brief in desk.briefing.questions
@@ -92,37 +98,47 @@ class _Reader:
 
     def changes(self, row: sheets.Row) -> list[Change]:
         answer, ref = self._subject(row)
-        points, most = self._sheet.number(row, self._at["points"]), answer.question.max_points
-        if points is not None and not 0 <= (points := round(points, 2)) <= round(most, 2):
-            raise self._sheet.error(row, f"{number(points)} points is not between 0 and {number(most)}.")
-        note = from_text(row[self._at["comment"]]).replace("\r\n", "\n")
-        if len(note) > LONGEST_TEXT:
-            raise self._sheet.error(row, f"the comment is longer than {LONGEST_TEXT:,} characters.")
+        points, note = self._points(row, answer.question.max_points), self._note(row)
         held_points, held_note = _cells(answer, self._comments)
-        said = _name(points, _plain(note))
-        if said == ref[4] or (_plain(note) == held_note and points in (None, held_points)):
+        # A cell that is as it went out has no say, unless it takes back an earlier import of this sheet.
+        again = answer.entry.author == self._author
+        new_points = points not in (None, held_points) and (again or _name(points) != ref["points"])
+        new_note = _plain(note) != held_note and (again or _name(_plain(note)) != ref["note"])
+        if not (new_points or new_note):
             return []
-        if ref[3] != _answer_name(answer):
-            raise self._sheet.error(
-                row, "the answer has changed since the export. Delete the row, and mark it anew."
-            )
-        if int(ref[1]) != answer.entry.version and not self._overwrite:
+        if ref["answer"] != _answer_name(answer):
+            problem = "the answer has changed since the export. Delete the row, and mark the new answer."
+            raise self._sheet.error(row, problem)
+        if int(ref["version"]) != answer.entry.version and not self._overwrite:
             raise self._sheet.error(
                 row,
                 f"{answer.entry.author or 'somebody'} has changed this mark since the export. "
-                "Delete the row to keep theirs, or add --overwrite.",
+                "Delete the row to keep that, or add --overwrite.",
             )
-        mark = replace(answer.mark, note=note)
-        if points not in (None, held_points):
+        mark = replace(answer.mark, note=note) if new_note else answer.mark
+        if new_points:
             mark = replace(with_points(mark, points or 0, self._comments), answer=answer.question.answer)
         return [Change(answer.key, mark, answer.entry.version)]
+
+    def _points(self, row: sheets.Row, most: float) -> float | None:
+        points = self._sheet.number(row, self._at["points"])
+        if points is not None and not 0 <= (points := round(points, 2)) <= round(most, 2):
+            raise self._sheet.error(row, f"{number(points)} points is not between 0 and {number(most)}.")
+        if self._most_at is not None and self._sheet.number(row, self._most_at) not in (None, round(most, 2)):
+            raise self._sheet.error(row, f"max_points is {number(most)} here. The mark goes under points.")
+        return points
+
+    def _note(self, row: sheets.Row) -> str:
+        if len(note := from_text(row[self._at["comment"]]).replace("\r\n", "\n")) > LONGEST_TEXT:
+            raise self._sheet.error(row, f"the comment is longer than {LONGEST_TEXT:,} characters.")
+        return note
 
     def _subject(self, row: sheets.Row) -> tuple[Answer, re.Match[str]]:
         who, question = (from_text(row[self._at[name]]) for name in ("student", "question"))
         if (answer := self._answers.get((_plain(who).casefold(), _plain(question).casefold()))) is None:
             raise self._sheet.error(row, f"no graded student {who[:80]!r} has a question {question[:40]!r}.")
         ref = _REF.fullmatch(row[self._at["ref"]].lower())
-        if ref is None or ref[2] != _name(answer.key):
+        if ref is None or ref["key"] != _name(answer.key):
             problem = (
                 "its ref is not this student's and question's. Was it edited, or one column sorted alone?"
             )
@@ -135,7 +151,9 @@ class _Reader:
 def _cells(answer: Answer, comments: Mapping[str, Comment]) -> tuple[float | None, str]:
     """The points and comment as they are compared. A stale mark's points are left for a person to fill in."""
     points = overlay.points_of(answer.mark, comments, answer.question.max_points)
-    return None if points is None or answer.state == "stale" else round(points, 2), _plain(answer.mark.note)
+    return None if points is None or answer.state == "stale" else round(float(points), 2), _plain(
+        answer.mark.note
+    )
 
 
 def _so_far(answer: Answer, comments: Mapping[str, Comment]) -> str:
@@ -155,5 +173,5 @@ def _answer_name(answer: Answer) -> str:
     return words_of(answer.question.answer)[:6]
 
 
-def _name(*values: object) -> str:
-    return digest(*(float(each) if isinstance(each, int) else each for each in values))[:6]
+def _name(value: object) -> str:
+    return digest(value)[:6]

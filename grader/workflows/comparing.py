@@ -25,7 +25,7 @@ SHOWN = 20
 _LEAST_CODE, _LEAST_ANSWERS = 80, 20
 _MOST_LINES = 200
 # Change it when prints are made differently.
-_METHOD = 1
+_METHOD = 2
 
 
 class _Kept(Struct):

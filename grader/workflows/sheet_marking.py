@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from grader.errors import UserError
 from grader.report.standing import undecided
-from grader.report.text import printable
 from grader.review import spreadsheet
 from grader.review.desk import Desk
 from grader.store import files
@@ -41,5 +40,5 @@ def export(store: Store, file: Path, questions: Sequence[str], names: bool) -> i
 def take_in(store: Store, file: Path, overwrite: bool) -> Imported:
     desk = Desk(store)
     reading = spreadsheet.read(desk, file, overwrite)
-    desk.book.write(reading.changes, f"the sheet {printable(file.name)}")
+    desk.book.write(reading.changes, spreadsheet.author(file))
     return Imported(len(reading.changes), reading.unchanged, sum(map(undecided, republish(store))))

@@ -1,6 +1,6 @@
 import pytest
 from browser import executable
-from report_samples import briefing, class_full_of, markup, page_full_of, result, ungraded_full_of
+from report_samples import briefing, class_full_of, markup, page_full_of, result, ungraded, ungraded_full_of
 
 from grader.records.briefing import TaskBrief
 from grader.report.overview import class_page
@@ -89,3 +89,13 @@ def test_without_a_browser_tests_skip_unless_one_is_required(monkeypatch, tmp_pa
     with pytest.raises((pytest.skip.Exception, pytest.fail.Exception), match="on PATH") as stopped:
         executable()
     assert stopped.type is outcome.Exception
+
+
+def test_the_class_can_be_sorted_and_searched(show):
+    students = [result(student="Ann", points=10), ungraded(student="Bo"), result(student="Zoë", points=9)]
+    page = show(class_page(students, briefing())).page
+    names = page.locator(".students tbody th:visible")
+    page.click("button:has-text('Total')")
+    assert names.all_inner_texts() == ["Bo", "Zoë", "Ann"]
+    page.fill("input", "zoe")
+    assert names.all_inner_texts() == ["Zoë"]

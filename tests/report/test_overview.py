@@ -40,3 +40,17 @@ def test_stand_in_data_is_declared():
     assert "Stand-in data" in page(result(), result(stand_in_data=True)).text
     assert "Stand-in data" in page(stand_in_data=True).text
     assert "Stand-in data" not in page(result()).text
+
+
+def test_scores_and_pass_rates_count_graded_students():
+    text = page(result(), result(), result(task(check(points=0, status="failed"))), ungraded()).text
+    assert "3 automatic points. 1 0–10% 0 10–20%" in text and "2 90–100%" in text
+    assert "Searches 66%" in text
+
+
+def test_one_mistake_with_different_numbers_is_counted_together_and_linked():
+    messages = ["Cell 3 prints 0.5.", "It is too deep.", "Cell 14 prints 0.25."]
+    failed = [check(points=0, status="failed", message=each) for each in messages]
+    shown = page(*(result(task(each), student=f"s{at}") for at, each in enumerate(failed)))
+    assert "2× TODO 1: Searches Cell 3 prints 0.5. See s0, s2 1× TODO 1" in shown.text
+    assert "students/s2/report.html#check-todo1-search" in shown.values("href")

@@ -1,0 +1,110 @@
+"""Times the class page and `grade review` with a large class: python -m benchmarks.marking"""
+
+import os
+import random
+import re
+import shutil
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from unittest import mock
+
+import cyclopts
+from msgspec.structs import replace
+from playwright.sync_api import sync_playwright
+
+from grader.labs.lab import locate
+from grader.marks.book import Book, Change
+from grader.marks.decisions import Key, Mark
+from grader.records.notebook import Notebook
+from grader.store import files
+from grader.store.folder import Cells, Store
+from grader.workflows import demo, grading
+from grader.workflows.publishing import Press
+from grader.workflows.republishing import republish
+from grader.workflows.reviewing import serving
+
+# From the key press until the frame that shows another answer.
+_NEXT_ANSWER = """() => new Promise((done) => {
+  const [start, before] = [performance.now(), document.getElementById("answer")];
+  new MutationObserver((_, observer) => {
+    if (before.isConnected) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+  }).observe(document.body, { childList: true, subtree: true });
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+})"""
+
+
+def main(*, students: int = 1000, graded: Path | None = None) -> None:
+    """Time the class page and the next answer.
+
+    Args:
+        graded: A graded folder whose students are multiplied. By default, the demo's.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        small = (
+            Store(graded) if graded else demo.demo(locate(), Path(folder, "demo"), grading.Options()).store
+        )
+        store = _multiplied(small, Store(Path(folder, "large")), students)
+        print(f"The machine's load is {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
+        for what in ("the first time", "again"):
+            began = time.perf_counter()
+            republish(store)
+            print(f"Class page of {students} students, {what}: {time.perf_counter() - began:.1f} s")
+        times = sorted(_next_answers(store))
+        print(
+            f"Next answer, while reports are being rewritten: median {statistics.median(times):.0f} ms, "
+            f"95th percentile {times[int(0.95 * len(times))]:.0f} ms, slowest {times[-1]:.0f} ms"
+        )
+
+
+def _multiplied(small: Store, large: Store, count: int) -> Store:
+    """Each copy has code and answers of its own, and nine in ten are marked. Its report is a stub."""
+    rng, models = random.Random(0), [each for each in small.results() if each.status == "graded"]
+    stored = [small.cells(each) for each in models]
+    words = [word for each in models for q in each.questions for word in (q.answer or "").split()]
+    large.save_briefing(small.graded_lab())
+    changes = []
+    with mock.patch("os.fsync"), mock.patch("grader.report.student.student_page", return_value=""):
+        for number in range(count):
+            model, cells, name = models[number % len(models)], stored[number % len(models)], f"s{number:04}"
+            assert cells
+            questions = [replace(each, answer=" ".join(rng.choices(words, k=80))) for each in model.questions]
+            own = [
+                replace(cell, source=re.sub(r"\d+", lambda _: str(rng.randrange(100)), cell.source))
+                for cell in cells.handed_in.cells
+            ]
+            packed = files.pack(Cells(Notebook(tuple(own)), cells.executed))
+            large.save(replace(model, student=name, questions=tuple(questions)), packed)
+            if number % 10:
+                changes += [
+                    Change(Key("mark", name, q.id), Mark(base=2, answer=q.answer), 0) for q in questions
+                ]
+        Book(large.marks).write(changes)
+        press = Press(large)
+        for result in large.results():
+            press.report(result)
+    return large
+
+
+def _next_answers(store: Store) -> list[float]:
+    """Marks ten answers to each question, at a quick marker's pace."""
+    times = []
+    with serving(store) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page()
+        for question in store.graded_lab().questions:
+            page.goto(address.replace("/?", f"/questions/{question.id}?"))
+            for _ in range(min(10, len(store.students()) // 10 - 1)):
+                page.keyboard.press("1")
+                page.wait_for_selector("#state.marked")
+                page.wait_for_timeout(300)
+                times.append(page.evaluate(_NEXT_ANSWER))
+        browser.close()
+    return times
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)
