@@ -60,7 +60,7 @@ def _present(sheet: Sheet, *headers: str) -> list[int]:
 
 
 def _assignment(sheet: Sheet, named: str | None, lab: Briefing) -> int:
-    """The column that was named, or the only one, or the only empty one that is called after the lab."""
+    """Unless it is named, it needs two of three signs: called after the lab, empty, and the only one."""
     every = {
         at: found for at, cell in enumerate(sheet.header.cells) if (found := _ASSIGNMENT.fullmatch(cell))
     }
@@ -70,16 +70,15 @@ def _assignment(sheet: Sheet, named: str | None, lab: Briefing) -> int:
         )
     if named:
         fitting = [at for at, found in every.items() if plain(named) in map(plain, found.group(0, 1, 2))]
-    elif len(every) == 1:
-        fitting = list(every)
     else:
         user = sheet.column("ID")
-        fitting = [
-            at
-            for at, found in every.items()
-            if any(_words(name) in _words(found[1]) for name in (lab.name, lab.title))
-            and not any(row[user] and any(map(str.isdigit, row[at])) for row in sheet.rows)
-        ]
+        students = [row for row in sheet.rows if row[user].isdigit()]
+        fitting = []
+        for at, found in every.items():
+            namesake = any(_words(name) in _words(found[1]) for name in (lab.name, lab.title))
+            empty = not any(letter.isdigit() for row in students for letter in row[at])
+            if namesake + empty + (len(every) == 1) >= 2:
+                fitting.append(at)
     if len(fitting) != 1:
         choices = [f'  --column "{found[0]}"' for found in every.values()]
         raise UserError("\n".join([f"Which assignment in {sheet.file} is this lab? Add one of:", *choices]))

@@ -68,6 +68,12 @@ def test_a_column_with_grades_is_never_chosen_unasked(course, column):
     assert course.sheet() == GRADEBOOK.format("70.00", "", "2.00")
 
 
+def test_the_only_assignment_may_be_another_one(course):
+    course.download({"a_71_901_lab.ipynb": 3})
+    sheet = "Student,ID,Section,Quiz (5)\nPoints Possible,,,10\nA,71,X,9\n"
+    assert '--column "Quiz (5)"' in course.refusal("canvas", sheet)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
