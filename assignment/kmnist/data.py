@@ -1,12 +1,7 @@
 """The K-MNIST training set, under the course's file names or the official ones."""
 
-import math
-import struct
-
-import numpy as np
-from numpy.typing import NDArray
-
 from grader.errors import UserError
+from grader.labs import idx
 from grader.labs.recipe import Data, DataFile
 from grader.records.dataset import Dataset
 
@@ -31,12 +26,10 @@ FILES = (
 
 
 def prepare(files: dict[str, bytes]) -> Data:
-    images, labels = _from_idx(IMAGES, files[IMAGES], SHAPE), _from_idx(LABELS, files[LABELS], ())
-    if len(images) != len(labels):
-        raise UserError(f"The data has {len(images):,} images but {len(labels):,} labels.")
+    images, labels = idx.labelled_images(files, IMAGES, LABELS, SHAPE)
     if len(images) < FEWEST:
         raise UserError(f"The data has {len(images):,} images, and the lab needs at least {FEWEST:,}.")
-    dataset = Dataset(images.reshape(len(images), -1), labels, SHAPE)
+    dataset = Dataset(images, labels, SHAPE)
     return Data(dataset, {f"data/{name}.gz": content for name, content in files.items()})
 
 
@@ -45,20 +38,4 @@ def stand_in() -> dict[str, bytes]:
     from .glyphs import draw  # type: ignore[import-not-found, unused-ignore]
 
     images, labels = draw(FEWEST, seed=0)
-    return {
-        IMAGES: _header((FEWEST, *SHAPE)) + images.tobytes(),
-        LABELS: _header((FEWEST,)) + labels.tobytes(),
-    }
-
-
-def _header(shape: tuple[int, ...]) -> bytes:
-    return struct.pack(f">HBB{len(shape)}I", 0, 8, len(shape), *shape)
-
-
-def _from_idx(name: str, content: bytes, row: tuple[int, ...]) -> NDArray[np.uint8]:
-    shape = (int.from_bytes(content[4:8]), *row)
-    header = _header(shape)
-    if not content.startswith(header) or len(content) != len(header) + math.prod(shape):
-        what = "28 × 28 images" if row else "labels"
-        raise UserError(f"The data file {name} is not a whole IDX file of {what}. Get it again.")
-    return np.frombuffer(content, np.uint8, offset=len(header)).reshape(shape)
+    return {IMAGES: idx.write(images.reshape(-1, *SHAPE)), LABELS: idx.write(labels)}

@@ -1,7 +1,8 @@
 """A lab's data.py: which files it needs, and how they become a data set.
 
 It defines `prepare(files) -> Data`. `files` holds each of its optional `FILES`, unzipped, under its first
-name. It may also define `stand_in()`, which makes up such files for demos and tests.
+name, or else each of `OTHER_FILES`, the same data in another format. It may also define `stand_in()`, which
+makes up such files for demos and tests.
 """
 
 import gzip
@@ -67,6 +68,7 @@ class Recipe:
         with self._blamed():
             self._module = importlib.import_module(f"{name}.data")
         self.files: tuple[DataFile, ...] = tuple(getattr(self._module, "FILES", ()))
+        self.other_files: tuple[DataFile, ...] = tuple(getattr(self._module, "OTHER_FILES", ()))
         self.has_stand_in = hasattr(self._module, "stand_in")
 
     def prepare(self, found: Mapping[str, bytes]) -> Data:
@@ -83,12 +85,13 @@ class Recipe:
 
     def for_students(self, data: Data, found: Mapping[str, bytes]) -> Dataset:
         """The data set without its withheld labels. If it may hold any, the recipe has to say which."""
-        if data.withheld is None:
+        if data.withheld is None and not data.dataset.hidden:
             given = {_unzipped(name, content) for name, content in data.files.items()}
             if own := [name for name, content in found.items() if _unzipped(name, content) not in given]:
                 raise UserError(
-                    f"{self._file} reads {own[0]}, which notebooks don't get as it is, so a handout could give "
-                    "labels away. Return Data(..., withheld=ROWS) with the rows whose labels are secret, or ()."
+                    f"{self._file} reads {own[0]}, which notebooks don't get as it is, so a handout could "
+                    "give labels away. Return Data(..., withheld=ROWS) with the rows whose labels are "
+                    "secret, or ()."
                 )
         labels = data.dataset.labels.copy()
         labels[list(() if data.withheld is None else data.withheld)] = 0

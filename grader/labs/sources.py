@@ -41,7 +41,8 @@ def obtain(recipe: Recipe, named: Path | None, nearby: Sequence[Path], downloads
 
 def data_files(recipe: Recipe, folder: Path) -> list[Path]:
     """Those of the lab's files that are in this folder."""
-    return [path for file in recipe.files if folder.is_dir() and (path := _find(file, folder))]
+    known = (*recipe.files, *recipe.other_files)
+    return [path for file in known if folder.is_dir() and (path := _find(file, folder))]
 
 
 def _find(file: DataFile, folder: Path) -> Path | None:
@@ -52,7 +53,10 @@ def _find(file: DataFile, folder: Path) -> Path | None:
 
 def _read(recipe: Recipe, folder: Path) -> Source:
     files = {}
-    for file in recipe.files:
+    whole = [
+        each for each in (recipe.files, recipe.other_files) if each and all(_find(f, folder) for f in each)
+    ]
+    for file in next(iter(whole), recipe.files):
         if (path := _find(file, folder)) is None:
             raise UserError(f"{folder} has no {file.names[0]}. {_advice(recipe)}")
         if path.stat().st_size > MAX_BYTES:
@@ -86,4 +90,6 @@ def _advice(recipe: Recipe) -> str:
         f"  {' or '.join(file.names)}" + (f"\n    from {file.url}" if file.url else "")
         for file in recipe.files
     ]
+    if recipe.other_files:
+        lines += ["or else:", *(f"  {' or '.join(file.names)}" for file in recipe.other_files)]
     return "\n".join(["Put these files, with or without .gz, in a folder and pass it as --data:", *lines])

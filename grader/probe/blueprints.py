@@ -23,8 +23,10 @@ def describe(model: Any) -> Blueprint:
 
 
 def _layers(model: Any) -> Iterator[Part]:
-    # A functional model may also apply plain operations, such as `keras.ops.relu`.
-    for each in getattr(model, "operations", None) or model.layers:
+    # A functional model may apply one layer twice, and plain operations such as `keras.ops.relu`.
+    nodes = getattr(model, "_nodes_by_depth", {})
+    applied = [node.operation for depth in sorted(nodes, reverse=True) for node in nodes[depth]]
+    for each in applied or model.layers:
         yield from _layers(each) if hasattr(each, "layers") else [_part(each)]
 
 
@@ -52,8 +54,8 @@ def _settings(config: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, S
             yield prefix + name, value.item() if hasattr(value, "item") else value  # type: ignore[union-attr]
 
 
-def _rates(optimizer: Any) -> dict[int, float]:
+def _rates(optimizer: Any) -> tuple[tuple[int, float], ...]:
     rate = optimizer._learning_rate
     with contextlib.suppress(Exception):
-        return {step: float(rate(step) if callable(rate) else rate) for step in _STEPS}
-    return {}
+        return tuple((step, float(rate(step) if callable(rate) else rate)) for step in _STEPS)
+    return ()

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import math
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from typing import Any
 import jax
 import keras
 import numpy as np
-from keras.src.backend.jax.trainer import JAXEpochIterator, JAXTrainer
+from keras.src.backend.jax.trainer import JAXEpochIterator, Trainer
 
 from grader.probe import blueprints
 from grader.probe.batches import Batches
@@ -22,6 +23,7 @@ from grader.protocol.messages import Built, Read, Trained
 from grader.records.networks import Curves, Progress
 
 Original = Callable[..., Any]
+_ACCURACIES = ("categorical_accuracy", "sparse_categorical_accuracy")
 
 
 @dataclass
@@ -51,12 +53,13 @@ class Networks:
         for name in ("compile", "__call__"):
             owner = next(each for each in keras.Model.__mro__ if name in vars(each))
             wrap(owner, name, self._change if name == "compile" else self._call)
-        wrap(JAXTrainer, "fit", self._fit)
-        wrap(JAXTrainer, "train_on_batch", self._train_on_batch)
+        wrap(Trainer, "fit", self._fit)
+        wrap(Trainer, "train_on_batch", self._train_on_batch)
         for name in ("evaluate", "test_on_batch", "predict", "predict_on_batch"):
-            wrap(JAXTrainer, name, functools.partial(self._use, name))
+            wrap(Trainer, name, functools.partial(self._use, name))
         wrap(JAXEpochIterator, "_get_iterator", self._tap)
         wrap(keras.callbacks.CallbackList, "on_train_batch_end", self._step)
+        wrap(keras.utils.Progbar, "update", _finished_only)
 
     def flush(self) -> None:
         changed, loops, self._changed, self._loops = self._changed, self._loops, {}, {}
@@ -103,7 +106,7 @@ class Networks:
         __tracebackhide__ = True
         if lesson := self._fitting:
             lesson.logs.append(dict(logs or {}))
-            self._steps[self._name(lesson.model)] += 1
+            self._steps[self._name(lesson.model)] += lesson.model.steps_per_execution
         return original(callbacks, batch, logs)
 
     def _train_on_batch(
@@ -122,11 +125,12 @@ class Networks:
 
     def _report(self, lesson: _Lesson, history: dict[str, Any]) -> None:
         if lesson.logs and len(packed := lesson.batches.packed()) == 2:
+            by_step = {name: [each.get(name) for each in lesson.logs] for name in lesson.logs[0]}
             progress = Progress(
                 steps=len(lesson.logs),
                 batch_size=max(lesson.batches.sizes.items(), key=lambda each: (each[1], each[0]))[0],
-                by_epoch=_curves(history),
-                by_step=_curves({name: [each.get(name) for each in lesson.logs] for name in lesson.logs[0]}),
+                by_epoch=_curves(_renamed(lesson.model, history)),
+                by_step=_curves(_renamed(lesson.model, by_step)),
             )
             name = self._name(lesson.model)
             claim = Trained(
@@ -194,6 +198,12 @@ class Networks:
         return tapped(original(epoch))
 
 
+def _finished_only(original: Original, bar: Any, *args: Any, **kwargs: Any) -> Any:
+    """A progress bar that is redrawn by the clock would differ in each run, and crowd out other output."""
+    bar.interval = math.inf
+    return original(bar, *args, **kwargs)
+
+
 def _unstacked(data: Any) -> list[Any]:
     """With `steps_per_execution`, batches come stacked, except for a list of the last few."""
     if isinstance(data, list):
@@ -203,7 +213,14 @@ def _unstacked(data: Any) -> list[Any]:
 
 
 def _metrics(model: Any) -> dict[str, Any]:
-    return dict(model.get_metrics_result())
+    return _renamed(model, model.get_metrics_result())
+
+
+def _renamed(model: Any, values: dict[str, Any]) -> dict[str, Any]:
+    """Calls the accuracy "accuracy", whatever the notebook named it."""
+    metrics = [each for metric in model.metrics for each in getattr(metric, "metrics", None) or [metric]]
+    kinds = {each.name: getattr(getattr(each, "_fn", None), "__name__", "") for each in metrics}
+    return {"accuracy" if kinds.get(name) in _ACCURACIES else name: each for name, each in values.items()}
 
 
 def _curves(columns: dict[str, Any]) -> Curves:

@@ -23,7 +23,7 @@ class Blueprint(Struct, frozen=True, kw_only=True):
     optimizer: Part | None = None
     loss: Part | None = None
     # The learning rate at some steps, whatever kind of schedule gives it.
-    rates: dict[int, float] = {}
+    rates: tuple[tuple[int, float], ...] = ()
 
 
 class Progress(Struct, frozen=True, eq=False, kw_only=True):

@@ -1,36 +1,43 @@
 """A Keras model's layers, in a form that does not depend on how they were written."""
 
 import re
+from collections.abc import Mapping
+from itertools import takewhile
 
 from grader.records.networks import Blueprint, Part, Setting
 
-# These only bring rows into shape or to scale.
-_PLUMBING = ("InputLayer", "Flatten", "Reshape", "Identity", "Rescaling", "Normalization")
-_ACTIVATIONS = {
-    "relu",
-    "sigmoid",
-    "softmax",
-    "tanh",
-    "elu",
-    "gelu",
-    "silu",
-    "selu",
-    "leakyrelu",
-    "logsoftmax",
-}
+_RESHAPERS = ("InputLayer", "Flatten", "Reshape", "Identity", "Cast", "ExpandDims")
+# Before the first layer with weights, these only bring the rows to scale.
+_RESCALERS = ("Rescaling", "Normalization", "Lambda", "TrueDivide", "Divide", "Multiply")
+_ACTIVATIONS = ("relu", "sigmoid", "softmax", "tanh", "elu", "gelu", "silu", "selu", "leakyrelu")
 _MAIN = ("units", "filters", "rate", "pool_size")
 
 
 def plain(blueprint: Blueprint) -> list[Part]:
     """An activation that stands alone becomes the setting of the layer that it belongs to."""
     found: list[Part] = []
-    for part in blueprint.layers:
+    for part in blueprint.layers[len(_lead_in(blueprint)) :]:
         name = _activation(part)
         if name and (owner := _awaiting(found, name)) is not None:
             found[owner] = Part(found[owner].kind, found[owner].settings | {"activation": name})
-        elif part.kind not in _PLUMBING and name != "linear":
+        elif part.kind not in _RESHAPERS and name != "linear":
             found.append(part)
     return found
+
+
+def widths(blueprint: Blueprint) -> tuple[Setting, ...]:
+    """The units or filters of each layer that has any."""
+    return tuple(
+        part.settings[k] for part in blueprint.layers for k in ("units", "filters") if k in part.settings
+    )
+
+
+def rescalers(blueprint: Blueprint) -> list[str]:
+    return [kind for kind in _lead_in(blueprint) if kind in _RESCALERS]
+
+
+def _lead_in(blueprint: Blueprint) -> list[str]:
+    return list(takewhile((*_RESHAPERS, *_RESCALERS).__contains__, (part.kind for part in blueprint.layers)))
 
 
 def _activation(part: Part) -> str | None:
@@ -54,8 +61,8 @@ def _awaiting(layers: list[Part], activation: str) -> int | None:
     return None
 
 
-def outputs_probabilities(blueprint: Blueprint) -> bool:
-    return any(part.settings.get("activation") == "softmax" for part in plain(blueprint)[-1:])
+def last_activation(blueprint: Blueprint) -> Setting:
+    return next((part.settings.get("activation") for part in plain(blueprint)[-1:]), None)
 
 
 def takes_logits(blueprint: Blueprint) -> bool:
@@ -68,7 +75,7 @@ def loss_name(blueprint: Blueprint) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", kind).lower()
 
 
-def spelt(kind: str, settings: dict[str, Setting]) -> str:
-    main = [str(settings[name]) for name in _MAIN if name in settings][:1]
-    activation = [str(each) for each in [settings.get("activation")] if each not in (None, "linear")]
+def spelt(kind: str, settings: Mapping[str, object]) -> str:
+    main = [str(settings[name]).strip("()") for name in _MAIN if name in settings][:1]
+    activation = [each for each in [settings.get("activation")] if isinstance(each, str) and each != "linear"]
     return f"{kind}({', '.join([*main, *activation])})".replace("`", "")

@@ -8,7 +8,7 @@ import numpy as np
 
 from grader.records.codec import Array
 from grader.records.dataset import Rows
-from grader.records.networks import Blueprint
+from grader.records.networks import Blueprint, Setting
 from grader.records.trace import At, Reading, Trace, Training
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import layers
@@ -41,7 +41,7 @@ class Measure:
         """NaN if it was not measured."""
         if self.answers is not None and metric == "accuracy":
             return float(np.mean(self.answers == self.truth))
-        return next((value for name, value in self.metrics.items() if _is(name, metric)), np.nan)
+        return self.metrics.get(metric, np.nan)
 
     @cached_property
     def seen(self) -> float:
@@ -85,6 +85,14 @@ class Network:
     def batch_size(self) -> int:
         return max(self.trainings, key=lambda each: each.progress.steps).progress.batch_size
 
+    @property
+    def widths(self) -> tuple[Setting, ...]:
+        return layers.widths(self.blueprint)
+
+    @property
+    def diverged(self) -> bool:
+        return any(np.isnan(each[-1]) for each in self.curves("loss") if len(each))
+
     @cached_property
     def rows(self) -> Rows:
         tables = [self.attempt.trace.rows[each.rows] for each in self.trainings]
@@ -117,7 +125,7 @@ class Network:
         found = []
         for kind in ("by_epoch", "by_step"):
             tables = [getattr(each.progress, kind) for each in self.trainings]
-            parts = [values for table in tables for name, values in table.items() if _is(name, metric)]
+            parts = [table[metric] for table in tables if metric in table]
             found += [np.concatenate(parts)] if parts else []
         return found
 
@@ -143,19 +151,11 @@ def of(attempt: Attempt) -> list[Network]:
 
 def _source(trace: Trace, reading: Reading, networks: list[Network]) -> Network | None:
     """A model that is never trained has another's weights: it was loaded from a file, or wraps that one."""
-
-    def shape(blueprint: Blueprint) -> list[object]:
-        return [(part.kind, part.settings.get("units")) for part in layers.plain(blueprint)]
-
-    own = shape(trace.designs[reading.design].blueprint)
-    return next((n for n in reversed(networks) if n.at <= reading.at and shape(n.blueprint) == own), None)
-
-
-def _is(name: str, metric: str) -> bool:
-    return name == metric or (metric == "accuracy" and name in ("acc", *_ACCURACIES))
-
-
-_ACCURACIES = ("categorical_accuracy", "sparse_categorical_accuracy")
+    own = trace.designs[reading.design].blueprint
+    alike = [each for each in networks if each.at <= reading.at and each.widths == layers.widths(own)]
+    return max(
+        reversed(alike), key=lambda each: layers.plain(each.blueprint) == layers.plain(own), default=None
+    )
 
 
 def _joined(parts: list[Measure]) -> Measure:

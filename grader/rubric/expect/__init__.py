@@ -1,7 +1,7 @@
 """Ready-made checks, each of which yields findings."""
 
 from grader.rubric.expect.charts import captions_images, plots_class_counts, plots_confusions, plots_function
-from grader.rubric.expect.designs import compiled_with, has_layers, learns_at
+from grader.rubric.expect.designs import compiled_with, has_layers, initialised_with, learns_at
 from grader.rubric.expect.errors import prints_error
 from grader.rubric.expect.functions import computes
 from grader.rubric.expect.histories import marks_minimum, plots_history
@@ -13,18 +13,18 @@ from grader.rubric.expect.rows import sound_data, trains_on
 from grader.rubric.expect.scatter import plots_points, plots_predictions, plots_residuals
 from grader.rubric.expect.searches import compares, cross_validates, score_table
 from grader.rubric.expect.settings import carries, given_settings, seeded
-from grader.rubric.expect.submissions import submission_format, submission_score, submitted
+from grader.rubric.expect.submissions import submission_format, submission_score
 from grader.rubric.expect.training import (
-    accurate,
     caused,
+    is_scaled,
+    is_standardised,
     learns_from,
-    prints_accuracy,
+    prints_validation_accuracy,
     validates,
-    validation,
 )
+from grader.rubric.expect.values import prints_score, prints_value
 
 __all__ = [
-    "accurate",
     "captions_images",
     "carries",
     "caused",
@@ -34,6 +34,9 @@ __all__ = [
     "cross_validates",
     "given_settings",
     "has_layers",
+    "initialised_with",
+    "is_scaled",
+    "is_standardised",
     "learns_at",
     "learns_from",
     "marks_minimum",
@@ -48,12 +51,14 @@ __all__ = [
     "plots_points",
     "plots_predictions",
     "plots_residuals",
-    "prints_accuracy",
     "prints_all_scores",
     "prints_best_score",
     "prints_error",
     "prints_metric",
+    "prints_score",
     "prints_times",
+    "prints_validation_accuracy",
+    "prints_value",
     "prints_winner",
     "score_table",
     "searches_with",
@@ -62,8 +67,6 @@ __all__ = [
     "sound_data",
     "submission_format",
     "submission_score",
-    "submitted",
     "trains_on",
     "validates",
-    "validation",
 ]

@@ -8,11 +8,12 @@ import numpy as np
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.figures import Axes
-from grader.rubric.evidence.models import Result
-from grader.rubric.evidence.networks import Measure
+from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL, Model, Result
+from grader.rubric.evidence.networks import Measure, Network
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.plots import labelled
+from grader.rubric.expect.training import NO_VALIDATION
 from grader.rubric.findings import Findings, Right, Wrong
 from grader.rubric.words import counted
 
@@ -82,9 +83,14 @@ def captions_images(
                 "Reshape a row to its picture, and draw it with `imshow`.",
             )
         ]
-    cell, shown = plots[0].at.cell, [each for plot in plots for each in _captioned(work, plot)]
+    cell = plots[0].at.cell
+    captionings = [[each for plot in plots for each in _captioned(work, plot)], _announced(work, plots)]
     right = max(
-        ([reading.get(row) in numbers for row, numbers in shown if numbers] for reading in readings),
+        (
+            [each.get(row) in numbers for row, numbers in shown if numbers]
+            for each in readings
+            for shown in captionings
+        ),
         key=sum,
         default=[],
     )
@@ -117,6 +123,13 @@ def _captioned(work: Work, plot: Plot) -> Iterator[tuple[int, list[float]]]:
         yield from ((row, [numbers[i]] if one_each else numbers) for i, row in enumerate(rows))
 
 
+def _announced(work: Work, plots: list[Plot]) -> list[tuple[int, list[float]]]:
+    """A loop may print a line about each image that it draws."""
+    rows, places = [row for plot in plots for row in plot.images], {plot.at for plot in plots}
+    lines = [numbers for line in work.printed.lines if line.at in places and (numbers := _numbers(line.text))]
+    return list(zip(rows, lines, strict=True)) if len(rows) == len(lines) else []
+
+
 def _caption(axes: Axes) -> str:
     return " ".join([axes.title, axes.xlabel, axes.ylabel, *axes.texts])
 
@@ -125,8 +138,9 @@ def _numbers(text: str) -> list[float]:
     return [float(each) for each in _WHOLE.findall(text)]
 
 
-def plots_confusions(work: Work, results: Sequence[Measure | Result]) -> Findings:
-    """The confusion matrix of one of these results on rows that its model was not trained on."""
+def plots_confusions(work: Work, trained: Network | Model) -> Findings:
+    """Its confusion matrix on rows that it was not trained on."""
+    results: Sequence[Measure | Result] = trained.results
     drawn = [(plot, each.pixels) for plot in work.plots for each in plot.pictures if each.pixels is not None]
     answered = sorted((each for each in results if each.answers is not None), key=lambda each: each.seen)
     for result in answered:
@@ -134,11 +148,17 @@ def plots_confusions(work: Work, results: Sequence[Measure | Result]) -> Finding
             if not any(_shows(pixels, form) for form in _forms(work, result)):
                 continue
             cell, size = plot.at.cell, f"{len(result.rows):,}"
-            if result.seen <= 0.02:
+            if result.seen <= HARDLY_ANY:
                 return [Right(f"Cell {cell} shows the confusions on {size} validation rows.", cell=cell)]
-            message = f"The matrix of cell {cell} is of {size} rows, {result.seen:.0%} of them training rows."
+            share = (
+                "training rows"
+                if result.seen >= NEARLY_ALL
+                else f"rows, {result.seen:.0%} of them trained on"
+            )
+            message = f"The confusion matrix of cell {cell} counts {size} {share}."
             advice = "A model makes few mistakes on rows that it has learnt. Predict the validation rows."
-            once = ("network", "validation") if all(each.seen > 0.02 for each in results) else None
+            unvalidated = isinstance(trained, Network) and not any(m.held_out for m in trained.measures)
+            once = NO_VALIDATION if unvalidated else None
             return [
                 Wrong(
                     message, advice, cell=cell, found="training rows", expected="validation rows", once=once

@@ -10,7 +10,7 @@ from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Curve
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.plots import labelled
-from grader.rubric.expect.training import CAUSE, excuse
+from grader.rubric.expect.training import NO_VALIDATION, excuse
 from grader.rubric.findings import Findings, Right, Wrong
 
 Metric = Literal["loss", "accuracy"]
@@ -28,60 +28,47 @@ def history_curves(work: Work, network: Network, metric: Metric, split: Split) -
 
 
 def plots_history(work: Work, network: Network, metric: Metric, split: Split) -> Findings:
+    """A curve of this metric, which its legend does not pass off as the other split's."""
     other: Split = "validation" if split == "training" else "training"
     curves, others = (history_curves(work, network, metric, each) for each in (split, other))
     # One curve cannot be both, though a smoothed one may pass for either.
     curves = [each for each in curves if split == "validation" or others != [each] or _says(each) == split]
-    cell = (
-        (curves or others)[0].plot.at.cell
-        if curves or others
-        else work.plots[0].at.cell
-        if work.plots
-        else None
-    )
-    if right := [each for each in curves if _says(each) != other]:
-        yield Right(f"Cell {cell} plots the {split} {metric}.", cell=cell)
-        yield from labelled(right)
-    elif curves:
-        message = f"Cell {cell} plots the {split} {metric}, but labels it as {other}."
-        yield Wrong(
-            message, "Check which curve goes with which label.", cell=cell, cost=0.5, once=("swapped", cell)
-        )
-    elif _diverged(network) and work.plots:
-        yield Wrong(
-            f"The network's loss is NaN, so cell {cell} has nothing to show.", cell=cell, once=excuse(work)
-        )
-    elif split == "validation" and not any(
-        each.held_out and each.at <= network.at for each in network.measures
-    ):
-        message = f"There is no {metric} on validation rows to plot."
-        yield Wrong(
-            message,
-            "Validate while you train.",
-            cell=cell,
-            once=(CAUSE, "validation") if work.plots else None,
-        )
-    elif source := next(
-        (n for n in work.run.networks if n is not network and history_curves(work, n, metric, split)), None
-    ):
-        message = (
-            f"The {split} {metric} that is plotted here belongs to the network of cell {source.at.cell}."
-        )
+    if not curves:
+        return [_unplotted(work, network, metric, split)]
+    right = [each for each in curves if _says(each) != other]
+    cell = (right or curves)[0].plot.at.cell
+    if right:
+        return [Right(f"Cell {cell} plots the {split} {metric}.", cell=cell), *labelled(right)]
+    message, once = f"Cell {cell} plots the {split} {metric}, but labels it as {other}.", ("swapped", cell)
+    return [Wrong(message, "Check which curve goes with which label.", cell=cell, cost=0.5, once=once)]
+
+
+def _unplotted(work: Work, network: Network, metric: Metric, split: Split) -> Wrong:
+    what = f"{split} {metric} of the network of cell {network.at.cell}"
+    if not work.plots:
+        return Wrong(f"No figure shows the {what}.", "`fit` returns it in its history.")
+    cell = work.plots[0].at.cell
+    if network.diverged or not len(network.rows):
+        return Wrong(f"There is no {what} to show, as its training failed.", cell=cell, once=excuse(work))
+    if split == "validation" and not any(m.held_out and m.at <= network.at for m in network.measures):
+        message = f"The network of cell {network.at.cell} has no {metric} on validation rows to plot."
+        return Wrong(message, "Validate while you train.", cell=cell, once=NO_VALIDATION)
+    earlier = [each for each in work.run.networks if each.at < network.at]
+    if stale := next((each for each in earlier if history_curves(work, each, metric, split)), None):
+        message = f"Cell {cell} plots the {split} {metric} of cell {stale.at.cell}, but not this network's."
         advice = "Keep the history of each network under a name of its own."
-        yield Wrong(message, advice, cell=cell, once=("history", source.at, network.at))
-    else:
-        yield Wrong(
-            f"No figure shows the network's {split} {metric}.", "`fit` returns it in its history.", cell=cell
-        )
+        return Wrong(message, advice, cell=cell, once=("history", network.at, cell))
+    advice = "Record it while the network trains, and check what each curve is drawn from."
+    return Wrong(f"No curve shows the {what}.", advice, cell=cell, once=(what, cell))
 
 
 def marks_minimum(work: Work, network: Network) -> Findings:
     """A point, a line or a note stands at the lowest point of the plotted validation loss."""
     curves = history_curves(work, network, "loss", "validation")
     if not curves:
-        # The curve's own check charges for whatever kept it from being drawn.
-        marked = [axes for plot in work.plots for axes in plot.axes if axes.marks or len(axes.series) > 2]
-        once = excuse(work) if marked else None
+        # Whatever kept the curve from being drawn is charged once.
+        marked = any(any(_marks(each)) for each in work.curves) or network.diverged
+        once = _unplotted(work, network, "loss", "validation").once if marked else None
         return [Wrong("There is no curve of the validation loss to mark.", once=once)]
     for curve in curves:
         x, y, cell = curve.series.x, curve.series.y, curve.plot.at.cell
@@ -110,7 +97,7 @@ def _marks(curve: Curve) -> Iterator[tuple[float, float]]:
     """Points and upright lines by their place, and level lines as (NaN, height)."""
     yield from curve.axes.marks
     for each in curve.axes.series:
-        if each is not curve.series and len(each.x) <= 2:
+        if each is not curve.series and len(each.x) <= 2 and np.isfinite(each.y[0]):
             level = each.kind == "line" and np.ptp(each.x) > 0
             if not level or np.ptp(each.y) == 0:
                 yield np.nan if level else float(each.x[0]), float(each.y[0])
@@ -119,10 +106,6 @@ def _marks(curve: Curve) -> Iterator[tuple[float, float]]:
 def _says(curve: Curve) -> Split | None:
     label = curve.series.label.lower()
     return "validation" if label.startswith("val") or curve.split == "test" else curve.split
-
-
-def _diverged(network: Network) -> bool:
-    return any(np.isnan(each[-1]) for each in network.curves("loss") if len(each))
 
 
 def _pools(network: Network, metric: Metric, split: Split) -> Iterator[Array]:

@@ -1,47 +1,50 @@
 """Whether a file of predictions for the hidden rows is well formed, and how well it scores."""
 
-import csv
-import io
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from grader.records.codec import Array
+from grader.records.dataset import Rows
 from grader.records.results import Flag
 from grader.records.trace import File
+from grader.rubric.evidence.models import NEARLY_ALL, Model
+from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.training import accurate
-from grader.rubric.findings import Finding, Findings, Right, Wrong
+from grader.rubric.expect.training import excuse, scaled_alike
+from grader.rubric.findings import Findings, Note, Right, Wrong
 from grader.rubric.words import code
+
+Columns = tuple[str, str]
+_NOT_CLASSES = "Take the `argmax` of each row of predictions, and write that."
 
 
 @dataclass(frozen=True)
 class _Sheet:
-    header: list[str]
+    header: str
     # NaN for whatever is not a number. A file with one column has no ids.
     ids: Array | None
     answers: Array
 
 
-def _read(file: File, columns: tuple[str, str]) -> _Sheet:
-    text = io.StringIO(file.content.decode("utf-8-sig", errors="replace"), newline="")
-    try:
-        lines = [[cell.strip() for cell in line] for line in csv.reader(text) if line]
-    except csv.Error:
-        lines = []
-    header = lines.pop(0) if lines and np.isnan(_number(lines[0][-1])) else []
-    width = len(header or (lines[0] if lines else ""))
-    names = [name.lower() for name in header]
-    # Whatever the header says, the rest is read as well as it can be, so that each slip costs once.
-    ids, answers = (
-        names.index(name.lower()) if name.lower() in names else width - back
-        for name, back in zip(columns, (2, 1), strict=True)
+def _read(file: File, columns: Columns) -> _Sheet:
+    """Whatever the header says, the rest is read as well as it can be, so that each slip costs once."""
+    text = file.content.decode("utf-8-sig", errors="replace").replace('"', "")
+    lines = [line for line in map(str.strip, text.splitlines()) if line]
+    rows = [re.split(r"[,;\t]", line) for line in lines]
+    width = len(rows[0]) if rows else 0
+    names = (
+        [name.strip().lower() for name in rows.pop(0)] if rows and re.search("[A-Za-z]{2}", lines[0]) else []
     )
 
-    def column(position: int) -> Array:
-        return np.array([_number(line[position]) if 0 <= position < len(line) else np.nan for line in lines])
+    def column(name: str, usual: int) -> Array:
+        at = names.index(name.lower()) if name.lower() in names else usual
+        return np.array([_number(row[at]) if at < len(row) else np.nan for row in rows])
 
-    return _Sheet(header, column(ids) if width > 1 else None, column(answers))
+    ids = column(columns[0], width - 2) if width > 1 else None
+    return _Sheet(lines[0].replace(", ", ",") if names else "", ids, column(columns[1], width - 1))
 
 
 def _number(text: str) -> float:
@@ -51,76 +54,109 @@ def _number(text: str) -> float:
         return np.nan
 
 
-def submission_format(work: Work, file: File, columns: tuple[str, str]) -> Findings:
-    """These two columns: ids that count the hidden rows from 1, and a class for each."""
+def submission_format(work: Work, file: File, columns: Columns) -> Findings:
+    """These two columns, and a line for each hidden row, with ids that count from 1."""
     sheet, cell, count = _read(file, columns), file.at.cell, work.dataset.hidden
-    name, findings = f"`{file.name}`", list[Finding]()
-
-    def wrong(message: str, advice: str, found: str, expected: str, once: object = None) -> None:
-        findings.append(
-            Wrong(message, advice, cell=cell, found=found, expected=expected, cost=0.5, once=once)
+    slips = list(_slips(sheet, f"`{file.name}`", columns, count))
+    for message, advice, found, expected in slips:
+        yield Wrong(
+            message, advice, cell=cell, found=found, expected=expected, cost=0.5 if len(sheet.answers) else 1
         )
+    if not slips:
+        yield Right(f"Cell {cell} writes `{file.name}`, with a line for each of {count:,} rows.", cell=cell)
+    if not np.isin(sheet.answers, work.dataset.labels).all():
+        yield Note(f"`{columns[1]}` holds values that are not classes. {_NOT_CLASSES}")
 
-    if sheet.header != list(columns):
-        found = code(",".join(sheet.header)) if sheet.header else "none"
+
+def _slips(sheet: _Sheet, name: str, columns: Columns, count: int) -> Iterator[tuple[str, str, str, str]]:
+    if sheet.header != (header := ",".join(columns)):
+        problem = f"the header {code(sheet.header)}" if sheet.header else "no header"
         advice = (
-            "Pass `index=False` to `to_csv`." if sheet.header[:1] == [""] else "Spell it as the task does."
+            "Pass `index=False` to `to_csv`."
+            if sheet.header == f",{header}"
+            else "Spell it as the task does."
         )
-        problem = f"the header {found}" if sheet.header else "no header"
-        wrong(f"{name} has {problem}.", advice, found, code(",".join(columns)))
+        yield f"{name} has {problem}.", advice, code(sheet.header), code(header)
     if (rows := len(sheet.answers)) != count:
-        advice = "Write one line for each test row. A loop over batches must not drop the last, short one."
-        wrong(
+        advice = (
+            "Write one line for each row of the test file. A loop over batches must not drop the last one."
+        )
+        yield (
             f"{name} has {rows:,} rows for {count:,} test rows.",
             advice,
             f"{rows:,} rows",
             f"{count:,} rows",
-            "rows",
         )
-    if sheet.ids is not None and rows:
-        ordered = np.sort(sheet.ids)
-        if np.array_equal(ordered, np.arange(rows)):
-            wrong(
-                f"`{columns[0]}` starts at 0 in {name}.", "Count from 1.", f"0 to {rows - 1}", f"1 to {rows}"
-            )
-        elif not np.array_equal(ordered, np.arange(1, rows + 1)):
-            message = f"`{columns[0]}` in {name} does not count the rows once each."
-            wrong(message, "Number the test rows from 1, in their order.", "", f"1 to {count}")
-    if not np.isin(sheet.answers, work.dataset.labels).all():
-        message = f"`{columns[1]}` in {name} holds values that are not classes."
-        wrong(message, "Take the `argmax` of each row of predictions.", "", "", "classes")
-    return findings or [
-        Right(f"Cell {cell} writes {name}, with a line for each of {count:,} rows.", cell=cell)
-    ]
+    if sheet.ids is not None and not np.array_equal(ids := np.sort(sheet.ids), np.arange(1, rows + 1)):
+        if np.array_equal(ids, np.arange(rows)):
+            advice = "Count from 1, or every answer is matched with the wrong row."
+            yield f"`{columns[0]}` starts at 0 in {name}.", advice, f"0 to {rows - 1}", f"1 to {rows}"
+        elif rows == count or not np.isin(ids, np.arange(1, count + 1)).all():
+            advice = "Number the test rows from 1, in their order."
+            yield f"`{columns[0]}` in {name} does not count the rows from 1.", advice, "", f"1 to {count}"
 
 
-def submitted(work: Work, file: File, columns: tuple[str, str]) -> Array:
-    """The answer for each of the first hidden rows. Ids say which is which, unless they make no sense."""
-    sheet = _read(file, columns)
-    answers = sheet.answers
-    if sheet.ids is not None and len(answers) and (np.diff(np.sort(sheet.ids)) == 1).all():
-        answers = answers[np.argsort(sheet.ids)]
-    return answers[: work.dataset.hidden]
-
-
-def submission_score(work: Work, file: File, columns: tuple[str, str], margin: float) -> Findings:
+def submission_score(work: Work, file: File, columns: Columns, margin: float) -> Findings:
     """Its accuracy on the hidden labels is within `margin` of the solution's."""
-    answers, dataset, cell = submitted(work, file, columns), work.dataset, file.at.cell
-    truth = dataset.labels[dataset.labelled :]
+    dataset, cell = work.dataset, file.at.cell
+    rows, answers = _answered(work, _read(file, columns))
     # A few missing rows are the format's matter, but most of them missing leaves little to score.
-    scored = len(answers) if len(answers) > len(truth) / 2 else len(truth)
-    accuracy = float((answers == truth[: len(answers)]).sum() / scored)
-    yield from accurate(work, accuracy, "Its accuracy on the hidden labels", cell, margin)
-    canonical = dataset.canonical[dataset.labelled :][: len(answers)].tolist()
-    trained = [*work.run.networks, *work.run.models]
-    results = [each for model in trained for each in model.results if each.answers is not None]
-    said = [
-        dict(zip(each.rows.index.tolist(), np.asarray(each.answers).tolist(), strict=True))
-        for each in results
-    ]
+    scored = len(rows) if len(rows) > dataset.hidden / 2 else dataset.hidden
+    accuracy = float((answers == dataset.labels[rows]).sum() / scored)
+    least = work.given("accuracy", accuracy) - margin
+    said, found, expected = (
+        f"It gets {accuracy:.1%} of the hidden labels right",
+        f"{accuracy:.1%}",
+        f"{least:.0%} or more",
+    )
+    trained, shown = _source(work, dataset.canonical[rows], answers)
+    if trained and shown and len(trained.rows) and not scaled_alike(shown, trained.rows):
+        message = f"{said}, from test rows that are not scaled like the model's training rows."
+        yield Wrong(message, "Prepare every row in the same way.", cell=cell, cost=0.5, once="scaled unalike")
+    elif accuracy >= least:
+        yield Right(f"{said}.", cell=cell, found=found, expected=expected)
+        if not trained:
+            message = (
+                f"The answers in {file.name} (cell {cell}) are not those of any one model of the notebook."
+            )
+            yield Flag("unsupported-answers", f"{message} An ensemble would explain it; please look.")
+    elif not np.isin(answers, dataset.labels).all():
+        yield Wrong(f"`{columns[1]}` holds values that are not classes.", _NOT_CLASSES, cell=cell)
+    else:
+        advice = "These are no model's answers on the test rows. Predict those, and keep them in their order."
+        if trained:
+            advice = f"The model of cell {trained.at.cell} gave them. Train it longer, or use a better one."
+        yield Wrong(
+            f"{said}, well below the solution.",
+            advice,
+            cell=cell,
+            found=found,
+            expected=expected,
+            cost=0.5 if accuracy >= least - 2 * margin else 1,
+            once=excuse(work) if trained else None,
+        )
+
+
+def _answered(work: Work, sheet: _Sheet) -> tuple[Array, Array]:
+    """Hidden rows, and the answer for each. Ids say which is which, unless they make no sense."""
+    places, ids = np.arange(len(sheet.answers)), sheet.ids
+    if ids is not None and len(np.unique(ids)) == len(ids) > 0:
+        shifted = ids - ids.min() if np.ptp(ids) == len(ids) - 1 else ids - 1
+        places = shifted.astype(int) if np.isin(shifted, np.arange(work.dataset.hidden)).all() else places
+    kept = places < work.dataset.hidden
+    return work.dataset.labelled + places[kept], sheet.answers[kept]
+
+
+def _source(work: Work, rows: Array, answers: Array) -> tuple[Network | Model | None, Rows | None]:
+    """The model that gave these answers, and the rows as it was shown them."""
+    written = np.full(len(work.dataset.labels), np.nan)
+    written[rows] = answers
+    models: list[Network | Model] = [*work.run.networks, *work.run.models]
     agreeing = [
-        sum(each.get(row) == answer for row, answer in zip(canonical, answers, strict=True)) for each in said
+        (len(np.unique(each.rows.index[written[each.rows.index] == each.answers])), each.at, model, each.rows)
+        for model in models
+        for each in model.results
+        if each.answers is not None
     ]
-    if accuracy > 0.5 and max(agreeing, default=0) < 0.98 * len(answers):
-        message = f"The answers in {file.name} (cell {cell}) are not those of any one model of the notebook."
-        yield Flag("unsupported-answers", f"{message} An ensemble would explain it; please look.")
+    best = max(agreeing, key=lambda each: each[:2], default=None)
+    return best[2:] if best and best[0] >= NEARLY_ALL * len(rows) > 0 else (None, None)

@@ -1,31 +1,36 @@
-"""Whether a Keras model was trained and validated on the right rows, and how well it learnt."""
+"""Whether a Keras model was trained and validated on the right rows."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from grader.records.dataset import Rows
-from grader.rubric.evidence.models import HARDLY_ANY, Result
+from grader.rubric.evidence import layers
+from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL, Model, Result
 from grader.rubric.evidence.networks import Measure, Network
+from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.work import Work
 from grader.rubric.findings import Findings, Right, Wrong
 
 # Begins the `once` of each mistake that can spoil a network's results.
 CAUSE = "network"
+NO_VALIDATION = (CAUSE, "validation")
 
 
 def caused(findings: Findings, cause: str) -> Findings:
     """Makes these the mistake `cause`, which later checks then don't charge again.
 
-    The ready-made checks know "scale", "standardise", "labels" and "validation".
+    The ready-made checks know "scale", "standardise", "labels", "few rows" and "validation".
     """
     return [replace(each, once=(CAUSE, cause)) if isinstance(each, Wrong) else each for each in findings]
 
 
 def excuse(work: Work) -> Hashable:
-    """The `once` for a poor result: an earlier mistake that explains it, if there is any."""
-    causes = [key for key in work.ledger.charged if isinstance(key, tuple) and key[0] == CAUSE]
+    """The `once` for a poor result: an earlier mistake that can explain it, if there is any."""
+    causes = [
+        key for key in work.ledger.charged - {NO_VALIDATION} if isinstance(key, tuple) and key[0] == CAUSE
+    ]
     return min(causes, key=str, default=(CAUSE, "poor"))
 
 
@@ -34,135 +39,143 @@ def learns_from(
 ) -> Findings:
     """The lab's rows with their own labels, scaled, and at least half as many as the solution's."""
     rows, cell = network.rows, network.at.cell
-    size = work.given("rows", len(rows))
-    wrongs = []
-    if not len(rows):
-        message = f"Cell {cell} trains on rows that are not the lab's data."
-        wrongs.append(Wrong(message, "Check how they were prepared.", cell=cell, once=excuse(work)))
-    elif not all(each.labelled for each in network.trainings):
-        message = f"Cell {cell} trains on labels that don't belong to their rows."
-        advice = "Encode, shuffle and slice the rows and the labels in the same way."
-        wrongs.append(Wrong(message, advice, cell=cell, once=(CAUSE, "labels")))
-    elif len(rows) < size / 2:
-        message = f"Cell {cell} trains on only {len(rows):,} different rows."
-        advice, once = "Use all the training rows, and a new batch at each step.", (CAUSE, "few rows")
-        wrongs.append(
-            Wrong(
-                message, advice, cell=cell, found=f"{len(rows):,}", expected=f"{size:,}", cost=0.5, once=once
-            )
-        )
-    kinds = {each.kind for each in network.blueprint.layers}
-    if len(rows) and "Normalization" not in kinds:
-        if standardised and not _is_standard(work, rows):
-            message, once = f"Cell {cell} trains on rows that are not standardised.", (CAUSE, "standardise")
-            wrongs.append(
-                Wrong(message, "Give each column mean 0 and deviation 1.", cell=cell, cost=0.5, once=once)
-            )
-        elif (rows.divisor == 1).all() and "Rescaling" not in kinds:
-            message, once = f"Cell {cell} trains on unscaled values.", (CAUSE, "scale")
-            wrongs.append(
-                Wrong(message, "The task's settings suit values from 0 to 1.", cell=cell, cost=0.5, once=once)
-            )
-    if batch_size and network.batch_size != batch_size:
-        found, once = str(network.batch_size), (CAUSE, f"batches of {network.batch_size}")
-        message = f"Cell {cell} trains on batches of {found}, but the task has {batch_size}."
-        wrongs.append(Wrong(message, cell=cell, found=found, expected=str(batch_size), cost=0.5, once=once))
+    wrongs = [*_wrong_rows(work, network), *(_wrong_scale(work, network, standardised) if len(rows) else ())]
+    if batch_size and (own := network.batch_size) != batch_size:
+        message = f"Cell {cell} trains on batches of {own}, but the task has {batch_size}."
+        advice = "Unless it is given a `batch_size`, `fit` takes 32." * (own == 32)
+        found, expected, once = str(own), str(batch_size), ("batch size", own)
+        wrongs.append(Wrong(message, advice, cell=cell, found=found, expected=expected, cost=0.5, once=once))
     return wrongs or [
         Right(f"Cell {cell} trains on {len(rows):,} rows, {network.batch_size} at a time.", cell=cell)
     ]
 
 
-def _is_standard(work: Work, rows: Rows) -> bool:
-    values = rows.at(rows.index[:: max(1, len(rows) // 2000)]).values(work.dataset).astype(float)
+def _wrong_rows(work: Work, network: Network) -> Iterator[Wrong]:
+    count, cell = len(network.rows), network.at.cell
+    size = work.given("rows", count)
+    if not count:
+        message = f"Cell {cell} trains on rows that are not the lab's data."
+        yield Wrong(message, "Check how they were prepared.", cell=cell, once=excuse(work))
+    elif not all(each.labelled for each in network.trainings):
+        message = f"Cell {cell} trains on labels that don't belong to their rows."
+        advice = "Encode, shuffle and slice the rows and the labels in the same way."
+        yield Wrong(message, advice, cell=cell, once=(CAUSE, "labels"))
+    elif count < size / 2:
+        yield Wrong(
+            f"Cell {cell} trains on only {count:,} different rows.",
+            "Use all the training rows, and a new batch at each step.",
+            cell=cell,
+            found=f"{count:,}",
+            expected=f"{size:,}",
+            cost=0.5,
+            once=(CAUSE, "few rows"),
+        )
+
+
+def _wrong_scale(work: Work, network: Network, standardised: bool) -> Iterator[Wrong]:
+    cell = network.at.cell
+    if standardised and not is_standardised(network):
+        problem, cause = "trains on rows that are not standardised", "standardise"
+        advice = "Give each column mean 0 and deviation 1."
+    elif not is_scaled(network):
+        problem, cause = "trains on unscaled values", "scale"
+        advice = "The task's settings suit values from 0 to 1."
+    elif network.diverged and network.rows.divisor.size > 1:
+        problem, cause = "trains with a loss of NaN, so the network learns nothing", "standardise"
+        advice = (
+            "A column that never changes has a deviation of 0, and 0 / 0 is NaN. Leave such columns at 0."
+        )
+    else:
+        if network.diverged:
+            advice = "Look for NaN in the inputs, and check the learning rate."
+            yield Wrong(f"The loss in cell {cell} becomes NaN.", advice, cell=cell, once=excuse(work))
+        return
+    yield Wrong(f"Cell {cell} {problem}.", advice, cell=cell, cost=0.5, once=(CAUSE, cause))
+
+
+def is_scaled(network: Network) -> bool:
+    """Whether its rows are not as the files have them, or it rescales them itself."""
+    return bool(len(network.rows)) and bool(
+        (network.rows.divisor != 1).any() or layers.rescalers(network.blueprint)
+    )
+
+
+def is_standardised(network: Network) -> bool:
+    """Whether each column of its rows has mean 0 and deviation 1, if it varies."""
+    rows = network.rows
+    if "Normalization" in layers.rescalers(network.blueprint):
+        return True
+    if rows.divisor.size == 1:
+        return False
+    sample = rows.at(rows.index[:: max(1, len(rows) // 2000)])
+    values = sample.values(network.attempt.dataset).astype(float)
     spread = values.std(axis=0)
     return bool(abs(values.mean()) < 0.1 and 0.8 < np.median(spread[spread >= np.median(spread)]) < 1.25)
-
-
-def validation(network: Network) -> Measure | None:
-    """The largest set of rows that it was measured on and not trained on, at its latest."""
-    held_out = [each for each in network.measures if each.held_out and not np.isnan(each.accuracy)]
-    held_out = held_out or [each for each in network.measures if each.held_out]
-    return max(held_out, key=lambda each: (len(each.rows.distinct), each.step), default=None)
 
 
 def validates(network: Network) -> Findings:
     """While it trains, it is measured on rows that it is not trained on."""
     cell = network.at.cell
     during = [each for each in network.measures if each.at <= network.at and each.step and not each.hidden]
-    if not during:
+    held_out = [each for each in during if each.held_out]
+    if not len(network.rows):
+        yield Wrong(f"The validation rows of cell {cell} are not known.", cell=cell, once=(CAUSE, "poor"))
+    elif not during:
         advice = "Pass `validation_data` to `fit`, or evaluate inside your loop."
-        return [
-            Wrong(
-                f"Cell {cell} does not validate while it trains.",
-                advice,
-                cell=cell,
-                once=(CAUSE, "validation"),
-            )
-        ]
-    if not (held_out := [each for each in during if each.held_out]):
+        yield Wrong(f"Cell {cell} does not validate while it trains.", advice, cell=cell, once=NO_VALIDATION)
+    elif not held_out:
         seen = min(each.seen for each in during)
-        share = "its own training rows" if seen > 1 - HARDLY_ANY else f"rows of which it trains on {seen:.0%}"
-        advice = "Only rows that the network never learns from can show overfitting."
-        return [Wrong(f"Cell {cell} validates on {share}.", advice, cell=cell, once=(CAUSE, "validation"))]
-    if not any(each.labelled for each in held_out):
+        share = "its own training rows" if seen >= NEARLY_ALL else f"rows of which it trains on {seen:.0%}"
+        advice = "Only rows that the network never learns from can show overfitting. Use the validation rows."
+        yield Wrong(f"Cell {cell} validates on {share}.", advice, cell=cell, once=NO_VALIDATION)
+    elif not any(each.labelled for each in held_out):
         message = f"Cell {cell} validates against labels that don't belong to their rows."
-        return [Wrong(message, "Slice the rows and the labels alike.", cell=cell, once=(CAUSE, "labels"))]
-    if not any(_scaled_alike(each.rows, network.rows) for each in held_out):
+        yield Wrong(message, "Slice the rows and the labels alike.", cell=cell, once=(CAUSE, "labels"))
+    elif not any(scaled_alike(each.rows, network.rows) for each in held_out):
         message = f"Cell {cell} validates on rows that are not scaled like its training rows."
-        return [
-            Wrong(message, "Prepare every row in the same way.", cell=cell, cost=0.5, once=(CAUSE, "unalike"))
-        ]
-    return [
-        Right(
-            f"It is validated on {max(len(each.rows.distinct) for each in held_out):,} other rows.", cell=cell
-        )
-    ]
+        yield Wrong(message, "Prepare every row in the same way.", cell=cell, cost=0.5, once="scaled unalike")
+    else:
+        size = max(len(each.rows.distinct) for each in held_out)
+        yield Right(f"It is validated on {size:,} other rows.", cell=cell)
 
 
-def _scaled_alike(one: Rows, other: Rows) -> bool:
+def scaled_alike(one: Rows, other: Rows) -> bool:
     by_column = one.divisor.size > 1
     return by_column == (other.divisor.size > 1) and (
         by_column or 0.5 < one.divisor[0] / other.divisor[0] < 2
     )
 
 
-def accurate(work: Work, accuracy: float, what: str, cell: int, margin: float) -> Findings:
-    """Within `margin` of the solution's accuracy. One that an earlier mistake explains costs nothing more."""
-    least = work.given("accuracy", accuracy) - margin
-    if accuracy >= least:
-        return [
-            Right(
-                f"{what} is {accuracy:.1%}.",
-                cell=cell,
-                found=f"{accuracy:.4f}",
-                expected=f"{least:.2f} or more",
-            )
-        ]
-    return [
-        Wrong(
-            f"{what} is {accuracy:.1%}, well below the solution's.",
-            "Check that all rows are prepared alike, and train for as long as the task suggests.",
-            cell=cell,
-            found=f"{accuracy:.4f}",
-            expected=f"{least:.2f} or more",
-            cost=0.5 if accuracy >= least - 2 * margin else 1,
-            once=excuse(work),
-        )
-    ]
-
-
-def prints_accuracy(work: Work, results: Sequence[Measure | Result], what: str) -> Findings:
-    """The accuracy, or the error, of any of these results. Messages call it `what`."""
-    results = [each for each in results if not np.isnan(each.accuracy)]
+def prints_validation_accuracy(work: Work, trained: Network | Model, at_least: float = 20) -> Findings:
+    """Its accuracy, or its error, once it is trained, on this many labelled rows that it has not seen."""
     numbers = [each for each in work.printed.numbers if each.quantity not in ("time", "setting")]
-    for result in results:
-        for number in numbers:
-            as_error = number.quantity == "error"
-            if number.at >= result.at and number.shows(
-                1 - result.accuracy if as_error else result.accuracy, 1e-6
-            ):
-                cell, expected = number.at.cell, f"{result.accuracy:.4f}"
-                return [Right(f"Cell {cell} prints {what}.", cell=cell, found=number.text, expected=expected)]
-    expected = f"{results[-1].accuracy:.4f}" if results else ""
+    results = [each for each in trained.results if each.rows.index.max() < work.dataset.labelled]
+    results = [each for each in results if not np.isnan(each.accuracy)]
+    wanted = [each for each in results if each.seen <= HARDLY_ANY and len(each.rows.distinct) >= at_least]
+    expected = f"{wanted[-1].accuracy:.4f}" if wanted else ""
+    for result in [*wanted, *sorted(results, key=lambda each: (each.seen, -len(each.rows)))]:
+        if (number := next((each for each in numbers if _reports(each, result)), None)) is None:
+            continue
+        cell, found = number.at.cell, number.text
+        said = f"Cell {cell} prints {found}, the accuracy on {len(result.rows):,}"
+        if result in wanted:
+            return [
+                Right(f"{said} validation rows.", cell=cell, found=found, expected=f"{result.accuracy:.4f}")
+            ]
+        if result.seen > HARDLY_ANY:
+            advice = "A model flatters itself on rows that it has learnt. Score it on the validation rows."
+            message = f"{said} rows that the model was trained on."
+            once = None if wanted else NO_VALIDATION
+            return [Wrong(message, advice, cell=cell, found=found, expected=expected, once=once)]
+        message = f"{said} of the validation rows only."
+        return [
+            Wrong(message, "Score all of them once training has ended.", cell=cell, found=found, cost=0.5)
+        ]
     advice = "Compute it on all the validation rows once training has ended, and print it."
-    return [Wrong(f"{what[0].upper()}{what[1:]} is not printed.", advice, expected=expected)]
+    message = f"The validation accuracy of the model of cell {trained.at.cell} is not printed."
+    return [Wrong(message, advice, cell=trained.at.cell, expected=expected)]
+
+
+def _reports(number: Number, result: Measure | Result) -> bool:
+    value = 1 - result.accuracy if number.quantity == "error" else result.accuracy
+    return number.at >= result.at and number.shows(value, 1e-6)
