@@ -1,13 +1,15 @@
 """The guide's worked example, and notebooks made from its solution."""
 
 import types
+from concurrent.futures import Future
 from pathlib import Path
 
 import engine
 
 from grader.labs.lab import Lab
 from grader.labs.solution import Solution
-from grader.workflows import rig
+from grader.workflows import grading, rig, worker
+from grader.workflows.jobs import HANDLER
 
 LAB = Lab(Path(__file__).parents[1] / "docs/example", "diabetes")
 ANSWERS = {"pattern": "A level band. Mine is wide."}
@@ -24,3 +26,19 @@ def share_launcher(patch):
         warm=shared.warm, scratch=shared.scratch, start=shared.start, close=lambda: None
     )
     patch.setattr(rig, "Launcher", lambda *_: borrowed)
+
+
+def grade_inline(patch):
+    """Grades in this process, on the test run's launcher."""
+
+    def pool(handler, kit, _):
+        def submit(job):
+            future = Future()
+            future.set_result(worker.handle(kit, job))
+            return future
+
+        assert handler == HANDLER
+        return types.SimpleNamespace(size=1, submit=submit, close=worker._workshop.cache_clear)
+
+    share_launcher(patch)
+    patch.setattr(grading, "Pool", pool)

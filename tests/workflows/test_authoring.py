@@ -1,16 +1,14 @@
 """`grade new`, `grade trace`, the pytest hook, and the guide's worked example."""
 
-import json
 import re
 import subprocess
 import sys
 import types
-from concurrent.futures import Future
 
 import example_lab
 import pytest
 import tiny_lab
-from example_lab import LAB, notebook
+from example_lab import LAB
 
 from grader import testing
 from grader.cli import main
@@ -18,25 +16,12 @@ from grader.errors import UserError
 from grader.labs.lab import locate
 from grader.labs.solution import Solution
 from grader.rubric import expect, loading
-from grader.workflows import grading, machine, starting, verifying, worker
-from grader.workflows.jobs import HANDLER
+from grader.workflows import grading, machine, starting, verifying
 
 
 @pytest.fixture
 def inline(monkeypatch):
-    """Grades in this process, on the test run's launcher."""
-
-    def pool(handler, kit, _):
-        def submit(job):
-            future = Future()
-            future.set_result(worker.handle(kit, job))
-            return future
-
-        assert handler == HANDLER
-        return types.SimpleNamespace(size=1, submit=submit, close=worker._workshop.cache_clear)
-
-    example_lab.share_launcher(monkeypatch)
-    monkeypatch.setattr(grading, "Pool", pool)
+    example_lab.grade_inline(monkeypatch)
 
 
 def test_a_new_lab_verifies_at_once(tmp_path, inline, capsys):
@@ -217,55 +202,6 @@ def test_the_references_own_checks_work(tmp_path, inline):
     )
     tiny_lab.change(lab.solution, "print(f", more)
     assert not verifying.verify(lab).problems
-
-
-def rewritten(*cells):
-    """The stub's first cells, then these in place of the rest: no headings, and no code of the solution's."""
-    kept = json.loads(notebook(seed=90210))["cells"][:2]
-    return json.dumps({"cells": [*kept, *({"cell_type": "code", "source": each} for each in cells)]}).encode()
-
-
-OWN_WAY = (
-    "loss = lambda a, b: float(np.linalg.norm(a - b) / len(a) ** 0.5)",
-    "from sklearn.pipeline import make_pipeline\nfrom sklearn.model_selection import KFold\n"
-    "rs = RandomizedSearchCV(make_pipeline(StandardScaler(), Ridge()), "
-    "{'ridge__alpha': np.logspace(-2, 3, 40)}, "
-    "cv=KFold(5, shuffle=True), scoring='neg_root_mean_squared_error', n_jobs=-1, refit=False)\n"
-    "rs.fit(X_train.values, y_train.values)\nprint(f\"best alpha {rs.best_params_['ridge__alpha']:.4g}\")\n"
-    "print('best score', rs.best_score_)",
-    "final = make_pipeline(StandardScaler(), Ridge(float(f\"{rs.best_params_['ridge__alpha']:.4g}\")))\n"
-    "guess = final.fit(X_train, y_train).predict(X_test)\n"
-    "display(pd.DataFrame({'RMSE': [loss(y_test, guess)]}, index=['test']).round(1))\n"
-    "import seaborn as sns\nsns.scatterplot(x=guess, y=guess - y_test);",
-)
-
-
-def test_right_and_wrong_submissions_of_the_example(tmp_path, inline):
-    submissions = {
-        "plain": (notebook(), {}),
-        "own-way": (rewritten(*OWN_WAY), {}),
-        "leak": (notebook((").fit(X_train, y_train)", ").fit(X, y)")), {"tune": "25% of them test rows"}),
-        "untuned": (
-            notebook(("search.predict(", "pipeline.fit(X_train, y_train).predict(")),
-            {"assess": "`alpha=1`, but your search in Task 2 chose"},
-        ),
-        "seen-rows": (
-            notebook(("predicted = search", "X_test, y_test = X_train, y_train\npredicted = search")),
-            {"assess": "its figure on the training rows"},
-        ),
-    }
-    for name, (content, _) in submissions.items():
-        (tmp_path / "class").mkdir(exist_ok=True)
-        (tmp_path / f"class/{name}.ipynb").write_bytes(content)
-    summary = grading.grade(
-        tmp_path / "class", LAB, tmp_path / "out", grading.Options(sandbox=machine.can_confine())
-    )
-    assert len(summary.results) == len(submissions)
-    for result in summary.results:
-        expected = submissions[result.student][1]
-        lost = {t.id: " ".join(c.message for c in t.checks) for t in result.tasks if t.points < t.max_points}
-        assert result.status == "graded" and lost.keys() == expected.keys(), (result.student, lost)
-        assert all(message in lost[task] for task, message in expected.items()), lost
 
 
 @pytest.mark.slow
