@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -89,7 +90,7 @@ class _Reader:
         self._at = {name: sheet.column(name) for name in _NEEDED}
         self._most_at, self._author = sheet.find("max_points"), author(sheet.file)
         self._answers = {
-            (_plain(who).casefold(), _plain(brief.id).casefold()): answer
+            (_identity(who), _identity(brief.id)): answer
             for brief in desk.briefing.questions
             for answer in desk.answers(brief.id)
             for who in (answer.alias, answer.key.student)
@@ -135,7 +136,7 @@ class _Reader:
 
     def _subject(self, row: sheets.Row) -> tuple[Answer, re.Match[str]]:
         who, question = (from_text(row[self._at[name]]) for name in ("student", "question"))
-        if (answer := self._answers.get((_plain(who).casefold(), _plain(question).casefold()))) is None:
+        if (answer := self._answers.get((_identity(who), _identity(question)))) is None:
             raise self._sheet.error(row, f"no graded student {who[:80]!r} has a question {question[:40]!r}.")
         ref = _REF.fullmatch(row[self._at["ref"]].lower())
         if ref is None or ref["key"] != _name(answer.key):
@@ -166,7 +167,12 @@ def _so_far(answer: Answer, comments: Mapping[str, Comment]) -> str:
 
 
 def _plain(text: str) -> str:
-    return " ".join(from_text(printable(text)).split())
+    return " ".join(from_text(printable(unicodedata.normalize("NFC", text))).split())
+
+
+def _identity(name: str) -> str:
+    """A spreadsheet drops a student number's leading zeros. The ref rules out a mix-up."""
+    return _plain(name).casefold().lstrip("0")
 
 
 def _answer_name(answer: Answer) -> str:

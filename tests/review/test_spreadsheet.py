@@ -88,6 +88,15 @@ def test_a_bad_row_is_named_and_nothing_changes(store, cells, words):
     assert not store.marks.exists()
 
 
+@pytest.mark.parametrize(("name", "saved"), [("007", "7"), ("Zoë", "zoe\u0308")])
+def test_a_name_that_the_spreadsheet_respelt_is_still_known(store, name, saved):
+    hand_in(store, name, "Yes.")
+    sheet = Sheet(store)
+    sheet.row(name).update(student=saved, points="1")
+    sheet.take_in()
+    assert store.result(name).questions[0].points == 1
+
+
 def test_names_sorted_alone_and_repeated_rows_are_refused(store):
     sheet = Sheet(store)
     first, second, third = sheet.rows
