@@ -12,7 +12,7 @@ from grader.errors import UserError
 from grader.replay.cache import Cache
 from grader.sandbox import policy
 
-# A kernel, its replay worker and the process that minds them, on a data set of K-MNIST's size.
+# A kernel, its replay worker and the process that minds them, on some 60,000 small images.
 _BYTES_PER_JOB = 1536 * 2**20
 _LABS_KEPT = 20
 
