@@ -140,7 +140,7 @@ def submission_score(work: Work, file: File, columns: Columns, margin: float) ->
 def _answered(work: Work, sheet: _Sheet) -> tuple[Array, Array]:
     """Hidden rows, and the answer for each. Ids say which is which, unless they make no sense."""
     places, ids = np.arange(len(sheet.answers)), sheet.ids
-    if ids is not None and len(np.unique(ids)) == len(ids) > 0:
+    if ids is not None and len(np.unique(ids[np.isfinite(ids)])) == len(ids) > 0:
         shifted = ids - ids.min() if np.ptp(ids) == len(ids) - 1 else ids - 1
         places = shifted.astype(int) if np.isin(shifted, np.arange(work.dataset.hidden)).all() else places
     kept = places < work.dataset.hidden

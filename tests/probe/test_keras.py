@@ -1,0 +1,70 @@
+"""What the probe sees of Keras, in a confined kernel."""
+
+import importlib.util
+
+import engine
+import numpy as np
+import pytest
+
+from grader.rubric.attempt import Attempt
+from grader.rubric.evidence.run import Run
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("keras"), reason="needs the keras extra")
+BUILD = """
+from tensorflow import keras
+model = keras.Sequential([keras.Input((64,)), keras.layers.Dropout(0.5), keras.layers.Dense(3, "softmax")])
+rate = keras.optimizers.schedules.ExponentialDecay(0.1, 1000, 0.5, staircase=True)
+model.compile(keras.optimizers.SGD(rate), "sparse_categorical_crossentropy", metrics=["acc"])
+"""
+FIT = "print(model.fit(X_train, y_train, 30, 2, 0, validation_data=(X_test, y_test)).history)"
+
+
+def test_a_notebook_without_keras_never_loads_it():
+    trace = engine.run(engine.LOAD, "import sys\nprint({'keras', 'jax'} & sys.modules.keys())")
+    assert engine.printed(trace.cells[1]) == "set()\n"
+
+
+def test_fits_and_loops_are_recorded_with_their_rows():
+    loop = "for start in 90, 100:\n    model.train_on_batch(X[start : start + 10], y[start + 1 : start + 11])"
+    trace = engine.run(engine.LOAD, BUILD, FIT, loop, "print(model.predict(X_test).argmax(1).tolist())")
+    assert not engine.incidents(trace) and not trace.flags
+    fitted, looped = Run(Attempt(trace, engine.notebook_of(), {}, engine.GLYPHS, None)).networks
+    assert [part.kind for part in fitted.blueprint.layers] == ["InputLayer", "Dropout", "Dense"]
+    assert [dict(fitted.blueprint.rates)[step] for step in (999, 1000)] == pytest.approx([0.1, 0.05])
+    assert (fitted.steps, fitted.batch_size, fitted.rows.index.tolist()) == (6, 30, list(range(90)))
+    assert (looped.steps, len(looped.rows), looped.rows.divisor.tolist()) == (8, 110, [255])
+    assert [each.labelled for each in looped.trainings] == [True, False]
+    assert [(each.step, each.held_out) for each in fitted.measures] == [(3, True), (6, True)]
+    history = engine.printed(trace.cells[2])
+    assert f"'acc': {fitted.curves('accuracy')[0].tolist()}" in history
+    assert f"'val_loss': {[each.value('loss') for each in fitted.measures]}" in history
+    assert engine.printed(trace.cells[4]).endswith(f"{looped.results[0].answers.tolist()}\n")
+
+
+@pytest.mark.slow
+def test_an_unseeded_network_learns_the_same_every_time():
+    first, second = (engine.run(engine.LOAD, BUILD, FIT).trainings[0].progress for _ in range(2))
+    assert np.array_equal(first.by_step["loss"], second.by_step["loss"])
+
+
+@pytest.mark.slow
+def test_confinement_and_limits_hold_for_jax(tmp_path):
+    (tmp_path / "labels.npy").write_bytes(b"secret")
+    trace = engine.run(
+        "import jax, jax.numpy as jnp, time\nsquare = jnp.ones((1500, 1500))\nprint(square @ square)",
+        """
+        wall, used = time.monotonic(), time.process_time()
+        for _ in range(10):
+            (square @ square).block_until_ready()
+        assert time.process_time() - used < 1.3 * (time.monotonic() - wall), "more than one core"
+        """,
+        f"jnp.load({str(tmp_path / 'labels.npy')!r})",
+        "held = [jnp.full(2**26, i).block_until_ready() for i in range(40)]",
+        "jax.lax.while_loop(lambda x: x >= 0, lambda x: x % 7 + 1, 0).block_until_ready()",
+        "print(int(square.sum()))",
+        memory_bytes=2**30,
+        cell_seconds=20,
+    )
+    assert engine.incidents(trace) == {3: "error", 4: "memory", 5: "timeout"}
+    assert "PermissionError" in trace.cells[2].incident.message
+    assert engine.printed(trace.cells[5]) == "2250000\n"

@@ -1,0 +1,247 @@
+"""The checks on Keras models, charts and written files, on traces that are made up here."""
+
+import numpy as np
+import pytest
+from engine import GLYPHS
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.records.dataset import Dataset, Rows
+from grader.records.figures import Axes, Picture, Series
+from grader.records.networks import Blueprint, Part, Progress
+from grader.records.notebook import Cell, Notebook, Output
+from grader.records.trace import At, Design, Figure, File, Reading, Trace, Training
+from grader.rubric import Flag, Wrong, expect
+from grader.rubric.attempt import Attempt
+from grader.rubric.evidence.run import Run
+from grader.rubric.evidence.work import Ledger, Work
+
+DATA = Dataset(GLYPHS.features, GLYPHS.labels, (8, 8), hidden=30)
+TRAINING, VALIDATION, HIDDEN = np.arange(80), np.arange(80, 120), np.arange(120, 150)
+# The network gets one row in ten wrong.
+ANSWERS = np.where(np.arange(150) % 10, DATA.labels, (DATA.labels + 1) % 3)
+LOSS, VAL_LOSS = np.array([0.9, 0.5, 0.3]), np.array([1.0, 0.6, 0.7])
+COLUMNS = ("Id", "Label")
+
+
+def dense(units, activation="linear"):
+    return Part("Dense", {"units": units, "activation": activation})
+
+
+def design(*layers, loss="sparse_categorical_crossentropy", logits=False, rates=()):
+    loss = Part(loss, {"from_logits": logits})
+    blueprint = Blueprint(layers=layers, optimizer=Part("Adam"), loss=loss, rates=rates)
+    return Design(at=At(1, 0), model="m", blueprint=blueprint)
+
+
+def work_of(*axes, validation=VALIDATION, test_divisor=255, printed=""):
+    parts = [(TRAINING, 255), (validation, 255), (HIDDEN, test_divisor)]
+    progress = Progress(steps=3, batch_size=80, by_epoch={"loss": LOSS})
+    trace = Trace(
+        cells=(Cell(4, "code", "", (Output("stdout", printed),)),),
+        rows=[Rows(index, np.zeros(1), np.full(1, divisor)) for index, divisor in parts],
+        designs=[design(dense(3, "softmax"))],
+        trainings=[Training(at=At(2, 0), design=0, until=3, rows=0, labelled=True, progress=progress)],
+        figures=[Figure(at=At(4, 0), title="", axes=axes)],
+    )
+    for step, (loss, (index, _)) in enumerate(zip(VAL_LOSS, parts, strict=True), 1):
+        trace.readings.append(Reading(at=At(2, 0), design=0, step=step, rows=1, metrics={"loss": loss}))
+        trace.readings.append(
+            Reading(at=At(3, step), design=0, step=3, rows=step - 1, answers=ANSWERS[index])
+        )
+    run = Run(Attempt(trace, Notebook(()), {}, DATA, None))
+    return Work(run, run.places).under(Ledger("c", {"c.accuracy": 0.9, "c.rows": 80}))
+
+
+def said(findings):
+    return " ".join(f"{each.message} {each.advice}" for each in findings if isinstance(each, Wrong))
+
+
+def holds(findings, message):
+    """With no message, nothing may be wrong."""
+    return message in said(findings) if message else not said(findings)
+
+
+DROP, RELU = Part("Dropout", {"rate": 0.5}), Part("ReLU")
+
+
+@pytest.mark.parametrize(
+    ("layers", "message"),
+    [
+        ((dense(8, "relu"), DROP, dense(3, "softmax")), ""),
+        ((Part("Lambda"), Part("Flatten"), dense(8), DROP, RELU, dense(3), Part("Softmax")), ""),
+        ((dense(8), Part("Activation", {"activation": "relu"}), DROP, dense(3)), ""),
+        ((dense(8, "relu"), dense(3)), "lacks a `Dropout` layer"),
+        ((DROP, dense(8, "relu"), dense(3)), "another order"),
+        ((dense(8, "relu"), DROP, Part("Lambda"), dense(3)), "extra `Lambda`"),
+        ((dense(8), DROP, dense(3)), "`activation='linear'`"),
+        ((dense(9, "relu"), DROP, dense(3)), "layer 1 (`Dense`) has `units=9`"),
+        ((dense(8, "relu"), DROP, dense(3, "sigmoid")), "last layer"),
+    ],
+)
+def test_layers_are_compared_by_what_they_compute(layers, message):
+    wanted = (
+        ("Dense", {"units": 8, "activation": "relu"}),
+        ("Dropout", {"rate": 0.5}),
+        ("Dense", {"units": 3}),
+    )
+    assert holds(list(expect.has_layers(design(*layers), *wanted)), message)
+
+
+@pytest.mark.parametrize(
+    ("last", "logits", "message"),
+    [
+        ("softmax", False, ""),
+        ("linear", True, ""),
+        ("softmax", True, "expects logits"),
+        ("linear", False, "no softmax"),
+    ],
+)
+def test_the_loss_must_suit_the_last_layer(last, logits, message):
+    built = design(dense(3, last), loss="SparseCategoricalCrossentropy", logits=logits)
+    assert holds(expect.compiled_with(built, "Adam", "sparse_categorical_crossentropy"), message)
+
+
+@pytest.mark.parametrize(
+    ("rates", "message"),
+    [((4, 4, 4, 2), ""), ((4, 4, 4, 4), "no decay is attached"), ((4, 3.9999, 2.1, 2), "2.1 at step 999")],
+)
+def test_a_schedule_is_judged_by_its_rates(rates, message):
+    built = design(dense(3), rates=tuple(zip((0, 1, 999, 1000), rates, strict=True)))
+    assert holds(expect.learns_at(built, lambda step: 4 / 2 ** (step // 1000)), message)
+
+
+def curve(values, label=""):
+    return Series("line", np.arange(1.0, len(values) + 1), np.asarray(values, float), label)
+
+
+@pytest.mark.parametrize(
+    ("series", "marks", "message"),
+    [
+        ((curve(LOSS), curve(VAL_LOSS)), ((2, np.nan),), ""),
+        ((curve(LOSS), curve(VAL_LOSS), Series("points", np.array([2.0]), np.array([0.6]))), (), ""),
+        ((curve(LOSS), curve(VAL_LOSS)), ((1, 0.6),), "lowest at 2"),
+        ((curve(LOSS), curve(VAL_LOSS)), (), "does not mark"),
+        ((curve(LOSS, "val"), curve(VAL_LOSS, "train")), ((2, 0.6),), "labels it as training"),
+        ((curve(LOSS, "train"), curve(LOSS, "val")), (), "No curve shows the validation loss"),
+    ],
+)
+def test_curves_and_their_minimum(series, marks, message):
+    work = work_of(Axes(series=series, marks=marks))
+    (network,) = work.networks
+    findings = [
+        f for split in ("training", "validation") for f in expect.plots_history(work, network, "loss", split)
+    ]
+    assert holds([*findings, *expect.marks_minimum(work, network)], message)
+
+
+def confusions(rows):
+    return np.histogram2d(DATA.labels[rows], ANSWERS[rows], 3)[0]
+
+
+def test_validating_on_training_rows_is_one_mistake_however_it_shows():
+    axes = Axes(series=(curve(VAL_LOSS),), marks=((2, 0.6),), pictures=(Picture(confusions(TRAINING[:40])),))
+    work = work_of(axes, validation=TRAINING[:40], printed="Accuracy: 0.900")
+    (network,) = work.networks
+    findings = [
+        *expect.validates(network),
+        *expect.plots_history(work, network, "loss", "validation"),
+        *expect.marks_minimum(work, network),
+        *expect.plots_confusions(work, network),
+        *expect.prints_validation_accuracy(work, network),
+    ]
+    assert "validates on its own training rows" in said(findings)
+    assert [each.once for each in findings] == [("network", "validation")] * 5
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [
+        (confusions(VALIDATION), ""),
+        ((confusions(VALIDATION) / confusions(VALIDATION).sum(1, keepdims=True)).round(2).T, ""),
+        (confusions(TRAINING), "counts 80 training rows"),
+        (np.eye(3) * 13, "does not hold this model's confusions"),
+    ],
+)
+def test_a_confusion_matrix_is_recomputed(matrix, message):
+    work = work_of(Axes(pictures=(Picture(matrix),)))
+    assert holds(expect.plots_confusions(work, work.networks[0]), message)
+
+
+@pytest.mark.parametrize(
+    ("heights", "message"), [([27, 27, 26], ""), ([0.325, 0.3375, 0.3375], ""), ([1, 1, 1], "not the size")]
+)
+def test_class_counts_may_be_shares_in_any_order(heights, message):
+    work = work_of(Axes(series=(Series("bars", np.arange(3.0), np.array(heights, float)),)))
+    assert holds(list(expect.plots_class_counts(work, work.rows(TRAINING))), message)
+
+
+@pytest.mark.parametrize(
+    ("shift", "count", "message"), [(0, 4, ""), (1, 4, "4 of the 4 captions"), (0, 2, "only 2")]
+)
+def test_captions_must_belong_to_their_images(shift, count, message):
+    panels = [
+        Axes(title=f"class {DATA.labels[i + shift]} (99.5%)", pictures=(Picture(row=i),))
+        for i in range(count)
+    ]
+    assert holds(
+        expect.captions_images(work_of(*panels), [dict(enumerate(DATA.labels))], "the label", 3), message
+    )
+
+
+def judged(lines, **options):
+    work, file = work_of(**options), File(at=At(5, 0), name="out.csv", content="\r\n".join(lines).encode())
+    return list(expect.submission_format(work, file, COLUMNS)), list(
+        expect.submission_score(work, file, COLUMNS, 0.1)
+    )
+
+
+def lines_of(answers, first=1):
+    return [f"{number},{answer}" for number, answer in enumerate(answers, first)]
+
+
+GOOD = lines_of(ANSWERS[HIDDEN])
+
+
+@pytest.mark.parametrize(
+    ("lines", "of_format", "of_score"),
+    [
+        (['\ufeff"Id","Label"', *GOOD[::-1], ""], "", ""),
+        (["id,label", *GOOD], "the header `'id,label'`", ""),
+        (GOOD, "no header", ""),
+        ([",Id,Label", *(f"0,{line}" for line in GOOD)], "`index=False`", ""),
+        (["Id;Label", *(line.replace(",", ";") for line in GOOD)], "the header", ""),
+        (["Id,Label", *lines_of(ANSWERS[HIDDEN], 0)], "`Id` starts at 0", ""),
+        (["Id,Label", *lines_of(ANSWERS[HIDDEN], 121)], "does not count the rows from 1", ""),
+        (["Id,Label", *GOOD[:-2]], "28 rows for 30 test rows", ""),
+        (["Id,Label", *GOOD[:5], *GOOD[6:]], "29 rows for 30 test rows", ""),
+        (["Id,Label", *lines_of(np.roll(ANSWERS[HIDDEN], 1))], "", "no model's answers"),
+        (["Id,Label", *lines_of([0.97] * 30)], "", "not classes"),
+        (["Id,Label"], "0 rows", "0.0% of the hidden labels"),
+    ],
+    ids=range(12),
+)
+def test_each_slip_in_a_submission_is_named_once(lines, of_format, of_score):
+    form, score = judged(lines)
+    assert holds(form, of_format) and holds(score, of_score)
+    assert sum(isinstance(each, Wrong) for each in form) == bool(of_format)
+    assert not any(isinstance(each, Flag) for each in score)
+
+
+def test_answers_need_a_model_behind_them_and_rows_at_its_scale():
+    _, typed = judged(["Id,Label", *lines_of(DATA.labels[HIDDEN])])
+    assert [each.id for each in typed if isinstance(each, Flag)] == ["unsupported-answers"]
+    assert "not scaled like" in said(judged(["Id,Label", *GOOD], test_divisor=1)[1])
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["Id", "Label", "1", "2", "-3", "1e300", "inf", "nan", "", '"', "\0"]), max_size=4
+        )
+    )
+)
+def test_no_scrap_of_a_file_earns_marks_or_breaks_a_check(rows):
+    form, score = judged([",".join(row) for row in rows[:20]])
+    assert said(form) and said(score)
