@@ -3,6 +3,10 @@ set -eu
 # Gradescope runs these scripts from /autograder or from /autograder/source.
 root=$(cd "$(dirname "$0")" && pwd)
 [ -d "$root/source" ] || root=$(dirname "$root")
+if [ ! -f "$root/source/no-score.json" ]; then
+    echo "Unzip the autograder into a folder called source, inside an empty one." >&2
+    exit 1
+fi
 python="$root/environment/venv/bin/python"
 export GRADER_CACHE_DIR="$root/cache"
 

@@ -159,3 +159,10 @@ def test_a_broken_installation_gives_no_score(layout):
     status, report = layout.run({"lab.ipynb": tiny_lab.notebook(layout.lab, 7)})
     (layout.root / "aside").rename(data)
     assert status and report == gradescope.NO_SCORE
+
+
+@pytest.mark.slow
+def test_the_scripts_touch_nothing_outside_their_layout(layout, tmp_path):
+    unzipped = shutil.copytree(layout.root / "source", tmp_path / "autograder")
+    assert subprocess.run(["bash", unzipped / "setup.sh"], env=layout.environment).returncode == 1
+    assert list(tmp_path.iterdir()) == [unzipped]
