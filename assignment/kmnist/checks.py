@@ -158,7 +158,8 @@ def rate_setup(
 @todo4.check("Plots the loss curve of each rate", points=3)
 def rate_curves(work: Work, rate_search: Search) -> Findings:
     networks = [*work.models(NETWORK), *rate_search.models]
-    return expect.plots_loss_curves(work, networks, over=RATE, at_least=min(len(rate_search.values), 4))
+    tried = len(rate_search.values)
+    return expect.plots_loss_curves(work, networks, over=RATE, at_least=min(tried, 4) if tried > 1 else 3)
 
 
 # TODO 5
@@ -249,7 +250,11 @@ def image_after_more_data(work: Work) -> list[Plot]:
 @todo7.check("Shows a test image", points=1)
 def test_image(work: Work, example: Plot, large_model: Model | None) -> Findings:
     cell, (training, test) = example.at.cell, first_split(work)
-    seen = set((large_model.rows if large_model else training).distinct) - set(test.distinct if test else ())
+    seen = set((large_model.rows if large_model else training).distinct)
+    # The first split's test images will do, if those are what the models were compared on.
+    asked = [each.rows for model in large_model_trained(work.whole) for each in model.predictions]
+    if test and any(rows.share_in(test) == 1 for rows in asked):
+        seen -= set(test.distinct)
     if set(example.images) <= seen:
         advice = "A model has seen its training images, so getting one right proves little."
         yield Wrong(f"Cell {cell} shows a training image.", advice, cell=cell)
@@ -260,7 +265,7 @@ def test_image(work: Work, example: Plot, large_model: Model | None) -> Findings
 # TODO 8
 
 
-@todo8.subject("No first-layer weights are shown. Draw columns of `coefs_[0]` as 28 × 28 images.")
+@todo8.subject("No figure shows first-layer weights. Reshape each column of `coefs_[0]` to 28 × 28.")
 def weights(work: Work) -> list[Plot]:
     return [plot for plot in work.plots if plot.shows_weights]
 

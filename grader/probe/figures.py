@@ -1,4 +1,4 @@
-"""Reports the data in each figure as it is rendered, whichever library drew it on matplotlib."""
+"""Reports the data in each figure as it is rendered, whichever library drew it on matplotlib or Pillow."""
 
 import contextlib
 import itertools
@@ -13,6 +13,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
+from PIL.Image import Image
 
 from grader.probe.channel import Channel
 from grader.probe.patching import wrap
@@ -29,6 +30,7 @@ class Figures:
         self._created: weakref.WeakKeyDictionary[Figure, tuple[int, int]] = weakref.WeakKeyDictionary()
         wrap(Figure, "__init__", self._create)
         wrap(FigureCanvasBase, "print_figure", self._render)
+        wrap(Image, "_repr_png_", self._display)
 
     def _create(self, original: Callable[..., None], figure: Figure, *args: Any, **kwargs: Any) -> None:
         original(figure, *args, **kwargs)
@@ -45,6 +47,12 @@ class Figures:
         title = " ".join(text.get_text() for text in figure.texts)
         self._channel.tell(Drawn(title=title, axes=axes, step=step if cell == self._place()[0] else None))
         return result
+
+    def _display(self, original: Callable[..., Any], image: Image) -> Any:
+        if image.width * image.height <= _MOST_PIXELS:
+            axes = Axes(pictures=(Picture(np.asarray(image.convert("F"))),))
+            self._channel.tell(Drawn(title="", axes=(axes,), step=None))
+        return original(image)
 
 
 def _axes(axes: Any) -> Axes:

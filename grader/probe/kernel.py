@@ -105,6 +105,8 @@ def main(connection: Any, argument: bytes) -> None:
     setup = loads(argument, KernelSetup)
     # Nothing may reach the instructor's terminal, except why a kernel failed to start.
     os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), 1)
+    # No debugger will attach, and importing one would slow every start.
+    sys.modules["debugpy"] = None  # type: ignore[assignment]
     config = Config()
     config.HistoryManager.enabled = False
     # On Windows it would warn the student that its loopback connection is not encrypted.

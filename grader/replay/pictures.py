@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from PIL import Image
 
 from grader.records.codec import Array
+from grader.records.dataset import Dataset
 from grader.records.figures import Picture
 from grader.replay.recognition import Recogniser
 
@@ -31,7 +33,22 @@ def identify(pixels: Array, recogniser: Recogniser, weights: Weights) -> list[Pi
         best = max(best, found, key=len)
         if len(found) == len(flat) and len(best) * 2 * flat.shape[1] > pixels.size:
             break
+    best = best or _enlarged(pixels, recogniser.index.dataset, weights)
     return best or [Picture(pixels if pixels.size <= _KEPT_PIXELS else None)]
+
+
+def _enlarged(pixels: Array, dataset: Dataset, weights: Weights) -> list[Picture]:
+    """Resizing blurs a picture, so this one is known by its closest match."""
+    height, width = dataset.image_shape or pixels.shape
+    if len(pixels) <= height or len(pixels) * width != pixels.shape[1] * height:
+        return []
+    image = Image.fromarray(np.nan_to_num(pixels).astype(np.float32))
+    tile = np.asarray(image.resize((width, height), Image.Resampling.BOX), float).reshape(1, -1)
+    parts = np.array_split(dataset.features, len(dataset.features) // 1024 + 1)
+    likeness = np.abs(np.concatenate([_standard(part) @ _standard(tile)[0] for part in parts]))
+    if likeness.max() > 0.95:
+        return [Picture(row=int(dataset.canonical[likeness.argmax()]))]
+    return _among_weights(tile, weights())
 
 
 def _readings(pixels: Array, shape: tuple[int, int] | None) -> Iterator[Array]:

@@ -4,7 +4,7 @@ import re
 
 from checks import NETWORK, TUNED, is_large, todo1, todo2, todo3, todo4, todo5, todo6, todo7, todo8, todo9
 
-from grader.rubric import Findings, Model, Plot, Right, Search, Sweep, Work, Wrong, expect
+from grader.rubric import Findings, Model, Note, Plot, Right, Search, Sweep, Work, Wrong, expect
 
 
 def small_models(work: Work, small_model: Model | None) -> list[Model]:
@@ -115,6 +115,10 @@ def learned(work: Work, example: Plot, small_model: Model | None, large_model: M
                     "and the large one gets it right."
                 )
                 yield Right(said, cell=cell)
+                if not fits.all():
+                    yield Note(
+                        f"Only {fits.sum()} of the {len(fits)} images are of this kind. Test both models."
+                    )
                 return
     i = ((before[0].answers != truth) & (after[0].answers == truth)).argmin()
     old_answer, new_answer = before[0].answers[i], after[0].answers[i]
@@ -148,7 +152,9 @@ def large_weights(work: Work, weights: Plot, large_model: Model | None) -> Findi
         plot, axes, _ = panels[0]
         caption = " ".join([plot.lead, plot.figure.title, axes.title, axes.ylabel]).lower().replace(",", "")
         if not re.search(rf"{len(large[0].rows)}|4k|larg|big|more|grand", caption):
-            message = f"Cell {plot.at.cell} shows the large model's weights first, and nothing says so."
+            message = (
+                f"Cell {plot.at.cell} shows the large model's weights first, and its caption does not say so."
+            )
             yield Wrong(message, "Show the small model first, or title each figure.", cell=plot.at.cell)
 
 

@@ -146,6 +146,20 @@ print((rate, score))""",
         ("# ## TODO 3", "# ## TODO 2\n# %% [markdown]\n# ## TODO 3"),
         ("# %% [markdown]\n# ## TODO 6\n", ""),
     ],
+    "one table for two models, and no headings": [
+        ("# %% [markdown]\n# ## TODO 5\n", ""),
+        ("# %% [markdown]\n# ## TODO 6\n", ""),
+        (
+            'print("Training error:", 1 - large ... large.score(Xd, yd))',
+            "pd.DataFrame([[1 - m.score(Xc, yc), 1 - m.score(Xd, yd)] for m in (small, large)], columns=['train error', 'test error']).round(3)",
+        ),
+        (
+            "plt.imshow(Xd[fixed][0].reshape(28, 28))",
+            "from PIL import Image\nImage.fromarray((Xd[fixed][0] * 255).astype('B').reshape(28, 28)).resize((200, 200))",
+        ),
+        ('"SVM training error:", 1 - svm', '"SVM training score:", svm'),
+        ('"SVM test error:", 1 - svm.score(Xf, yf))\n# %%', '"SVM test score:", svm.score(Xf, yf))'),
+    ],
     "epoch by epoch": [
         (
             "small = net(**best, learning_rate_init=rate, max_iter=12).fit(Xa, ya)",

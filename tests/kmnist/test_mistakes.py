@@ -81,6 +81,27 @@ NOTEBOOKS = {
             ("in small, large:", "in first.best_estimator_, large:"),
         ),
     },
+    "loops and fits gone astray": {
+        "todo2": ("those of TODO 1", ('"Scores:", second.', '"Scores:", first.')),
+        "todo3": (r"4 models, all with `hidden_layer_sizes=\(8,\)`", ("sizes=shape)", "sizes=8)")),
+        "todo4": (
+            "goes on training one model",
+            ("third = ... cv=5).fit(Xa, ya)", "model, found = net(**best, warm_start=True), {}"),
+            ("rate = third ... third.best_score_)", "rate = 0.08"),
+            ("net(**best, learning_rate_init=each)", "model.set_params(learning_rate_init=each)"),
+        ),
+        "todo5": ("the model's final loss", ("1 - small.score(Xa, ya)", "small.loss_")),
+        "todo9": ("on those very rows", ("1 - logistic.score(Xf", "1 - logistic.fit(Xf, yf).score(Xf")),
+    },
+    "an index into the wrong images": {
+        "todo7": (
+            "shows a training image",
+            (
+                "plt.imshow(Xd[fixed][0]",
+                "plt.imshow(Xc[(order[:4000] - 600 < 4000) & (order[:4000] >= 600)][0]",
+            ),
+        ),
+    },
     "things the wrong way round": {
         "todo1": ("3 folds", ("shapes}, cv=5", "shapes}, cv=3")),
         "todo3": (
@@ -107,6 +128,17 @@ def test_each_costs_points_in_its_own_task(name):
     assert lost.keys() == NOTEBOOKS[name].keys(), lost
     for task, (saying, *_) in NOTEBOOKS[name].items():
         assert re.search(saying, lost[task]), lost[task]
+
+
+def test_one_models_slip_is_not_charged_to_another_in_the_same_cell():
+    text = edited(
+        ('"SVM training error:", 1 - svm', '"SVM training score:", svm'),
+        ('"SVM test error:", 1 - svm.score(Xf, yf))\n# %%', '"SVM test score:", svm.score(Xf, yf))'),
+        ("1 - logistic.score", "logistic.score"),
+    )
+    judgement = grade(text)
+    lost = [check.id for check in judgement.tasks[8].checks if check.status != "passed"]
+    assert (lost, judgement.flags) == (["logistic_training_error", "logistic_test_error"], ())
 
 
 @pytest.mark.parametrize("headings", [True, False])

@@ -3,6 +3,7 @@ import pytest
 from engine import GLYPHS
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from grader.replay import labels, pictures
 from grader.replay.recognition import Index, Recogniser
@@ -46,6 +47,18 @@ def test_each_tile_of_a_padded_montage_is_found(height, width, before, kind):
     assert [each.row for each in pictures.identify(montage, Recogniser(INDEX), dict)] == list(
         range(height * width)
     )
+
+
+@quick
+@given(st.integers(0, 149), st.integers(40, 200), st.sampled_from(["NEAREST", "BICUBIC", "LANCZOS"]))
+def test_an_enlarged_picture_is_found(row, side, method):
+    image = Image.fromarray(GLYPHS.features[row].reshape(8, 8)).resize((side, side), Image.Resampling[method])
+    assert [each.row for each in pictures.identify(np.asarray(image), Recogniser(INDEX), dict)] == [row]
+
+
+def test_enlarged_noise_is_no_row():
+    noise = np.kron(np.random.default_rng(0).random((8, 8)), np.ones((5, 5)))
+    assert [each.row for each in pictures.identify(noise, Recogniser(INDEX), dict)] == [None]
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,12 @@ def test_labels(text):
     assert all(number.shows(value) for number, value in zip(numbers(text), [0.01, 0.33], strict=True))
 
 
+@pytest.mark.parametrize("setting", ["0.1", "C 0.1", "C=100000000.0,", "1e-05"])
+def test_a_setting_that_opens_a_line_takes_no_label(setting):
+    first, *rest = meanings(f"{setting} train error 0.01 test error 0.33")
+    assert (first[0], rest) == (None, BOTH_ERRORS)
+
+
 @pytest.mark.parametrize("turned", [False, True])
 @pytest.mark.parametrize("styled", [False, True])
 def test_html_tables(turned, styled):

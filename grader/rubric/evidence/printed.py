@@ -124,11 +124,15 @@ def _numbers(at: At, line: str, heading: str, best: bool, start: int = 0) -> Ite
 
 def _beside(line: str, start: int) -> Iterator[tuple[Number, str, str]]:
     """Each number, with its own words before and after it. Whole numbers are also part of the next label."""
+    found = [(parse(match), match) for match in NUMBER.finditer(line, start)]
+    ends = [match.end() for number, match in found if not number.whole]
     since, labels_follow = 0, None
-    for match in NUMBER.finditer(line, start):
-        number, before = parse(match), line[max(since, match.start() - _LABEL) : match.start()]
+    for number, match in found:
+        before = line[max(since, match.start() - _LABEL) : match.start()]
         if labels_follow is None:
-            labels_follow = not number.whole and not _WORD.search(before)
+            # "0.1 train error 0.03" begins with a setting: its last number has no words after it.
+            opens = not (number.whole or _WORD.search(before) or labels.is_setting(before))
+            labels_follow = opens and bool(_WORD.search(line, ends[-1]))
         if since and (separator := _SEPARATOR.search(before)):
             before = before[separator.end() :]
         elif since and labels_follow:

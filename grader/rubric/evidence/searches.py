@@ -156,9 +156,17 @@ def sweeps(work: "Work", over: str) -> list[Sweep]:
 
     models = [model for model in work.models() if model not in work.run.refits.values()]
     groups = _grouped((key(model), model) for model in models if over in model.settings)
-    return sorted(
-        (Sweep(over, run) for group in groups for run in _runs(group, over, work)), key=lambda each: each.at
-    )
+    runs = [run for group in groups for run in _runs(group, over, work)]
+    if not runs and work is not work.whole:
+        fits = [m for m in work.run.fits if m.at in work.places and over in m.settings and not m.fit.in_fold]
+        runs = [loop for loop in _grouped(((m.at, key(m)), m) for m in fits) if _is_botched(loop, over)]
+    return sorted((Sweep(over, run) for run in runs), key=lambda each: each.at)
+
+
+def _is_botched(loop: list[Model], over: str) -> bool:
+    """A loop that forgets to pass its variable on, or that never starts its model afresh."""
+    values = len({model.settings[over] for model in loop})
+    return len(loop) > 2 and values == (1 if loop[-1].fit.after is None else len(loop))
 
 
 def searches(work: "Work", over: str) -> list[Search]:

@@ -23,13 +23,22 @@ def prints_error(work: Work, model: Model, split: Split) -> Findings:
         return _accept(*labelled[0], split)
     # A comparison may print other models' figures too.
     odd = [number for number in errors if not _source(work, number, None if number.split is None else model)]
+    odd = [number for number in odd if not (right and _is_anothers(work, model, number, right[0][0]))]
     for number, result in pairs:
         if number in odd and number.shows(result.accuracy, result.slack):
             advice = "`score` returns the share that is right. The error is `1 - score`."
             return [_wrong(number, result, split, "which is the accuracy", advice, cost=0.5)]
     if right and not any(number.split and not number.whole for number in odd):
         return _accept(*right[0], split)
-    return _slip(work, model, split, results, [n for n in errors or numbers if n.quantity and not n.whole])
+    claims = [*errors, *(n for n in numbers if n not in errors and (n.split or not errors))]
+    return _slip(work, model, split, results, [n for n in claims if n.quantity and not n.whole])
+
+
+def _is_anothers(work: Work, model: Model, number: Number, right: Number) -> bool:
+    """Whether a false error is said of another model, reported beside this one's right figure."""
+    others = [each for each in work.models() if each is not model]
+    theirs = any(number.shows(result.accuracy) for each in others for result in each.results)
+    return theirs or any(right.at < each.at <= number.at for each in others)
 
 
 def _results(work: Work, model: Model, split: Split) -> list[Result]:
@@ -49,8 +58,12 @@ def _numbers(work: Work, model: Model) -> list[Number]:
         # It may be reported further down, in a summary.
         tests = [result for result in model.results if result.split == "test"]
         later = work.whole.printed.since(model.at)
+        # A few digits can agree by chance, unless the cell has just scored this model.
         cells = {
-            n.at.cell for n in later.numbers if n.tolerance < 1e-4 and any(_is_true(n, r) for r in tests)
+            number.at.cell
+            for number in later.numbers
+            for result in tests
+            if (number.tolerance < 1e-4 or number.at.cell == result.at.cell) and _is_true(number, result)
         }
         printed = later.where(lambda at: at in work.places or at.cell in cells)
     return [number for number in printed.numbers if number.quantity not in ("time", "setting")]
@@ -108,6 +121,13 @@ def _slip(work: Work, model: Model, split: Split, results: list[Result], numbers
             return [_wrong(number, ours, split, whose, "Score the model that this task trains.")]
         if number.quantity == "accuracy" and ours and number.shows(ours.error):
             return [_wrong(number, ours, split, "which is the error", "Label it as the error.", cost=0.5)]
+        if source and source.split == "training" and number.split == "test":
+            why = f"which comes from a model that cell {source.model.at.cell} fits on those very rows"
+            advice = "Call `fit` on the training rows only. Test rows are for `score` and `predict`."
+            return [_wrong(number, ours, split, why, advice)]
+        if not source and any(number.equals(loss) for loss in model.fit.loss_curve[-1:]):
+            advice = "The loss is what training minimises. The error is the share of rows that are wrong."
+            return [_wrong(number, ours, split, "which is the model's final loss", advice)]
         if not source:
             advice = f"Compute it from the model's predictions on the {split} rows and their own labels."
             flag = Flag(

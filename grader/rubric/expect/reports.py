@@ -102,7 +102,8 @@ def prints_best_score(work: Work, search: Search) -> Findings:
 
 
 def prints_all_scores(work: Work, search: Search) -> Findings:
-    missing = _missing(_results(as_scores(work.printed.since(search.at), search)), search)
+    numbers = _results(as_scores(work.printed.since(search.at), search))
+    missing = _missing(numbers, search)
     drawn = np.concatenate([[], *(curve.values for curve in work.curves)])
     missing = [trial for trial in missing if not np.isclose(drawn, np.c_[[1, -1, 100]] * trial.score).any()]
     # pandas leaves out the middle of a long table.
@@ -110,7 +111,12 @@ def prints_all_scores(work: Work, search: Search) -> Findings:
     if missing and not (cut and len(missing) < len(search.trials)):
         values = listed(code(trial.settings[search.over]) for trial in missing[:8])
         advice = "A search class keeps them in `cv_results_['mean_test_score']`."
-        yield Wrong(f"No mean score is shown for {values}.", advice, cell=search.at.cell)
+        stale = [
+            f" The scores shown are those of {task}."
+            for other, task in work.run.owners.items()
+            if isinstance(other, Search) and other is not search and not _missing(numbers, other)
+        ]
+        yield Wrong(f"No mean score is shown for {values}.{''.join(stale[:1])}", advice, cell=search.at.cell)
     else:
         yield Right(f"All {len(search.trials)} scores are shown, and match those that were recomputed.")
 

@@ -1,6 +1,7 @@
 """Whether a search compares enough, in the way that the task asks."""
 
 import math
+from itertools import pairwise
 from statistics import fmean
 
 from grader.records.dataset import Rows
@@ -10,7 +11,7 @@ from grader.rubric.evidence.searches import Search, Sweep, Trial
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.settings import WrongSetting
 from grader.rubric.findings import Findings, Right, Scores, Wrong
-from grader.rubric.words import code, counted, listed
+from grader.rubric.words import code, counted, listed, setting
 
 _MOST_ROWS = 40
 
@@ -18,7 +19,15 @@ _MOST_ROWS = 40
 def compares(search: Search | Sweep, at_least: int) -> Findings:
     values, cell = search.values, search.at.cell
     tried = f"{counted(len(values), 'value')} of `{search.over}`"
-    if len(values) >= at_least:
+    if len(set(values)) == 1:
+        message = (
+            f"Cell {cell} trains {len(search.models)} models, all with {setting(search.over, values[0])}."
+        )
+        yield Wrong(message, "Pass the loop's variable to the model.", cell=cell)
+    elif any(each.fit.after == one.number for one, each in pairwise(search.models)):
+        message = f"Cell {cell} goes on training one model, so each value starts where the last one stopped."
+        yield Wrong(message, "Make a new model for each value, without `warm_start`.", cell=cell)
+    elif len(values) >= at_least:
         yield Right(f"Cell {cell} compares {tried}.", cell=cell)
     else:
         message = f"Cell {cell} compares only {tried}: {listed(map(code, values))}."

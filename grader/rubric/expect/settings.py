@@ -39,10 +39,7 @@ def given_settings(
                 f"Cell {cell} trains with {setting(name, own[name])}, "
                 f"but the task has {setting(name, value)}."
             )
-            advice = (
-                "A setting that you leave out takes scikit-learn's default, "
-                "so pass each one that the task gives."
-            )
+            advice = "Pass each setting as the task gives it. One that you leave out takes its default."
             yield _wrong(name, own[name], value, message, advice, cell, cost=1 if len(given) == 1 else 0.5)
     if all(name not in own or settings.same(name, own[name], value) for name, value in given.items()):
         yield Right("The settings are those that the task gives.", cell=cell)
@@ -58,9 +55,10 @@ def seeded(work: Work, trained: Trained, cost: float = 0.5) -> Findings:
 
 
 def carries(work: Work, trained: Trained, *searches: Search | None) -> Findings:
-    """Uses the winner of each of these searches. One that the notebook never made is skipped."""
+    """Uses the winner of each of these searches. One that was never made, or had no choice, is skipped."""
     cell, used = trained.at.cell, []
-    for search in filter(None, searches):
+    made = [search for search in searches if search and len(search.values) > 1]
+    for search in made:
         name = search.over
         tried = trained.values_of(name) if isinstance(trained, Search) else [trained.settings.get(name)]
         for values, remarks in _acceptable(work, search, trained):
@@ -83,7 +81,7 @@ def carries(work: Work, trained: Trained, *searches: Search | None) -> Findings:
             )
     if used:
         yield Right(f"Cell {cell} uses {listed(used)}, your best so far.", cell=cell)
-    elif not any(searches):
+    elif not made:
         yield Right("No earlier search was found, so any values are accepted.", cell=cell)
 
 
