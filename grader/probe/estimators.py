@@ -192,7 +192,8 @@ def _steps(pipeline: Pipeline) -> list[Any]:
 
 def _stands_alone(step: Any) -> bool:
     """It is stock, and fitting it changes nothing that the notebook may also hold."""
-    if recipes.stock_class(step) != step.__class__ or vars(step).get("_skl_callbacks"):
+    stock = type(step) is recipes.stock_class(step)
+    if not stock or vars(step).get("_skl_callbacks"):
         return False
     given = step.get_params()
     shared = any(isinstance(each, BaseEstimator | np.random.RandomState) for each in given.values())

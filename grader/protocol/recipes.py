@@ -119,7 +119,9 @@ def read(recipe: Any) -> Any:
     """The value as a rubric compares it: hashable, with sequences as tuples and objects by class name."""
     match recipe:
         case ["scalar", _, value]:
-            return value
+            return read(value)
+        case float() if np.isnan(recipe):
+            return "nan"  # An imputer's `missing_values` has to equal itself.
         case ["list" | "tuple" | "dict" as kind, items]:
             return tuple(tuple(map(read, each)) if kind == "dict" else read(each) for each in items)
         case ["array", _, values]:

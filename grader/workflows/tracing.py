@@ -98,7 +98,7 @@ def _models(work: Work) -> Iterator[Event]:
     for number, model in enumerate(work.models(), 1):
         steps = " > ".join(map(_estimator, recipes.stages(model.fit.recipe)))
         yield model.at, "model", [f"#{number} {steps} on {_rows(model.rows)}"]
-        for each in {(r.at, r.rows.index.tobytes()): r for r in model.results}.values():
+        for each in {(r.at.cell, r.rows.index.tobytes()): r for r in model.results}.values():
             yield (
                 each.at,
                 "result",
@@ -113,7 +113,10 @@ def _models(work: Work) -> Iterator[Event]:
 def _output(work: Work) -> Iterator[Event]:
     trace = work.run.attempt.trace
     for line in work.printed.lines:
-        yield line.at, "printed", [line.text[:200], *(_number(n) for n in line.numbers if not n.whole)]
+        read = [_number(each) for each in line.numbers if not each.whole]
+        # Not a figure's bare counts, nor the name of an object that a cell ended with.
+        if read or not (line.text.isdigit() or line.text.startswith(("<", "[<"))):
+            yield line.at, "printed", [line.text[:200], *read]
     for plot in work.plots:
         series = [
             f"{c.series.kind}{f' {c.series.label!r}' * bool(c.series.label)}: {len(c.series.y):,} values, "

@@ -70,7 +70,7 @@ def _unusable(data: Data) -> str:
     for name, array, dimensions in (("features", features, 2), ("labels", labels, 1)):
         if not isinstance(array, np.ndarray) or array.ndim != dimensions or array.dtype.kind not in "biuf":
             how = (
-                "Leave out text columns" if name == "features" else "Number the classes, as pd.factorize does"
+                "Leave out text columns" if name == "features" else "Number the classes in alphabetical order"
             )
             return f"a Dataset's {name} must be a {dimensions}-D NumPy array of numbers. {how}"
     if len(features) != len(labels):

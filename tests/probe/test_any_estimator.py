@@ -59,7 +59,7 @@ MODELS = (
 SEARCHES = {
     "search(GridSearchCV(Ridge(), {'alpha': [0.1, 1, 10]}, cv=TimeSeriesSplit(3)), F)": "alpha",
     "search(RandomizedSearchCV(SVR(), {'C': loguniform(0.01, 10)}, n_iter=3, cv=2, n_jobs=2))": "C",
-    "search(GridSearchCV(make_pipeline(PCA(), SVC()), {'pca__n_components': [1, 4]}, cv=2, "
+    "search(GridSearchCV(make_pipeline(SimpleImputer(), PCA(), SVC()), {'pca__n_components': [1, 4]}, cv=2, "
     "scoring=['accuracy', 'f1'], refit='f1'), F)": "n_components",
 }
 # The others need several targets, or a single feature.
@@ -108,6 +108,7 @@ def test_a_search(source, over):
     (search,) = work.searches(over, "cross-validation")
     assert search.best[0].score == pytest.approx(score) and winner in search.winners
     assert len(search.rows.distinct) == 60 and search.refit is work.models()[0]
+    assert search.varied - {"n_estimators"} == {over}
 
 
 def test_a_sparse_matrix_is_flagged_and_not_passed_over():
