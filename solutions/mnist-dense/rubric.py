@@ -53,10 +53,11 @@ def seen_in(networks: list[Network], what: str) -> Iterator[Right]:
 
 @todo2.check("Scales pixels to [0, 1]", points=3)
 def scaling(work: Work) -> Findings:
+    samples = {
+        n: n.rows.at(n.rows.index[:500]).values(work.dataset) for n in work.whole.networks if len(n.rows)
+    }
     scaled = [
-        each
-        for each in work.whole.networks
-        if each.rows.divisor.tolist() == [255] and not each.rows.offset.any()
+        n for n, values in samples.items() if np.allclose([values.min(), values.max()], [0, 1], atol=0.01)
     ]
     tried = expect.computes(work, images, "scaled pixels", lambda rows: rows / 255)
     return expect.caused(any_right(tried, seen_in(scaled, "scaled")), "scale")

@@ -40,6 +40,7 @@ def has_layers(built: Built, *layers: Layer) -> Findings:
             cell=cell,
             found=found,
             expected=expected,
+            cost=0.5 if abs(len(kinds) - len(wanted)) <= 1 and len({*lacking, *extra}) <= 1 else 1,
             once=(CAUSE, "layers", *lacking[:1], *extra[:1], reading.widths(built.blueprint)),
         )
     elif (last := reading.last_activation(built.blueprint)) not in _ENDINGS:

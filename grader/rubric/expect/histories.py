@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from grader.records.codec import Array
+from grader.rubric.evidence import labels
 from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Curve
 from grader.rubric.evidence.work import Work
@@ -16,7 +17,7 @@ from grader.rubric.findings import Findings, Right, Wrong
 Metric = Literal["loss", "accuracy"]
 Split = Literal["training", "validation"]
 # Values may have been rounded to four decimals, or added up in another order.
-_TOLERANCE = 1e-4
+_ROUNDED, _SUMMED = 1e-4, 1e-5
 _WIDEST_WINDOW = 200
 
 
@@ -24,7 +25,7 @@ def history_curves(work: Work, network: Network, metric: Metric, split: Split) -
     """The curves drawn here that show this metric, at any epochs or steps."""
     curves = [each for each in work.curves if len(each.values) > 1 and np.ptp(each.series.x) > 0]
     pools = list(_pools(network, metric, split))
-    return [curve for curve in curves if any(_drawn_from(curve.values, pool) for pool in pools)]
+    return [curve for curve in curves if any(_drawn_from(curve.values, *pool) for pool in pools)]
 
 
 def plots_history(work: Work, network: Network, metric: Metric, split: Split) -> Findings:
@@ -75,7 +76,7 @@ def marks_minimum(work: Work, network: Network) -> Findings:
         best = int(np.nanargmin(y))
         marks = list(_marks(curve))
         if any(
-            abs(across - x[best]) < 1e-6 or (np.isnan(across) and abs(up - y[best]) < _TOLERANCE)
+            abs(across - x[best]) < 1e-6 or (np.isnan(across) and abs(up - y[best]) < _ROUNDED)
             for across, up in marks
         ):
             return [Right(f"Cell {cell} marks the lowest validation loss, {y[best]:.4f}.", cell=cell)]
@@ -104,34 +105,41 @@ def _marks(curve: Curve) -> Iterator[tuple[float, float]]:
 
 
 def _says(curve: Curve) -> Split | None:
-    label = curve.series.label.lower()
-    return "validation" if label.startswith("val") or curve.split == "test" else curve.split
+    """By its legend alone: a title such as "Training history" may stand over either."""
+    label = curve.series.label
+    split = labels.split_of(label)
+    return "validation" if label.lower().startswith("val") or split == "test" else split
 
 
-def _pools(network: Network, metric: Metric, split: Split) -> Iterator[Array]:
-    """The values that an honest curve can be drawn from."""
+def _pools(network: Network, metric: Metric, split: Split) -> Iterator[tuple[Array, float]]:
+    """The values that an honest curve can be drawn from, and how closely."""
     measures = [each for each in network.measures if each.held_out == (split == "validation")]
-    measured = np.array([each.value(metric) for each in measures if not each.hidden])
-    yield measured
+    yield np.array([each.value(metric) for each in measures if not each.hidden]), _ROUNDED
     for values in network.curves(metric) if split == "training" else ():
-        yield values
-        sums = np.concatenate([[0], np.cumsum(values)])
-        # A noisy curve is often smoothed: by a moving mean, which may begin short, or by the mean so far.
-        so_far = sums[1:] / np.arange(1, len(sums))
-        for width in range(2, min(len(values), _WIDEST_WINDOW) + 1):
-            moving = (sums[width:] - sums[:-width]) / width
+        yield values, _ROUNDED
+        yield from ((means, _SUMMED) for means in _smoothed(values))
+
+
+def _smoothed(values: Array) -> Iterator[Array]:
+    """The mean so far, moving means that may begin and end short, and the means of equal epochs."""
+    sums = np.concatenate([[0], np.cumsum(values)])
+    yield (so_far := sums[1:] / np.arange(1, len(sums)))
+    for width in range(2, len(values) + 1):
+        if width <= _WIDEST_WINDOW:
             tail = (sums[-1] - sums[-width:-1]) / np.arange(width - 1, 0, -1)
-            yield np.concatenate([so_far[: width - 1], moving, tail])
-        yield so_far
+            yield np.concatenate([so_far[: width - 1], (sums[width:] - sums[:-width]) / width, tail])
+        elif len(values) % width == 0:
+            yield np.diff(sums[::width]) / width
 
 
-def _drawn_from(drawn: Array, pool: Array) -> bool:
+def _drawn_from(drawn: Array, pool: Array, tolerance: float) -> bool:
     ordered = np.sort(pool[np.isfinite(pool)])
     if len(ordered) < 2:
         return False
-    for values in (drawn, drawn / 100):
-        nearest = ordered[np.searchsorted(ordered, values - _TOLERANCE) % len(ordered)]
-        if np.allclose(values, nearest, rtol=0, atol=_TOLERANCE) and (values is drawn or drawn.max() > 1):
+    for values in (drawn, drawn / 100) if drawn.max() > 1 else (drawn,):
+        nearest = ordered[np.searchsorted(ordered, values - tolerance) % len(ordered)]
+        # The ends of a long curve may have been padded.
+        if (np.abs(values - nearest) > tolerance).sum() <= (len(values) // 10 if len(values) > 100 else 0):
             # A level line passes through one value, and shows no course.
             return bool(np.ptp(values) > 0 or len(values) > 2 or np.ptp(ordered) == 0)
     return False
