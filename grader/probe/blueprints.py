@@ -51,7 +51,7 @@ def _settings(config: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, S
         elif isinstance(value, list | tuple) and all(hasattr(each, "__index__") for each in value):
             yield prefix + name, tuple(map(int, value))
         elif value is None or isinstance(value, bool | int | float | str) or getattr(value, "shape", 0) == ():
-            yield prefix + name, value.item() if hasattr(value, "item") else value  # type: ignore[union-attr]
+            yield prefix + name, value.item() if hasattr(value, "item") else value
 
 
 def _rates(optimizer: Any) -> tuple[tuple[int, float], ...]:

@@ -38,8 +38,9 @@ class KerasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             vars(module).update(keras=real, random=random, nn=real.ops, __version__="(Keras only)")
         sys.modules[name] = module if name == _TENSORFLOW else real
 
-    def _watched(self, spec: Any) -> Any:
-        run = spec.loader.exec_module
+    def _watched(self, spec: ModuleSpec) -> ModuleSpec:
+        loader: Any = spec.loader
+        run = loader.exec_module
 
         def exec_module(module: ModuleType) -> None:
             os.environ["KERAS_BACKEND"], self._loading = "jax", True
@@ -51,7 +52,7 @@ class KerasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             finally:
                 self._loading = False
 
-        spec.loader.exec_module = exec_module
+        loader.exec_module = exec_module
         return spec
 
 

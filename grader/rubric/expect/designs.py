@@ -49,7 +49,7 @@ def has_layers(built: Built, *layers: Layer) -> Findings:
         yield Wrong(message, advice, cell=cell, cost=0.5, once=(CAUSE, "ending", last))
     else:
         pairs = enumerate(zip(own, layers, strict=True), 1)
-        wrongs = [
+        wrongs: list[Finding] = [
             each for number, (part, (_, given)) in pairs for each in _differences(number, part, given, cell)
         ]
         yield from wrongs or [Right(f"The network of cell {cell} is {found}.", cell=cell)]
