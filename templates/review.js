@@ -141,7 +141,7 @@ addEventListener("keydown", (event) => {
 
 addEventListener("submit", (event) => {
   event.preventDefault();
-  if (document.activeElement.matches(FIELDS)) document.activeElement.blur();
+  document.activeElement.blur();
   queue(() => send(event.target, event.submitter));
 });
 

@@ -36,7 +36,7 @@ def create(desk: Desk, token: str, publisher: Publisher) -> Flask:
         return desk.results[alias].student if _names_shown() and alias in desk.results else alias
 
     def page(template: str, **context: object) -> ResponseReturnValue:
-        here = request.view_args or {}
+        here = {**(request.view_args or {}), "search": request.args.get("search")}
         toggled = url_for(str(request.endpoint), **here, names=None if _names_shown() else "shown")
         return render(
             f"review/{template}",

@@ -86,8 +86,8 @@ class _Publisher(threading.Thread):
 
     def _publish(self) -> None:
         self._behind = False
-        # -P, because the current folder may hold students' files. Its own session spares it from Ctrl-C.
+        # -P, because the current folder may hold students' files. Its own group spares it from Ctrl-C.
         command = [sys.executable, "-P", "-m", "grader.workflows.republishing", str(self._store.folder)]
-        ended = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
+        ended = subprocess.run(command, capture_output=True, text=True, process_group=0)
         last_line = ended.stderr.strip().rpartition("\n")[2]
         self.trouble = (last_line or "Writing them was interrupted.") if ended.returncode else ""

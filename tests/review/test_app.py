@@ -3,6 +3,7 @@ from marking_samples import NAMES, Marker, graded, hand_in
 
 from grader.records.results import Flag, Remark
 from grader.records.submission import Sender
+from grader.workflows import lateness
 
 ONE, TWO, THREE = NAMES
 
@@ -142,6 +143,14 @@ def test_a_late_penalty_is_waived_for_one_student(marker, store):
         hand_in(store, name, "Yes.", sender=Sender("canvas", "1", name, late=True))
     marker.open("/").send("penalty", percent="10")
     assert "The late penalty is waived" in marker.student(ONE).send("lateness").text
+    assert [marker.result(name).points for name in NAMES] == [1, 0.3, 1]
+
+
+def test_a_penalty_can_be_waived_before_the_work_is_known_to_be_late(marker, store):
+    marker.open("/").send("penalty", percent="10")
+    tab = marker.student(ONE)
+    assert "Waive any penalty" in tab.text and "is waived" in tab.send("lateness", late="no").text
+    lateness.follow_worksheet(marker.desk.book, {ONE: True, TWO: True})
     assert [marker.result(name).points for name in NAMES] == [1, 0.3, 1]
 
 

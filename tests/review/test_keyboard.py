@@ -145,6 +145,8 @@ def test_keys_typed_ahead_land_on_the_answers_they_were_meant_for(tab, store):
     )
     assert given(store) == [(None, []), (2, ["j 4 q"]), (3.25, [])]
     assert seen.errors == []
+    keys(seen.page, "i", "j")
+    expect(seen.page.get_by_text("THE GUIDE")).to_be_hidden()
 
 
 def test_escape_discards_a_note_and_a_click_elsewhere_saves_it(tab, store):
