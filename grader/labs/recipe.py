@@ -45,7 +45,7 @@ class Data:
     dataset: Dataset
     # What a notebook finds beside itself, by relative path. Those named .gz are zipped for it.
     files: Mapping[str, bytes] = field(default_factory=dict)
-    # The rows whose labels only the grader has. A handout's copy of the data set has 0 there.
+    # Rows whose labels only the grader has, besides `dataset.hidden`. A handout has 0 there.
     withheld: Sequence[int] | None = None
 
 
@@ -84,7 +84,7 @@ class Recipe:
             return replace(data, files={**data.files, **zipped})
 
     def for_students(self, data: Data, found: Mapping[str, bytes]) -> Dataset:
-        """The data set without its withheld labels. If it may hold any, the recipe has to say which."""
+        """The data set without its secret labels. If it may hold any, the recipe has to say which."""
         if data.withheld is None and not data.dataset.hidden:
             given = {_unzipped(name, content) for name, content in data.files.items()}
             if own := [name for name, content in found.items() if _unzipped(name, content) not in given]:
@@ -95,6 +95,7 @@ class Recipe:
                 )
         labels = data.dataset.labels.copy()
         labels[list(() if data.withheld is None else data.withheld)] = 0
+        labels[data.dataset.labelled :] = 0
         return replace(data.dataset, labels=labels)
 
     def stand_in(self) -> dict[str, bytes]:

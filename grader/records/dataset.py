@@ -1,6 +1,6 @@
 """A lab's data, and the rows of it that a notebook used."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -23,10 +23,6 @@ class Dataset:
     @property
     def labelled(self) -> int:
         return len(self.labels) - self.hidden
-
-    def public(self) -> "Dataset":
-        """What a student may be given: the hidden rows' labels are all 0."""
-        return replace(self, labels=np.where(np.arange(len(self.labels)) < self.labelled, self.labels, 0))
 
     @cached_property
     def canonical(self) -> Array:

@@ -56,7 +56,7 @@ def release(lab: Lab, data: Path | None, out: Path) -> Release:
             text=shop.text,
             stub=notebooks.read(stub),
             needs_figure=_needing_figures(shop, whole),
-            dataset=recipe.for_students(shop.data, source.files).public(),
+            dataset=recipe.for_students(shop.data, source.files),
             files={name: digest(content) for name, content in given.items()},
             versions=platform.versions(),
         )

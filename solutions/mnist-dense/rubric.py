@@ -29,12 +29,16 @@ numbers = todo4.probe({"a row of numbers": (SCORES[0],), "a table of numbers": (
 scores = todo4.probe({"six rows of scores": (SCORES,), "scores near 1,000": (SCORES + 1000,)})
 
 
+def scaled_down(rows: Any) -> Any:
+    return rows / 255
+
+
 def standardised(rows: Any, ddof: int = 0) -> Any:
     deviation = rows.std(axis=0, ddof=ddof)
     return (rows - rows.mean(axis=0)) / np.where(deviation > 0, deviation, 1)
 
 
-def softmax(z: Any, axis: int | None = 1) -> Any:
+def softmax(z: Any, axis: int | None = -1) -> Any:
     powers = np.exp(z - z.max(axis=axis, keepdims=True))
     return powers / powers.sum(axis=axis, keepdims=True)
 
@@ -59,7 +63,8 @@ def scaling(work: Work) -> Findings:
     scaled = [
         n for n, values in samples.items() if np.allclose([values.min(), values.max()], [0, 1], atol=0.01)
     ]
-    tried = expect.computes(work, images, "scaled pixels", lambda rows: rows / 255)
+    slips = {"It returns the pixels as they are. Divide them by 255.": lambda rows: rows}
+    tried = expect.computes(work, images, "scaled pixels", scaled_down, slips=slips, besides=standardised)
     return expect.caused(any_right(tried, seen_in(scaled, "scaled")), "scale")
 
 
@@ -75,7 +80,9 @@ def standardising(work: Work) -> Findings:
     }
     correct = (standardised, lambda rows: standardised(rows, ddof=1))
     tried = (
-        expect.computes(work, probe, "standardised pixels", *correct, slips=slips, tolerance=1e-3)
+        expect.computes(
+            work, probe, "standardised pixels", *correct, slips=slips, besides=scaled_down, tolerance=1e-3
+        )
         for probe in (images, images_and_statistics)
     )
     networks = list(filter(expect.is_standardised, work.whole.networks))
@@ -84,7 +91,10 @@ def standardising(work: Work) -> Findings:
 
 @todo3.check("One-hot encodes labels", points=4)
 def encoding(work: Work) -> Findings:
-    slips = {"Make ten columns, whichever digits occur.": lambda labels: labels[:, None] == np.unique(labels)}
+    slips = {
+        "Make ten columns, whichever digits occur.": lambda labels: labels[:, None] == np.unique(labels),
+        "Columns count from 0, as the digits do.": lambda labels: np.eye(10)[labels - 1],
+    }
     found = expect.computes(work, digits, "one-hot labels", lambda labels: np.eye(10)[labels], slips=slips)
     return expect.caused(found, "labels")
 
@@ -93,7 +103,7 @@ def encoding(work: Work) -> Findings:
 def rectifier(work: Work) -> Findings:
     return [
         replace(f, once="ReLU") if isinstance(f, Wrong) else f
-        for f in expect.computes(work, numbers, "ReLU", relu)
+        for f in expect.computes(work, numbers, "ReLU", relu, besides=softmax)
     ]
 
 
@@ -106,9 +116,12 @@ def normaliser(work: Work) -> Findings:
         "The whole table sums to 1, but each row should. Use `axis=1, keepdims=True`.": lambda z: softmax(
             z, None
         ),
+        "Divide each row by its own sum, with `axis=1, keepdims=True`.": lambda z: (
+            (powers := np.exp(z - z.max(1, keepdims=True))) / powers.sum()
+        ),
         "Each column sums to 1, but each row should. Use `axis=1, keepdims=True`.": lambda z: softmax(z, 0),
     }
-    return expect.computes(work, scores, "softmax", softmax, slips=slips)
+    return expect.computes(work, scores, "softmax", softmax, slips=slips, besides=relu)
 
 
 @todo5.check("Plots the training loss", points=1)

@@ -53,7 +53,7 @@ def test_a_fifth_is_held_out_without_its_labels(data):
     assert np.array_equal(np.vstack([train.values[:, 1:], test]), data.dataset.features)
     own = {row.astype(np.uint8).tobytes(): label for row, label in zip(IMAGES, LABELS, strict=True)}
     assert [own[row.tobytes()] for row in data.dataset.features] == data.dataset.labels.tolist()
-    assert data.dataset.public().labels.tolist() == [*train["label"], *[0] * 200]
+    assert Recipe(LABS[0]).for_students(data, {}).labels.tolist() == [*train["label"], *[0] * 200]
 
 
 SAVED = {

@@ -245,3 +245,8 @@ def test_answers_need_a_model_behind_them_and_rows_at_its_scale():
 def test_no_scrap_of_a_file_earns_marks_or_breaks_a_check(rows):
     form, score = judged([",".join(row) for row in rows[:20]])
     assert said(form) and said(score)
+
+
+def test_only_the_end_of_a_progress_bar_counts_as_printed():
+    bars = " 1/16 ━━━━ 3s 2ms/step - accuracy: 0.1000\b\b\r16/16 ━━━━ 0s 2ms/step - accuracy: 0.9000\n"
+    assert [each.text for each in work_of(printed=bars).printed.numbers if not each.whole] == ["0.9000"]

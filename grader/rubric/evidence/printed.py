@@ -14,6 +14,8 @@ from grader.rubric.evidence.numbers import NUMBER, Number, parse
 # scikit-learn's own progress reports.
 _VERBOSE = re.compile(
     r"\[CV[ \]]|Iteration \d+, loss = |Validation score: \d|Training loss did not|Fitting \d+ folds"
+    # A saved Keras progress bar, before its last step.
+    r"|[\s\x08]*(\d+)/(?!\1\b)\d+ ━"
 )
 # A warning runs on to the indented line of source that raised it.
 _WARNING = re.compile(r"^.{0,300}?Warning: .*(?:(?:\n.*){0,40}?\n  .*)?", re.MULTILINE)

@@ -22,12 +22,13 @@ def computes(
     what: str,
     *correct: Behaviour,
     slips: Mapping[str, Behaviour] | None = None,
+    besides: Behaviour | None = None,
     tolerance: float = 1e-5,
 ) -> Findings:
     """Some function returns what one of `correct` does in every case. Messages call that `what`.
 
     `slips` are known wrong ways to write it, by the advice that each gets. A function that is right in
-    some cases keeps half of the points.
+    some cases keeps half of the points. One that behaves like `besides` answers another part of the task.
     """
 
     def passed(function: Function, behaviour: Behaviour) -> list[str]:
@@ -45,7 +46,8 @@ def computes(
         here = function.at in work.places
         return len(passed(function, behaviour)), bool(slip(function)), named, here, returns, *function.at
 
-    pairs = [(function, each) for function in work.whole.functions(probe) for each in correct]
+    functions = [each for each in work.whole.functions(probe) if not (besides and passed(each, besides))]
+    pairs = [(function, each) for function in functions for each in correct]
     nearest = max(pairs, key=nearness, default=None)
     if nearest is None or not any(nearness(nearest)[:4]):
         count = len(next(iter(probe.cases.values())).arguments)
