@@ -50,9 +50,10 @@ def main(*, students: int = 1000, graded: Path | None = None) -> None:
         store = _multiplied(small, Store(Path(folder, "large")), students)
         print(f"The machine's load is {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
         for what in ("the first time", "again"):
-            began = time.perf_counter()
+            began, worked = time.perf_counter(), time.process_time()
             republish(store)
-            print(f"Class page of {students} students, {what}: {time.perf_counter() - began:.1f} s")
+            took, worked = time.perf_counter() - began, time.process_time() - worked
+            print(f"Class page of {students} students, {what}: {took:.1f} s ({worked:.1f} s of CPU)")
         times = sorted(_next_answers(store))
         print(
             f"Next answer, while reports are being rewritten: median {statistics.median(times):.0f} ms, "
