@@ -249,11 +249,12 @@ def test_a_clean_environment_needs_only_the_handout(folder, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("lab", labs_in(bundled.ASSIGNMENTS.parent), ids=lambda lab: lab.name)
-def test_each_bundled_lab_says_which_labels_are_withheld(lab):
+def test_a_bundled_labs_hidden_labels_stay_out(lab):
     recipe = Recipe(lab)
     found = {name.removesuffix(".gz"): content for name, content in recipe.stand_in().items()}
     data = recipe.prepare(found)
-    assert not recipe.for_students(data, found).labels[list(data.withheld or ())].any()
+    shown, known = recipe.for_students(data, found).labels, data.dataset.labelled
+    assert not shown[known:].any() and (shown[:known] == data.dataset.labels[:known]).all()
 
 
 @pytest.mark.slow
