@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 from sklearn import metrics
 from sklearn.base import clone, is_classifier
+from sklearn.decomposition import PCA
 from sklearn.model_selection import _search, _validation, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
@@ -21,7 +22,7 @@ from grader.probe.estimators import Estimators
 from grader.probe.patching import wrap
 from grader.probe.seeds import Seeds
 from grader.protocol import recipes, state, tables
-from grader.protocol.messages import Noticed, Planned, Rescaled, Scored, SearchBegan, SearchEnded
+from grader.protocol.messages import Noticed, Planned, Projected, Rescaled, Scored, SearchBegan, SearchEnded
 from grader.records.codec import digest
 
 _MOST_PLANNED = 2000
@@ -42,6 +43,7 @@ class Searches:
         wrap(joblib._parallel_backends, "cpu_count", lambda *_, **__: 1)
         for scaler in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler):
             wrap(scaler, "fit", self._scaler)
+        wrap(PCA, "_fit", self._pca)
 
     def notice_edits(self) -> None:
         for search, before in list(self._results.items()):
@@ -141,6 +143,15 @@ class Searches:
         if not self._estimators.context.inside_model:
             zero, one = scaler.inverse_transform(np.outer([0.0, 1.0], np.ones(scaler.n_features_in_)))
             self._channel.tell(Rescaled(offset=zero, divisor=one - zero))
+        return result
+
+    def _pca(self, original: Callable[..., Any], pca: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        result = original(pca, *args, **kwargs)
+        # Wider ones would crowd the cell's other work out of its trace.
+        if not self._estimators.context.inside_model and pca.components_.size <= 100_000:
+            matrix = pca.components_.T / (np.sqrt(pca.explained_variance_.clip(1e-30)) if pca.whiten else 1)
+            self._channel.tell(Projected(matrix=matrix, shift=-pca.mean_ @ matrix))
         return result
 
 

@@ -141,6 +141,13 @@ class Rescaled(Message, frozen=True):
     divisor: Array
 
 
+class Projected(Message, frozen=True):
+    """A hint that rows may next be seen as `X @ matrix + shift`."""
+
+    matrix: Array
+    shift: Array
+
+
 class SearchBegan(Message, frozen=True):
     kind: str
     splitter: str
@@ -222,6 +229,7 @@ Claim = (
     | Planned
     | Scored
     | Rescaled
+    | Projected
     | SearchBegan
     | SearchEnded
     | Drawn

@@ -35,7 +35,7 @@ class Rows(Struct, frozen=True, eq=False, dict=True):
     """Rows of the data set, as a notebook held them: `(features[index] - offset) / divisor`.
 
     `index` is -1 for a row that is not in the data set. `offset` and `divisor` hold one number, or
-    one per column.
+    one per column. `columns` is empty if the notebook changed them, so that the rows can't be rebuilt.
     """
 
     index: Array

@@ -73,6 +73,8 @@ class Oracle:
         return FitJob(recipe=recipe, X=packed[0][0], y=packed[1][0], rng=rng), dict(packed).__getitem__
 
     def _pack(self, rows: Rows) -> tuple[tables.Table, tables.Content]:
+        if rows.columns == ():
+            raise _Failed
         if rows.columns is None:
             return tables.pack(rows.values(self._dataset))
         import pandas as pd

@@ -7,6 +7,7 @@ import numpy as np
 
 from grader.records.codec import Array
 from grader.records.dataset import Dataset, Rows
+from grader.replay.columns import Columns
 
 Scale = tuple[Array, Array]
 _UNSCALED: Scale = (np.zeros(1), np.ones(1))
@@ -20,6 +21,7 @@ class Index:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
+        self.columns = Columns(dataset)
         self.width = dataset.features.shape[1]
         directions = np.random.default_rng(0).normal(size=(self.width, 8))
         self._directions = directions - directions.mean(axis=0)
@@ -84,13 +86,48 @@ class Recogniser:
     def __init__(self, index: Index) -> None:
         self.index = index
         self._scales: list[Scale] = []
+        self._projections: list[tuple[Array, Array]] = []
 
     def expect(self, offset: Array, divisor: Array) -> None:
         """Suggests a scaling, column by column. It counts only if rows are found through it."""
         if offset.shape == divisor.shape == (self.index.width,):
             self._scales = [(offset, divisor), *self._scales[:15]]
 
+    def expect_projection(self, matrix: Array, shift: Array) -> None:
+        """Suggests that rows became `X @ matrix + shift`. It too counts only if they are found so."""
+        if shift.ndim == 1 and matrix.shape == (self.index.width, len(shift)):
+            self._projections = [(matrix, shift), *self._projections[:7]]
+
     def rows(self, table: Any) -> Rows:
+        rows = self._whole_rows(table)
+        if rows.known:
+            return rows
+        X = np.asarray(table)
+        numeric = X.ndim == 2 and X.dtype.kind in "biuf"
+        found = self._projected(X) if numeric else None
+        found = self.index.columns.find(table) if found is None else found
+        if not _mostly(found) or (found >= 0).sum() <= (rows.index >= 0).sum():
+            return rows
+        if numeric and X.shape[1] == self.index.width:
+            scale = self._fit_scale(X, found, by_column=True)
+            if np.array_equal(self._through(X, scale), found):
+                self.expect(*scale)
+                return Rows(found, *scale, rows.dtype, rows.columns)
+        return Rows(found, *_UNSCALED, columns=())
+
+    def _projected(self, X: Array) -> Array | None:
+        stored = self.index.dataset
+        # Pictures are often divided by their brightest value.
+        brightest = np.zeros(1), stored.features.max(keepdims=True).ravel().astype(float)
+        for matrix, shift in (each for each in self._projections if len(each[1]) == X.shape[1]):
+            for offset, divisor in [*self._scales[:3], _UNSCALED, brightest]:
+                weights = matrix / divisor[:, None]
+                view = stored.features @ weights + shift - (offset[:, None] * weights).sum(axis=0)
+                if _mostly(found := Index(Dataset(view, stored.labels)).find(X)):
+                    return np.where(found >= 0, stored.canonical[found], -1).astype(np.int32)
+        return None
+
+    def _whole_rows(self, table: Any) -> Rows:
         columns = tuple(table.columns) if hasattr(table, "columns") else None
         X = np.asarray(table)
         X = X.reshape(len(X), -1)

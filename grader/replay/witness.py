@@ -103,6 +103,8 @@ class Witness:
                 self._scored(claim, at, fetch)
             case said.Rescaled():
                 self._recogniser.expect(claim.offset, claim.divisor)
+            case said.Projected():
+                self._recogniser.expect_projection(claim.matrix, claim.shift)
             case said.SearchBegan():
                 self._search = len(self.trace.searches)
                 self.trace.searches.append(SearchCall(at=at, kind=claim.kind, splitter=claim.splitter))

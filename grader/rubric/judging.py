@@ -12,9 +12,8 @@ from grader.rubric import flags, scopes
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
-from grader.rubric.findings import Finding
 from grader.rubric.marks import Mark
-from grader.rubric.scheme import Rubric, Step, Task
+from grader.rubric.scheme import Rubric, Task
 
 _MOST_CANDIDATES = 24
 
@@ -108,17 +107,5 @@ class _Judge:
             ledger = Ledger(
                 f"{task.id}.{check.name}", self._reference.given, self._learning, frozenset(charged)
             )
-            marks.append(
-                Mark.of(
-                    check, _findings(check, self._subjects | {"work": work.under(ledger)}), label, charged
-                )
-            )
+            marks.append(Mark.of(check, check(self._subjects | {"work": work.under(ledger)}), label, charged))
         return marks
-
-
-def _findings(check: Step, available: dict[str, Any]) -> list[Finding]:
-    said = check(available)
-    findings: list[Any] = [said] if isinstance(said, Finding) or said is None else list(said)
-    if not all(isinstance(each, Finding) for each in findings):
-        raise TypeError(f"the check {check.name} must return or yield Right, Wrong, Note or Flag")
-    return findings

@@ -24,8 +24,7 @@ def assign(rubric: Rubric, whole: Work, sections: dict[int, str]) -> dict[str, f
 
 
 def _signs(task: Task, whole: Work) -> list[set[At]]:
-    finders = task.signs or [subject for subject in task.subjects if subject.needs == ["work"]]
-    return [{at for found in finder({"work": whole}) for at in found.places} for finder in finders]
+    return [{at for found in finder({"work": whole}) for at in found.places} for finder in task.signs]
 
 
 def _spread(anchors: set[At], places: list[At], signed: set[At], sections: dict[int, str]) -> set[At]:

@@ -53,6 +53,10 @@ MODELS = (
     "use(make_pipeline(SelectKBest(mutual_info_classif, k=2), 'passthrough', LinearSVC()))",
     "use(make_pipeline(make_union(PCA(1), PolynomialFeatures()), RFE(Ridge()), Ridge()))",
     "use(make_pipeline(Isomap(eigen_solver='arpack'), Ridge()))",
+    "use(Ridge(), (X - X[:50].mean(axis=0)) / X[:50].std(axis=0))",
+    "use(Ridge(), PCA(2, whiten=True).fit_transform(MinMaxScaler().fit_transform(X)))",
+    "G = F.assign(d=np.where(F.d > 3, 'high', 'low')); use(make_pipeline(make_column_transformer("
+    "(OneHotEncoder(), ['d']), remainder='passthrough'), Ridge()), G)",
     # The steps that the notebook holds are the ones that were fitted.
     "a, b = StandardScaler(), Ridge(); use(make_pipeline(a, b)); assert a.mean_[0] and b.coef_[0]",
 )
@@ -61,6 +65,14 @@ SEARCHES = {
     "search(RandomizedSearchCV(SVR(), {'C': loguniform(0.01, 10)}, n_iter=3, cv=2, n_jobs=2))": "C",
     "search(GridSearchCV(make_pipeline(SimpleImputer(), PCA(), SVC()), {'pca__n_components': [1, 4]}, cv=2, "
     "scoring=['accuracy', 'f1'], refit='f1'), F)": "n_components",
+    "search(HalvingRandomSearchCV(SVC(), {'C': loguniform(0.01, 10)}, cv=3, factor=2))": "C",
+    "search(HalvingGridSearchCV(Ridge(), {'alpha': [0.1, 1, 3, 10, 30, 100]}, cv=3, factor=2))": "alpha",
+    "search(HalvingGridSearchCV(RandomForestRegressor(random_state=0), {'max_depth': [1, 2, 3, 4]}, "
+    "resource='n_estimators', max_resources=4, cv=2, factor=2))": "max_depth",
+    "search(GridSearchCV(BaggingRegressor(ExtraTreeRegressor(), 2), {'estimator__max_depth': [1, 3]}, "
+    "cv=2))": "max_depth",
+    "search(GridSearchCV(make_pipeline(ColumnTransformer([('p', PolynomialFeatures(), ['a'])]), Ridge()), "
+    "{'columntransformer__p__degree': [1, 2]}, cv=2), F)": "degree",
 }
 # The others need several targets, or a single feature.
 EVERY = tuple(
@@ -69,8 +81,8 @@ EVERY = tuple(
     for name, _ in all_estimators(kind)
     if not any(part in name for part in ("Chain", "MultiOutput", "MultiTask", "Isotonic"))
 )
-HALVING = "search(HalvingRandomSearchCV(SVC(), {'C': loguniform(0.01, 10)}, cv=3, factor=2))"
-SAMPLE = (*MODELS, *SEARCHES, HALVING)
+LOOP = "print(*(Ridge(a).fit(X[:60], y[:60]).score(X[60:], y[60:]) for a in (0.1, 500)))"
+SAMPLE = (*MODELS, *SEARCHES, LOOP)
 
 
 @functools.cache
@@ -97,18 +109,26 @@ def recorded(cells, source):
     return work, [float(each) for line in rest for each in line.split()]
 
 
-@pytest.mark.parametrize("source", [*MODELS, HALVING])
+@pytest.mark.parametrize("source", MODELS)
 def test_a_model_or_pipeline(source):
     recorded(SAMPLE, source)
 
 
 @pytest.mark.parametrize(("source", "over"), SEARCHES.items())
 def test_a_search(source, over):
-    work, (score, winner) = recorded(SAMPLE, source)
+    work, (score, winner, *_) = recorded(SAMPLE, source)
     (search,) = work.searches(over, "cross-validation")
     assert search.best[0].score == pytest.approx(score) and winner in search.winners
     assert len(search.rows.distinct) == 60 and search.refit is work.models()[0]
     assert search.varied - {"n_estimators"} == {over}
+
+
+def test_a_loop_over_regressors_is_won_by_the_best_score():
+    run = run_of(SAMPLE)
+    work = Work(run, frozenset(at for at in run.places if at.cell == len(SAMPLE) + 1))
+    (search,) = work.searches("alpha", "held-out accuracy")
+    printed = [*map(float, engine.printed(run.attempt.trace.cells[-1]).split())]
+    assert [trial.score for trial in search.trials] == pytest.approx(printed) and search.winners == [0.1]
 
 
 def test_a_sparse_matrix_is_flagged_and_not_passed_over():

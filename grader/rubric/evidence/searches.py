@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,7 +14,7 @@ import numpy as np
 from grader.records.codec import dumps
 from grader.records.dataset import Rows
 from grader.records.trace import At, Fold
-from grader.rubric.evidence import settings
+from grader.rubric.evidence import metrics, settings
 from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class Search:
     trials: list[Trial]
     # The winner, if the search trained it again on all its rows.
     refit: Model | None = None
+    # Of a halving search, those that reached its last round.
+    finalists: list[Trial] = field(default_factory=list)
 
     @property
     def at(self) -> At:
@@ -90,6 +92,8 @@ class Search:
         first = self.trials[0]
         if self.method != "cross-validation":
             return first.training[0]
+        if self.finalists and self.refit:
+            return self.refit.rows
         # In fold order, these are the rows as an unshuffled split found them.
         index = np.concatenate([rows.index for rows in first.validation])
         return first.training[0].at(np.concatenate([index, np.setdiff1d(first.training[0].index, index)]))
@@ -109,9 +113,10 @@ class Search:
     @cached_property
     def best(self) -> list[Trial]:
         """The winner, and any that tie with it."""
-        scores = [trial.score for trial in self.trials if not math.isnan(trial.score)]
+        finalists = self.finalists or self.trials
+        scores = [trial.score for trial in finalists if not math.isnan(trial.score)]
         top = (min if self.method == "training loss" else max)(scores, default=math.nan)
-        return [trial for trial in self.trials if math.isclose(trial.score, top, abs_tol=1e-9)]
+        return [trial for trial in finalists if math.isclose(trial.score, top, abs_tol=1e-9)]
 
     @property
     def winners(self) -> list[Any]:
@@ -182,14 +187,37 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
     run, loose = work.run, []
     folds = [fold for fold in run.attempt.trace.folds if fold.at in work.places]
     for search, group in groupby(folds, lambda fold: fold.search):
-        candidates = _grouped(((fold.at, dumps(fold.recipe), fold.scoring), fold) for fold in group)
-        trials = [trial for each in candidates if over in (trial := _trial(work, each)).settings]
+        made = list(group)
+        halving = search is not None and run.attempt.trace.searches[search].kind.startswith("Halving")
+        rounds = _rounds(work, made) if halving else [made]
+        # A candidate stands as it did in the last round that it reached.
+        latest = {
+            (each[0].at, dumps(each[0].recipe), each[0].scoring): (_trial(work, each), part is rounds[-1])
+            for part in rounds
+            for each in _grouped(((fold.at, dumps(fold.recipe), fold.scoring), fold) for fold in part)
+        }
+        trials = [trial for trial, _ in latest.values() if over in trial.settings]
+        finalists = [trial for trial, last in latest.values() if halving and last and trial in trials]
         if search is not None and len({trial.settings[over] for trial in trials}) > 1:
-            yield Search(work, over, "cross-validation", trials, run.refits.get(search))
+            yield Search(work, over, "cross-validation", trials, run.refits.get(search), finalists)
         elif search is None or len(trials) == 1:
             loose += trials
     for alike in _grouped(((_others(each.settings, over), each.scoring), each) for each in loose):
         yield from (Search(work, over, "cross-validation", trials) for trials in _runs(alike, over, work))
+
+
+def _rounds(work: "Work", folds: list[Fold]) -> list[list[Fold]]:
+    """Each round has more rows than the last, or more of a setting such as `n_estimators`."""
+    rows = work.run.attempt.trace.rows
+    sizes = [len(rows[fold.training]) for fold in folds]
+    starts = [n for n in range(1, len(folds)) if sizes[n] > max(sizes[:n]) + 2]
+    if not starts:
+        given = [settings.of(fold.recipe) for fold in folds]
+        for name, first in given[0].items():
+            values = [each.get(name) for each in given]
+            if all(type(each) is int for each in values) and first != values[-1] and values == sorted(values):  # type: ignore[type-var]
+                starts = [n for n in range(1, len(folds)) if values[n] != values[n - 1]]
+    return [folds[start:end] for start, end in pairwise([0, *starts, len(folds)])]
 
 
 def _trial(work: "Work", folds: list[Fold]) -> Trial:
@@ -221,10 +249,17 @@ def _by_accuracy(work: "Work", sweep: Sweep) -> Iterator[Search]:
         each: dict[Model, Result] = {result.model: result for result in results}
         if len(each) == len(sweep.models):
             trials = [
-                Trial(m.at, m.fit.recipe, [r.accuracy], [m.rows], [r.rows], [m]) for m, r in each.items()
+                Trial(m.at, m.fit.recipe, [_score(r)], [m.rows], [r.rows], [m]) for m, r in each.items()
             ]
             held_out = results[0].split == "test"
             yield Search(work, sweep.over, "held-out accuracy" if held_out else "training accuracy", trials)
+
+
+def _score(result: Result) -> float:
+    """What the model's own `score` gives. Only a regressor answers with values that no row has."""
+    if np.isin(result.answers, result.model.attempt.dataset.labels).all() or np.isnan(result.answers).any():
+        return result.accuracy
+    return metrics.value("R²", result.truth, result.answers)
 
 
 def _folded_by_hand(scored: list[Search]) -> Iterator[Search]:

@@ -17,12 +17,22 @@ def final(recipe: Any) -> Any:
 
 
 def of(recipe: Any) -> Settings:
-    """A pipeline's earlier steps add theirs, where the names are free."""
+    """A pipeline's earlier steps add theirs where the names are free, and so do estimators inside others."""
     stages = [*recipes.stages(recipe)[:-1], final(recipe)]
+    stages = [inner for stage in stages for inner in _inside(list(stage[3].values()))] + stages
     found = {name: recipes.read(value) for stage in stages for name, value in stage[3].items()}
     if isinstance(found.get("hidden_layer_sizes"), int):
         found["hidden_layer_sizes"] = (found["hidden_layer_sizes"],)
     return found
+
+
+def _inside(recipe: Any) -> list[Any]:
+    match recipe:
+        case ["object", str(module), _, dict(arguments)] if "model_selection" not in module:
+            return [*_inside(list(arguments.values())), recipe]
+        case ["list" | "tuple", parts] | [*parts] if not isinstance(parts, str):
+            return [each for part in parts for each in _inside(part)]
+    return []
 
 
 def with_values(recipe: Any, changes: Settings) -> Any:
