@@ -19,6 +19,7 @@ _SYSTEM = [
     "/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/etc/fonts",
     "/dev/urandom", "/dev/zero", "/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat",
     "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max",
+    "/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us",
 ]  # fmt: skip
 _INSTALLED_SOLUTIONS = ("python*/*-packages/grader/_bundled/solutions", "grader/_bundled/solutions")
 
