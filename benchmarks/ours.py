@@ -16,7 +16,7 @@ from grader import bundled
 from grader.labs.lab import Lab
 from grader.labs.solution import Solution
 from grader.store.folder import Store
-from grader.workflows.publishing import publish
+from grader.workflows.publishing import Press
 
 GRADE = Path(sys.executable).with_name("grade")
 _WITH_TEMPLATES = (
@@ -73,14 +73,18 @@ class Course:
             list(self.store.results()),
         )
         shutil.copytree(self.store.folder, large.store.folder, ignore=shutil.ignore_patterns("students"))
-        with mock.patch("os.fsync"), mock.patch("grader.report.student.student_page", return_value=""):
+        press = Press(large.store)
+        with (
+            mock.patch("os.fsync"),
+            mock.patch("grader.report.student.student_page", return_value=""),
+            mock.patch.object(Store, "cells"),
+        ):
             for number in range(count):
                 result, name = results[number % len(results)], f"copy{number:04}"
                 for place, copy in [(self.notebook, large.notebook), (self.store.trace, large.store.trace)]:
                     shutil.copytree(place(result.student).parent, copy(name).parent, copy_function=os.link)
-                large.store.save(replace(result, student=name))
-            with mock.patch.object(Store, "cells", return_value=mock.Mock()):
-                publish(large.store)
+                large.store.save(result := replace(result, student=name))
+                press.report(result)
         return large
 
 
