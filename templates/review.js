@@ -3,7 +3,9 @@
 const problem = document.getElementById("problem");
 const status = document.getElementById("status");
 const FIELDS = "textarea, input:not([type=hidden])";
+const FRESH_MS = 3000;
 const jobs = [];
+let ahead = null;
 let busy = false;
 let pressing = false;
 
@@ -58,8 +60,18 @@ function dropped(node) {
   return next;
 }
 
+// A saved mark is nearly always followed by Enter, so the next answer is asked for at once.
+function fetchAhead() {
+  const address = document.querySelector(".scale .primary")?.href;
+  if (!address) return;
+  ahead = { address, until: Date.now() + FRESH_MS, response: fetch(address) };
+  ahead.response.catch(() => {});
+}
+
 async function load(address, form, body) {
-  const response = await fetch(address, body && { method: "POST", body }).catch(() => {
+  const ready = !body && ahead?.address === address && Date.now() < ahead.until && ahead.response;
+  ahead = null;
+  const response = await (ready || fetch(address, body && { method: "POST", body })).catch(() => {
     throw new Error(`${body ? "Not saved: the" : "The"} server does not answer. Is grade review still running?`);
   });
   const text = await response.text();
@@ -88,6 +100,7 @@ async function send(form, button) {
     // If saving fails, words stay to be sent again. A number must not, as it would pass for the mark.
     await load(location.href, form, body).finally(() => form.querySelector("textarea") || form.reset());
     status.value = "Saved";
+    fetchAhead();
   }
   if (!("autosave" in form.dataset && form.contains(document.activeElement))) form.reset();
   form.closest("details")?.removeAttribute("open");
