@@ -60,7 +60,7 @@ class _Judge:
             self._run.owners.setdefault(self._subjects[subject.name], brief.label)
         scale = brief.points / (self._reference.weights.get(task.id) or 1)
         if short := next((mark for mark in marks if mark.share < 1), None):
-            short.notes += work.incidents
+            short.notes += [each for each in work.incidents if each not in short.wrongs[0].message]
         self._flags += [flag for mark in marks for flag in mark.flags]
         if task.subjects and not any(self._subjects[subject.name] for subject in task.subjects):
             self._flags += flags.unbacked(work)
@@ -101,7 +101,9 @@ class _Judge:
                 if each.name in check.needs and self._subjects[each.name] is None
             ]
             if absent:
-                marks.append(Mark.missing(check, absent[0].text, first=absent[0] not in said))
+                # A cell that failed is the likeliest reason.
+                message = " ".join([*work.incidents[:1], absent[0].text])
+                marks.append(Mark.missing(check, message, first=absent[0] not in said))
                 said.add(absent[0])
                 continue
             ledger = Ledger(

@@ -91,7 +91,11 @@ def large_test_error(work: Work, large_model: Model) -> Findings:
 
 @todo7.check("The small model gets it wrong, and the large one right", points=4)
 def learned(work: Work, example: Plot, small_model: Model | None, large_model: Model | None) -> Findings:
-    cell, rows = example.at.cell, work.rows(example.images)
+    # A loop that draws one image after another makes a gallery.
+    gallery = [
+        plot for plot in work.plots if (plot.at, len(plot.images)) == (example.at, len(example.images))
+    ]
+    cell, rows = example.at.cell, work.rows(dict.fromkeys(row for plot in gallery for row in plot.images))
     small, large = small_models(work, small_model), large_models(work, large_model)
     if not small or not large:
         yield Wrong(
@@ -107,8 +111,8 @@ def learned(work: Work, example: Plot, small_model: Model | None, large_model: M
     for old in before:
         for new in after:
             fits = (old.answers != truth) & (new.answers == truth)
-            # In a gallery, a few would fit by chance.
-            if fits.any() and (len(fits) <= 4 or fits.mean() >= 0.5):
+            # In a gallery, a few would fit by chance. A hunt ends with the one that it was after.
+            if fits.any() and (len(fits) <= 4 or fits.mean() >= 1 / 3 or fits.argmax() == len(fits) - 1):
                 i = fits.argmax()
                 said = (
                     f"The small model reads this {truth[i]:g} as {old.answers[i]:g}, "

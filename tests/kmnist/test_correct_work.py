@@ -160,6 +160,22 @@ print((rate, score))""",
         ('"SVM training error:", 1 - svm', '"SVM training score:", svm'),
         ('"SVM test error:", 1 - svm.score(Xf, yf))\n# %%', '"SVM test score:", svm.score(Xf, yf))'),
     ],
+    "clumsy and chatty": [
+        (
+            FIRST_REPORT,
+            """\
+for n, (score, shape) in enumerate(sorted(zip(first.cv_results_["mean_test_score"], shapes))[::-1], 1):
+    print("Best model number", n, ":", shape)
+    print("Score: %.4f" % score)""",
+        ),
+        ('"Best score:", second.best_score_', '"Best score: %d%%" % (100 * second.best_score_)'),
+        ("shape).fit(Xa, ya)", "shape).fit(Xa, ya).fit(Xa, ya)"),
+        (
+            '"Score of the best rate:", third.best_score_',
+            'f"The best gets {1 - third.best_score_:.1%} of them amiss"',
+        ),
+        ('"Test error:", 1 - small.score(Xb, yb)', '"Test error: %f" % round(1 - small.score(Xb, yb), 2)'),
+    ],
     "epoch by epoch": [
         (
             "small = net(**best, learning_rate_init=rate, max_iter=12).fit(Xa, ya)",

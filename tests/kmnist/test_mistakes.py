@@ -93,6 +93,21 @@ NOTEBOOKS = {
         "todo5": ("the model's final loss", ("1 - small.score(Xa, ya)", "small.loss_")),
         "todo9": ("on those very rows", ("1 - logistic.score(Xf", "1 - logistic.fit(Xf, yf).score(Xf")),
     },
+    "a loser carried on, and a gallery of any images": {
+        "todo2": (
+            r"`hidden_layer_sizes=\(3,\)`, but your search",
+            ("best = dict(first.best_params_)", "print((3,), 'lost; best so far', first.best_params_)"),
+            ("second = ", "best = {'hidden_layer_sizes': (3,)}\nsecond = "),
+        ),
+        "todo5": ("a search's best score", ("1 - small.score(Xb, yb)", "1 - third.best_score_")),
+        "todo7": (
+            "The small model reads it as",
+            (
+                "plt.imshow(Xd[fixed][0].reshape(28, 28))",
+                "for x in [Xd[fixed][0], *Xd[~fixed][:5]]:\n    plt.matshow(x.reshape(28, 28))",
+            ),
+        ),
+    },
     "an index into the wrong images": {
         "todo7": (
             "shows a training image",
@@ -169,4 +184,4 @@ def test_the_table_shows_what_the_right_settings_would_have_scored():
 def test_a_cell_that_fails_is_named_where_points_are_lost():
     judgement = grade(edited(("svm = SVC(", "svm = SVM(")))
     assert losses(judgement).keys() == {"todo9"}
-    assert any("NameError" in note for check in judgement.tasks[8].checks for note in check.notes)
+    assert re.match(r"Cell \d+ did not run cleanly. NameError", judgement.tasks[8].checks[0].message)

@@ -36,12 +36,35 @@ BOTH_ERRORS = [("training", "error"), ("test", "error")]
         "Error rate on the training set: 0.01\nTest error with 600 training samples: 0.33",
         "Training error (1 - accuracy): 0.01\nAfter training, the test error is 0.33.",
         "| model | train error | test error |\n|---|--:|--:|\n| MLP | 0.01 | 0.33 |",
+        "Ha un errore del 1.0% sul training set e del 33.0% sul test set",
+        "The error is 0.01 on 600 rows for training but 0.33 when testing",
         "Errore di addestramento: 1,00 %\nErrore di verifica: 0,33",
     ],
 )
 def test_labels(text):
     assert meanings(text) == BOTH_ERRORS
     assert all(number.shows(value) for number, value in zip(numbers(text), [0.01, 0.33], strict=True))
+
+
+def test_an_aside_labels_only_itself():
+    assert meanings("Training error 0.01 (accuracy 0.99), on the test rows 0.33")[::2] == BOTH_ERRORS
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        ("0.340000", 0.3405, 0.355),
+        ("0.341000", 0.3406, 0.343),
+        ("0.000000", 0.002, 0.01),
+        ("34.000000", 0.3405, 0.355),
+        ("0.666", 2 / 3, 0.667),
+        ("66%", 2 / 3, 0.67),
+        ("0.3", 0.34, 0.38),
+    ],
+)
+def test_padded_and_truncated_figures(text, right, wrong):
+    (number,) = numbers(f"Test error: {text}")
+    assert (number.shows(right), number.shows(wrong)) == (True, False)
 
 
 @pytest.mark.parametrize("setting", ["0.1", "C 0.1", "C=100000000.0,", "1e-05"])
@@ -82,7 +105,8 @@ def test_a_number_counts_at_the_precision_printed(wrong, form, joint):
     assert (number.split, number.quantity) == ("test", "error")
     assert number.shows(error)
     assert not number.shows(error + 0.11)
-    if form in ("{:f}", "{:.2%}"):
+    # Zeros at the end of a long number may be padding.
+    if form == "{:.2%}" or (form == "{:f}" and wrong % 4):
         assert not number.shows(error + 1 / 4000)
 
 

@@ -7,7 +7,7 @@ Quantity = Literal["error", "accuracy", "score", "loss", "time", "setting"]
 Split = Literal["training", "test"]
 
 _QUANTITIES: dict[Quantity, re.Pattern[str]] = {
-    "error": re.compile(r"(?<![a-z])err|error|misclassif|fehler"),
+    "error": re.compile(r"(?<![a-z])err|error|misclassif|mistake|fehler|sbagli"),
     "accuracy": re.compile(r"accura|(?<![a-z])accs?(?![a-z])"),
     "score": re.compile(r"score|punteggi|performance"),
     "loss": re.compile(r"loss"),

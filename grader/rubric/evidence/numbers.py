@@ -23,7 +23,7 @@ NUMBER = re.compile(
 class Number:
     text: str
     value: float
-    # Half a unit of the last digit.
+    # Half a unit of the last digit that counts.
     tolerance: float
     percent: bool
     whole: bool
@@ -50,19 +50,26 @@ class Number:
             exact = any(math.isclose(self.value, signed * scale, abs_tol=1e-9) for scale in (1, 100))
             if self.whole or (self.value <= 1 and not exact):
                 return False
-        unsigned_percentage = (
-            not self.percent and abs(self.value / 100 - signed) <= self.tolerance / 100 + slack + 1e-9
-        )
-        return self.equals(signed, slack) or (
-            unsigned_percentage and (self.value > 1 or self.tolerance < 0.01)
-        )
+        may_be_percentage = not self.percent and (self.value > 1 or self.tolerance < 0.01)
+        # A whole percentage is rounded, though a whole number otherwise claims to be exact.
+        percentage = abs(self.value / 100 - signed) <= self.tolerance / 100 + slack + 1e-9
+        as_percentage = may_be_percentage and (percentage or self._truncates(100 * signed))
+        return self.equals(signed, slack) or self._truncates(signed) or as_percentage
+
+    def _truncates(self, value: float) -> bool:
+        """`%d` and slicing cut digits off. With fewer than two left, that would fit too much."""
+        return not self.whole and 0 <= value - self.value < 2 * self.tolerance - 1e-12 < self.value / 10
 
 
 def parse(match: re.Match[str]) -> Number:
     digits, exponent = match["digits"].replace(",", "."), int(match["exponent"] or 0)
     scale = 10.0 ** (exponent - 2 * bool(match["percent"]))
     whole = "." not in digits and not match["exponent"] and not match["percent"]
-    tolerance = 0.5 * 10.0 ** -len(digits.partition(".")[2]) * scale
+    decimals = digits.partition(".")[2]
+    # `%f` pads a rounded number with zeros.
+    if len(decimals) > 2:
+        decimals = decimals.rstrip("0").ljust(2 if float(digits) <= 1 else 0, "0")
+    tolerance = 0.5 * 10.0 ** -len(decimals) * scale
     return Number(match[0], float(digits) * scale, tolerance, bool(match["percent"]), whole)
 
 

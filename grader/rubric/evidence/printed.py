@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from grader.records.notebook import Cell
 from grader.records.trace import At
@@ -105,7 +105,7 @@ def _table_line(at: At, row: list[tuple[str, str]], caption: str) -> Line:
 def _numbers(at: At, line: str, heading: str, best: bool, start: int = 0) -> Iterator[Number]:
     """A number's label is the nearest that says anything: beside it, earlier in its line, or above."""
     quantities, splits = labels.quantities(heading), [] if _WORD.search(line) else labels.splits(heading)
-    measures = metrics.named(heading)
+    measures, trailing = metrics.named(heading), _trailing_splits(line, start)
     for number, before, after in _beside(line, start):
         measures = metrics.named(before) or metrics.named(after) or measures
         number = replace(number, metric=measures[0]) if len(measures) == 1 else number
@@ -116,12 +116,23 @@ def _numbers(at: At, line: str, heading: str, best: bool, start: int = 0) -> Ite
         elif not own and labels.is_setting(before):
             named = ["setting"]
         else:
-            named = quantities = own or quantities
+            named = own or quantities
+            # An aside in brackets says nothing about what follows it.
+            quantities = quantities if own and "(" in before and after.lstrip().startswith(")") else named
         # "Training time" says nothing about an error later in the line.
+        later = [] if number.whole else next(trailing, [])
         if named != ["time"]:
-            splits = labels.splits(before) or labels.splits(after) or splits
+            splits = later or labels.splits(before) or labels.splits(after) or splits
         quantity, split = (each[0] if len(each) == 1 else None for each in (named, splits))
         yield replace(number, at=at, quantity=quantity, split=split, best=best)  # type: ignore[arg-type]
+
+
+def _trailing_splits(line: str, start: int) -> Iterator[list[labels.Split]]:
+    """For each fraction in a sentence like "the error is 1% on training rows but 30% on test rows"."""
+    spans = [match.span() for match in NUMBER.finditer(line, start) if not parse(match).whole]
+    if spans[1:] and not labels.splits(line[: spans[0][0]]) and labels.splits(line[spans[-1][1] :]):
+        for (_, end), (until, _) in pairwise([*spans, (len(line), 0)]):
+            yield labels.splits(line[end : min(until, end + _LABEL)])
 
 
 def _beside(line: str, start: int) -> Iterator[tuple[Number, str, str]]:

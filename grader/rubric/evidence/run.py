@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from functools import cached_property
+from itertools import pairwise
 
 from grader.records.codec import dumps
 from grader.records.trace import At
@@ -34,11 +35,18 @@ class Run:
 
     @cached_property
     def models(self) -> list[Model]:
-        """All but the folds of a cross-validation, and the stages of a model trained in steps."""
+        """All but folds, the stages of a model trained in steps, and fits that are at once made again."""
         stages = {
             m.fit.after for m in self.fits if m.fit.after is not None and self.fits[m.fit.after].at == m.at
         }
-        return [model for model in self.fits if not model.fit.in_fold and model.number not in stages]
+        unused = {
+            one.number
+            for one, again in pairwise(self.fits)
+            if not one.predictions and _training(one) == _training(again)
+        }
+        return [
+            m for m in self.fits if not m.fit.in_fold and m.number not in stages and m.number not in unused
+        ]
 
     @cached_property
     def refits(self) -> dict[int, Model]:
@@ -82,3 +90,8 @@ class Run:
     def describe(self, model: Model) -> str:
         where = self.owners.get(model) or f"cell {model.at.cell}"
         return f"the `{model.kind}` trained on {len(model.rows):,} rows in {where}"
+
+
+def _training(model: Model) -> tuple[object, ...]:
+    fit = model.fit
+    return fit.at, fit.recipe, fit.rows, fit.in_fold, fit.search

@@ -179,7 +179,7 @@ def searches(work: "Work", over: str) -> list[Search]:
     swept = work.sweeps(over)
     found = [search for sweep in swept for search in _by_training_loss(work, sweep)]
     scored = [search for sweep in swept for search in _by_accuracy(work, sweep)]
-    found += sorted(scored, key=lambda search: search.method == "held-out accuracy")
+    found += sorted(scored, key=lambda search: -search.trials[0].validation[0].share_in(search.rows))
     return [*found, *_folded_by_hand(scored), *_cross_validated(work, over)]
 
 

@@ -110,7 +110,7 @@ def _slip(work: Work, model: Model, split: Split, results: list[Result], numbers
         if any(each.split != split and _is_true(number, each) for each in model.results):
             if number.split is None:
                 continue
-            advice = "Check which rows go with which label."
+            advice = "Check which rows go with which label, and that `fit` gets the training rows only."
             return [
                 _wrong(
                     number, ours, split, f"which is its figure on the {_OTHER[split]} rows", advice, cost=0.5
@@ -128,6 +128,9 @@ def _slip(work: Work, model: Model, split: Split, results: list[Result], numbers
         if not source and any(number.equals(loss) for loss in model.fit.loss_curve[-1:]):
             advice = "The loss is what training minimises. The error is the share of rows that are wrong."
             return [_wrong(number, ours, split, "which is the model's final loss", advice)]
+        if not source and _is_cross_validated(work, model, number):
+            advice = f"That is a mean over folds. Score the trained model on the {split} rows."
+            return [_wrong(number, ours, split, "which comes from a search's best score", advice)]
         if not source:
             advice = f"Compute it from the model's predictions on the {split} rows and their own labels."
             flag = Flag(
@@ -140,6 +143,12 @@ def _slip(work: Work, model: Model, split: Split, results: list[Result], numbers
     return [
         Wrong(f"The model's {split} error is not printed.", advice, cell=model.at.cell, expected=expected)
     ]
+
+
+def _is_cross_validated(work: Work, model: Model, number: Number) -> bool:
+    searches = [each for name in model.settings for each in work.whole.searches(name, "cross-validation")]
+    scores = [trial.score for search in searches for trial in search.best]
+    return any(number.shows(score) or number.shows(1 - score) for score in scores)
 
 
 def _wrong(

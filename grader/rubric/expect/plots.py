@@ -36,7 +36,7 @@ def plots_loss_curves(work: Work, models: Sequence[Model], over: str = "", at_le
         yield from labelled(curves)
     elif drawn:
         message = f"Cell {cell} plots a loss curve only for {listed(map(code, drawn))}."
-        advice = "Plot inside the loop, so that each model's curve is drawn before the next replaces it."
+        advice = "Train a model for each value, and plot that model's own curve inside the loop."
         cost = 0.5 if 2 * len(drawn) >= at_least else 0.75
         yield Wrong(
             message, advice, cell=cell, found=counted(len(drawn), "curve"), expected=str(at_least), cost=cost

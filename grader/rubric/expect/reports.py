@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -64,6 +65,7 @@ def prints_best_score(work: Work, search: Search) -> Findings:
     right = [number for number in numbers if _shows(number, best.score)]
     listings = sum(_shows(right[0], trial.score) for trial in search.trials) if right else 0
     only_listed = len(right) <= listings and not _missing(numbers, search) and not _ranked(printed)
+    only_listed &= not _stands_under_winner(printed, search)
     # If the wrong winner is named, that has its own check.
     named = [value for value, _ in mentions.named_best(printed, search)]
     scores = [best.score, *(trial.score for trial in search.trials if trial.settings[search.over] in named)]
@@ -158,7 +160,8 @@ def _unlisted(line: Line, search: Search) -> Line:
 def _shows(number: Number, score: float) -> bool:
     if number.quantity == "setting" and number.tolerance > 0.001:
         return False
-    return number.shows(score) or (number.quantity in ("error", "score") and number.shows(1 - score))
+    may_be_error = number.quantity in ("error", "score") or (number.best and number.quantity is None)
+    return number.shows(score) or (may_be_error and number.shows(1 - score))
 
 
 def _is_value(number: Number, search: Search) -> bool:
@@ -174,6 +177,17 @@ def _missing(numbers: list[Number], search: Search) -> list[Trial]:
     return [
         t for t in search.trials if not (np.isnan(t.score) or shown(t.score) or all(map(shown, t.scores)))
     ]
+
+
+def _stands_under_winner(printed: Printed, search: Search) -> bool:
+    """The best score has a line to itself, under the line that names the winner."""
+    named = [line for value, line in mentions.named_best(printed, search) if value in search.winners]
+    return any(
+        above in named
+        and not mentions.mentioned(line, search)
+        and [_shows(number, search.best[0].score) for number in line.numbers] == [True]
+        for above, line in pairwise(printed.lines)
+    )
 
 
 def _ranked(printed: Printed) -> bool:

@@ -101,7 +101,7 @@ def _acceptable(work: Work, search: Search, trained: Trained) -> Iterator[tuple[
         yield [each for each in rounded if each not in search.values], []
     # Naming the wrong winner is that task's mistake.
     declared = [value for value, _ in mentions.named_best(search.work.printed.since(search.at), search)]
-    yield declared, []
+    yield [] if set(declared) & set(search.winners) else declared, []
     if saved := [value for value, _ in mentions.named_best(search.work.saved, search)]:
         outcome = f"is {code(saved[0])} in the saved output, but {code(search.winners[0])} in this run"
         note = Note(
@@ -109,7 +109,8 @@ def _acceptable(work: Work, search: Search, trained: Trained) -> Iterator[tuple[
         )
         yield saved, [note, Flag("saved-winner", f"The best `{name}` {outcome}. The saved one was accepted.")]
     sound = work.whole.searches(name, "cross-validation", "held-out accuracy")
-    for other in [*sound, *([] if declared else search.work.searches(name, "training loss"))]:
+    by_loss = search.work.searches(name, "training loss")
+    for other in [*sound, *(each for each in by_loss if not declared or set(declared) & set(each.winners))]:
         if other.at <= trained.at and not (other.at == trained.at and name in trained.varied):
             yield (
                 other.winners,
