@@ -29,7 +29,7 @@ def test_fits_and_loops_are_recorded_with_their_rows():
     trace = engine.run(engine.LOAD, BUILD, FIT, loop, "print(model.predict(X_test).argmax(1).tolist())")
     assert not engine.incidents(trace) and not trace.flags
     fitted, looped = Run(Attempt(trace, engine.notebook_of(), {}, engine.GLYPHS, None)).networks
-    assert [part.kind for part in fitted.blueprint.layers] == ["InputLayer", "Dropout", "Dense"]
+    assert [part.kind for part in fitted.blueprint.layers] == ["Dropout", "Dense"]
     assert [dict(fitted.blueprint.rates)[step] for step in (999, 1000)] == pytest.approx([0.1, 0.05])
     assert (fitted.steps, fitted.batch_size, fitted.rows.index.tolist()) == (6, 30, list(range(90)))
     assert (looped.steps, len(looped.rows), looped.rows.divisor.tolist()) == (8, 110, [255])
