@@ -20,7 +20,7 @@ BRIEF = QuestionBrief(
 
 def graded(folder, names=NAMES):
     store = Store(folder)
-    store.save_briefing(briefing(questions=(BRIEF,), own_text=("none",)))
+    store.save_briefing(briefing(questions=(BRIEF,)))
     for number, name in enumerate(names):
         hand_in(store, name, f"Answer number {number}.")
     store.save(ungraded(student="unreadable-04"))

@@ -1,6 +1,7 @@
 """The progress bar and the closing table. Students' text is never taken for markup or an escape code."""
 
 import contextlib
+import shlex
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -72,7 +73,8 @@ def show(summary: "Summary") -> None:
         "bold",
     )
     if pending := sum(question.points is None for result in graded for question in result.questions):
-        say(f"Written answers waiting for a marker: {pending}.")
+        command = shlex.join(["grade", "review", str(summary.store.folder)])
+        say(f"Written answers waiting for a marker: {pending}. To mark them: {command}")
     if any(result.status == "grader_error" for result in results):
         say(
             "The grader failed on some submissions. The class page says why; the same command retries.", "red"

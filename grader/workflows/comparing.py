@@ -1,6 +1,5 @@
 """Compares a class's submissions. Only their prints are held in memory, and those are kept between runs."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,9 +7,6 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from grader.errors import UserError
-from grader.intake import notebooks, sentences
-from grader.labs.lab import locate
 from grader.likeness import pairs, prints
 from grader.likeness.prints import ANSWER_RUN, CODE_RUN, Prints, Text
 from grader.records.briefing import Briefing
@@ -37,7 +33,7 @@ class _Kept(Struct):
 class Comparison:
     def __init__(self, store: Store, briefing: Briefing) -> None:
         self._store, self._briefing = store, briefing
-        self._lab = frozenset(briefing.own_text or _bundled_text(briefing.name))
+        self._lab = frozenset(briefing.own_text)
 
     def leads(self, results: Sequence[Result]) -> list[Lead]:
         """Strongest first."""
@@ -95,11 +91,3 @@ class Comparison:
             for title, a, b, run in texts
             if a and b
         )
-
-
-def _bundled_text(name: str) -> list[str]:
-    """For a folder whose lab.json lacks the lab's text."""
-    with contextlib.suppress(UserError, OSError):
-        lab = locate(name)
-        return [*sentences.hashes(notebooks.read(lab.stub.read_bytes())), *lab.earlier_editions()]
-    return []

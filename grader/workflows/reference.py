@@ -59,7 +59,8 @@ def standard(shop: Workshop) -> Standard:
     outputs = {cell.number: cell.outputs for cell in trace.cells}
     figures = {task.id: tuple(outputs[cell][at].text for cell, at in task.figures) for task in tasks}
     briefs = tuple(replace(task, figures=figures[task.id]) for task in shop.briefing.tasks)
-    return Standard(reference, replace(shop.briefing, tasks=briefs))
+    own_text = tuple(sorted(shop.text.sentences))
+    return Standard(reference, replace(shop.briefing, tasks=briefs, own_text=own_text))
 
 
 def _incidents(trace: Trace) -> list[str]:
