@@ -120,9 +120,7 @@ def learned(work: Work, example: Plot, small_model: Model | None, large_model: M
                 )
                 yield Right(said, cell=cell)
                 if not fits.all():
-                    yield Note(
-                        f"Only {fits.sum()} of the {len(fits)} images are of this kind. Test both models."
-                    )
+                    yield Note(f"{(~fits).sum()} of the {len(fits)} images would not do. Ask both models.")
                 return
     i = ((before[0].answers != truth) & (after[0].answers == truth)).argmin()
     old_answer, new_answer = before[0].answers[i], after[0].answers[i]

@@ -148,6 +148,7 @@ print((rate, score))""",
     ],
     "one table for two models, and no headings": [
         ("# %% [markdown]\n# ## TODO 5\n", ""),
+        (SMALL_REPORT, 'print("Scores:", small.score(Xa, ya), small.score(Xb, yb))'),
         ("# %% [markdown]\n# ## TODO 6\n", ""),
         (
             'print("Training error:", 1 - large ... large.score(Xd, yd))',

@@ -19,6 +19,8 @@ def prints_error(work: Work, model: Model, split: Split) -> Findings:
     errors = [number for number in numbers if number.quantity == "error"]
     pairs = [(number, result) for result in results for number in numbers]
     right = [(number, result) for number, result in pairs if _is_true(number, result)]
+    # Beside a figure on unseen rows, one on partly seen rows is an extra.
+    right = [pair for pair in right if pair[1].seen <= HARDLY_ANY] or right
     if labelled := [pair for pair in right if pair[0] in errors]:
         return _accept(*labelled[0], split)
     # A comparison may print other models' figures too.
