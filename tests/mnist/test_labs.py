@@ -66,4 +66,4 @@ def test_the_handout_checks_a_notebook_without_the_hidden_labels(tmp_path):
     work = Solution.of(lab).seeded(5).submitted({each.id: "My answer." for each in lab.settings.question})
     (folder / lab.stub.name).write_bytes(work.ipynb())
     found = checking.check(folder / lab.stub.name, tmp_path / "page.html")
-    assert not found.problems and found.points == made.public_points > 40
+    assert not found.problems and found.points == made.public_points == 40
