@@ -24,7 +24,8 @@ def prints_error(work: Work, model: Model, split: Split) -> Findings:
     if labelled := [pair for pair in right if pair[0] in errors]:
         return _accept(*labelled[0], split)
     # A comparison may print other models' figures too.
-    odd = [number for number in errors if not _source(work, number, None if number.split is None else model)]
+    odd = [number for number in errors if not any(_is_true(number, result) for result in results)]
+    odd = [number for number in odd if not _source(work, number, None if number.split is None else model)]
     odd = [number for number in odd if not (right and _is_anothers(work, model, number, right[0][0]))]
     for number, result in pairs:
         if number in odd and number.shows(result.accuracy, result.slack):
