@@ -17,12 +17,12 @@ from playwright.sync_api import sync_playwright
 from grader.labs.lab import locate
 from grader.marks.book import Book, Change
 from grader.marks.decisions import Key, Mark
+from grader.publishing.background import republish
+from grader.publishing.press import Press
 from grader.records.notebook import Notebook
 from grader.store import files
 from grader.store.folder import Cells, Store
 from grader.workflows import demo, grading
-from grader.workflows.publishing import Press
-from grader.workflows.republishing import republish
 from grader.workflows.reviewing import serving
 
 # From the key press until the frame that shows another answer.

@@ -15,8 +15,8 @@ from benchmarks.stopwatch import Timing, timed
 from grader import bundled
 from grader.labs.lab import Lab
 from grader.labs.solution import Solution
+from grader.publishing.press import Press
 from grader.store.folder import Store
-from grader.workflows.publishing import Press
 
 GRADE = Path(sys.executable).with_name("grade")
 _WITH_TEMPLATES = (

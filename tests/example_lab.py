@@ -8,8 +8,9 @@ import engine
 
 from grader.labs.lab import Lab
 from grader.labs.solution import Solution
-from grader.workflows import grading, rig, worker
-from grader.workflows.jobs import HANDLER
+from grader.workflows import grading
+from grader.workshop import rig, worker
+from grader.workshop.jobs import HANDLER
 
 LAB = Lab(Path(__file__).parents[1] / "docs/example", "diabetes")
 ANSWERS = {"pattern": "A level band. Mine is wide."}

@@ -40,7 +40,8 @@ def grade(
     """
     from grader.cli import terminal
     from grader.labs.lab import locate
-    from grader.workflows import grading, lateness
+    from grader.publishing import lateness
+    from grader.workflows import grading
 
     given = {
         "cell_seconds": cell_timeout,

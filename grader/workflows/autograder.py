@@ -17,7 +17,8 @@ from grader.records.limits import MB
 from grader.records.results import Result
 from grader.store import files
 from grader.store.folder import Store
-from grader.workflows import grading, machine
+from grader.workflows import grading
+from grader.workshop import machine
 
 SETTINGS = "settings.json"
 # Control groups, versions 2 and 1.

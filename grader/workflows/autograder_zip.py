@@ -23,7 +23,8 @@ from grader.labs.recipe import Recipe
 from grader.lms import gradescope
 from grader.records.limits import MB
 from grader.store import files
-from grader.workflows import autograder, machine, student_copy
+from grader.workflows import autograder, student_copy
+from grader.workshop import machine
 
 # Gradescope scores a run that it has to stop as 0, so the script stops first.
 _SPARE_SECONDS = 30

@@ -20,8 +20,9 @@ from grader.report.student import student_page
 from grader.rubric import judging, loading
 from grader.sandbox.policy import Policy
 from grader.store import files
-from grader.workflows import accidents, machine
-from grader.workflows.rig import Rig
+from grader.workflows import accidents
+from grader.workshop import machine
+from grader.workshop.rig import Rig
 
 
 def check(file: Path, page: Path) -> SelfCheck:

@@ -11,8 +11,8 @@ from grader.labs.solution import Solution
 from grader.labs.variants import demo_class
 from grader.store import files
 from grader.store.folder import Store
-from grader.workflows import machine
 from grader.workflows.grading import Options, Summary, grade
+from grader.workshop import machine
 
 
 def demo(lab: Lab, out: Path, options: Options) -> Summary:

@@ -10,13 +10,13 @@ from grader.lms.canvas import Gradebook
 from grader.lms.moodle import Worksheet
 from grader.lms.roster import Matches, Roster, Seat
 from grader.marks.book import Book
+from grader.publishing import lateness
+from grader.publishing.press import publish
 from grader.records.results import Result
 from grader.report import standing
 from grader.report.text import counted, number
 from grader.store import files
 from grader.store.folder import Store
-from grader.workflows import lateness
-from grader.workflows.publishing import publish
 from grader.workflows.student_copy import zipped
 
 _NAMED = 10

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from grader.dispatch.coordinator import Coordinator, Progress
+from grader.dispatch.pool import Pool, Workers
 from grader.errors import UserError
 from grader.intake.discovery import discover
 from grader.labs import sources
@@ -15,15 +17,14 @@ from grader.labs.lab import Lab
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
 from grader.marks.book import Book
+from grader.publishing import class_flags, lateness
+from grader.publishing.press import publish
 from grader.records.codec import digest, dumps
 from grader.records.results import Result
 from grader.sandbox.policy import Policy
 from grader.store.folder import Store
-from grader.workflows import class_flags, lateness, machine
-from grader.workflows.coordinator import Coordinator, Progress
-from grader.workflows.jobs import HANDLER, Kit
-from grader.workflows.pool import Pool, Workers
-from grader.workflows.publishing import publish
+from grader.workshop import machine
+from grader.workshop.jobs import HANDLER, Kit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +107,7 @@ def _check_cluster(options: Options) -> None:
 def _workers(kit: Kit, options: Options) -> Workers:
     if options.scheduler is None:
         return Pool(HANDLER, dumps(kit), options.jobs or machine.default_jobs())
-    from grader.workflows.cluster import Cluster
+    from grader.dispatch.cluster import Cluster
 
     return Cluster(options.scheduler, dumps(kit))
 

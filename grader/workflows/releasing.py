@@ -20,9 +20,10 @@ from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
 from grader.rubric.scheme import Rubric
 from grader.store import files
-from grader.workflows import machine, reference, student_copy, workshop
-from grader.workflows.deductions import deductions
-from grader.workflows.workshop import Workshop
+from grader.workflows import student_copy
+from grader.workshop import machine, reference
+from grader.workshop.deductions import deductions
+from grader.workshop.shop import Workshop, opened
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,7 +42,7 @@ def release(lab: Lab, data: Path | None, out: Path) -> Release:
         raise UserError(f"{out} would become part of the lab. Choose an --out outside its folders.")
     recipe = Recipe(lab)
     source = sources.obtain(recipe, data, [Path("data")], machine.cache_folder() / "data")
-    with workshop.opened(lab, source, machine.can_confine()) as shop:
+    with opened(lab, source, machine.can_confine()) as shop:
         whole = reference.standard(shop).reference
         checks = [file for file in shop.lab.rubric_files if file.parent == shop.lab.public]
         public = loading.load(checks, [task.id for task in shop.briefing.tasks])

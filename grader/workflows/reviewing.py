@@ -87,7 +87,7 @@ class _Publisher(threading.Thread):
     def _publish(self) -> None:
         self._behind = False
         # -P, because the current folder may hold students' files. Its own group spares it from Ctrl-C.
-        command = [sys.executable, "-P", "-m", "grader.workflows.republishing", str(self._store.folder)]
+        command = [sys.executable, "-P", "-m", "grader.publishing.background", str(self._store.folder)]
         ended = subprocess.run(command, capture_output=True, text=True, process_group=0)
         last_line = ended.stderr.strip().rpartition("\n")[2]
         self.trouble = (last_line or "Writing them was interrupted.") if ended.returncode else ""

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import UserError
+from grader.publishing.background import republish
 from grader.report.standing import undecided
 from grader.review import spreadsheet
 from grader.review.desk import Desk
 from grader.store import files
 from grader.store.folder import Store
-from grader.workflows.republishing import republish
 
 
 class Imported(NamedTuple):

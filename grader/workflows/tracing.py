@@ -25,8 +25,9 @@ from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.validations import cross_validations
 from grader.rubric.evidence.work import Work
 from grader.rubric.words import code, counted
-from grader.workflows import machine, workshop
 from grader.workflows.checking import read_upload
+from grader.workshop import machine
+from grader.workshop.shop import opened
 
 # Where something happened, what kind of evidence it is, and its lines.
 Event = tuple[At, str, list[str]]
@@ -45,7 +46,7 @@ def trace(lab: Lab, file: Path | None, data: Path | None, sandbox: bool) -> list
     else:
         source = sources.obtain(recipe, data, [Path("data")], machine.cache_folder() / "data")
     # The author's own solution is trusted if need be.
-    with workshop.opened(lab, source, sandbox and (file is not None or machine.can_confine())) as shop:
+    with opened(lab, source, sandbox and (file is not None or machine.can_confine())) as shop:
         limits = lab.settings.limits
         ran = shop.recall(notebook, limits, shop.stamp(notebook, limits, None))
         lines = shop.assess(notebook, ran, limits, None, lambda attempt: list(describe(attempt)))[0]

@@ -9,9 +9,9 @@ from grader.labs.solution import Solution
 from grader.labs.variants import mistakes, with_mistake
 from grader.records.results import Result
 from grader.store import files
-from grader.workflows.deductions import deductions
 from grader.workflows.demo import grade_own
 from grader.workflows.grading import Options
+from grader.workshop.deductions import deductions
 
 # Tried beside the solution's own.
 SEEDS = (7, 2_718_281)

@@ -14,8 +14,8 @@ from grader.cli.options import memory_bytes
 from grader.records.results import Result
 from grader.sandbox import policy
 from grader.store.folder import Store
-from grader.workflows import machine
 from grader.workflows.grading import Summary
+from grader.workshop import machine
 
 
 @pytest.fixture

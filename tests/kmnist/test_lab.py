@@ -11,10 +11,10 @@ import pytest
 from engine import percent_notebook
 from kmnist_lab import LAB
 
-from grader.workflows.deductions import deductions
 from grader.workflows.demo import grade_own
 from grader.workflows.grading import Options
 from grader.workflows.verifying import verify
+from grader.workshop.deductions import deductions
 
 ROOT = Path(__file__).parents[2]
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from report_samples import Parsed
 
 from grader.intake import sentences
+from grader.publishing.comparing import Comparison
+from grader.publishing.press import publish
 from grader.records.notebook import Cell, Notebook
 from grader.records.results import Flag
-from grader.workflows.comparing import Comparison
-from grader.workflows.publishing import publish
 
 # Ten solutions of one lab that were written apart from each other.
 STYLES = {file.stem: file.read_text() for file in sorted((Path(__file__).parents[1] / "styles").glob("*.py"))}

@@ -18,7 +18,8 @@ from grader.lms import gradescope
 from grader.lms.gradescope import Container
 from grader.records.notebook import Cell, Incident
 from grader.records.results import Flag
-from grader.workflows import autograder, machine
+from grader.workflows import autograder
+from grader.workshop import machine
 
 PYTHON = "python{}.{}".format(*sys.version_info)
 # Every user can read this one, as they can Gradescope's.

@@ -4,7 +4,7 @@ import pytest
 
 from grader.cli import main
 from grader.marks.decisions import PENALTY, Adjustment, Key, Mark, Penalty
-from grader.workflows import lateness
+from grader.publishing import lateness
 
 HEADER = (
     '\ufeffIdentifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'

@@ -12,10 +12,10 @@ from grader.labs.lab import locate
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
 from grader.workflows import checking, releasing
-from grader.workflows.deductions import deductions
 from grader.workflows.demo import grade_own
 from grader.workflows.grading import Options
 from grader.workflows.verifying import verify
+from grader.workshop.deductions import deductions
 
 pytestmark = pytest.mark.slow
 each_lab = pytest.mark.parametrize("name", ["mnist-dense", "mnist-convnet"])

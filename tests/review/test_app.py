@@ -1,9 +1,9 @@
 import pytest
 from marking_samples import NAMES, Marker, graded, hand_in
 
+from grader.publishing import lateness
 from grader.records.results import Flag, Remark
 from grader.records.submission import Sender
-from grader.workflows import lateness
 
 ONE, TWO, THREE = NAMES
 

@@ -20,8 +20,9 @@ from grader.cli import main
 from grader.errors import UserError
 from grader.review.desk import Desk
 from grader.store.folder import Store
-from grader.workflows import grading, machine, reviewing
+from grader.workflows import grading, reviewing
 from grader.workflows.verifying import update_stub
+from grader.workshop import machine
 
 pytest_plugins = ["browser"]
 

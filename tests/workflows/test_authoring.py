@@ -16,7 +16,8 @@ from grader.errors import UserError
 from grader.labs.lab import locate
 from grader.labs.solution import Solution
 from grader.rubric import expect, loading
-from grader.workflows import grading, machine, starting, verifying
+from grader.workflows import grading, starting, verifying
+from grader.workshop import machine
 
 
 @pytest.fixture

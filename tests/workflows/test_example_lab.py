@@ -6,7 +6,8 @@ import example_lab
 import pytest
 from example_lab import LAB, notebook
 
-from grader.workflows import grading, machine
+from grader.workflows import grading
+from grader.workshop import machine
 
 METRIC = "def error_of(a, b):\n    return np.sqrt(((a - b) ** 2).sum() / len(a))"
 SPACE = "{'r__alpha': loguniform(0.01, 1000)}, scoring='neg_root_mean_squared_error'"

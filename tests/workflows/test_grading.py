@@ -14,18 +14,19 @@ import tiny_lab
 
 from grader import bundled
 from grader.cli import main
+from grader.dispatch.pool import WorkerDied
 from grader.errors import UserError
 from grader.labs.lab import Lab
+from grader.publishing.press import publish
 from grader.replay.replayer import Evicted
 from grader.report import student
 from grader.rubric import judging
 from grader.store.folder import Store
-from grader.workflows import grading, machine, worker
+from grader.workflows import grading
 from grader.workflows.grading import Options
-from grader.workflows.pool import WorkerDied
-from grader.workflows.publishing import publish
 from grader.workflows.verifying import update_stub, verify
-from grader.workflows.workshop import Workshop
+from grader.workshop import machine, worker
+from grader.workshop.shop import Workshop
 
 
 @dataclass

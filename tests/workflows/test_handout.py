@@ -24,7 +24,8 @@ from grader.labs import handout
 from grader.labs.lab import labs_in, locate, read_text
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
-from grader.workflows import checking, releasing, rig, starting
+from grader.workflows import checking, releasing, starting
+from grader.workshop import rig
 
 SEARCH = "pipeline = Pipeline("
 ACCIDENTS = {

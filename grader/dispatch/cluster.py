@@ -10,9 +10,9 @@ from concurrent.futures import CancelledError, Future
 import distributed
 from distributed.versions import VersionMismatchWarning
 
+from grader.dispatch import station
+from grader.dispatch.pool import WorkerDied
 from grader.errors import UserError
-from grader.workflows import station
-from grader.workflows.pool import WorkerDied
 
 CONNECT_SECONDS = 5.0
 _RECOUNT_SECONDS = 1.0

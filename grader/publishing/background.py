@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 from grader.errors import UserError
+from grader.publishing.press import publish
 from grader.records.results import Result
 from grader.store.folder import Store
-from grader.workflows.publishing import publish
 
 
 def republish(store: Store) -> list[Result]:

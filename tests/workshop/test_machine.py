@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from grader.execution import kernel
-from grader.workflows import machine, rig
+from grader.workshop import machine, rig
 
 
 @pytest.mark.parametrize(("gigabytes", "jobs"), [(0.5, 1), (4, 2), (64, 8)])

@@ -9,7 +9,7 @@ from grader.records.codec import digest
 from grader.records.limits import Limits
 from grader.records.notebook import Notebook
 from grader.replay import platform
-from grader.workflows.jobs import Kit
+from grader.workshop.jobs import Kit
 
 
 def of_run(notebook: Notebook, data: str, unconfined: bool, limits: Limits | None, seed: int | None) -> str:
@@ -18,7 +18,7 @@ def of_run(notebook: Notebook, data: str, unconfined: bool, limits: Limits | Non
 
 
 def of_standard(kit: Kit) -> str:
-    judging = _source(*(bundled.PACKAGE / name for name in ("intake", "labs", "rubric", "workflows")))
+    judging = _source(*(bundled.PACKAGE / name for name in ("intake", "labs", "rubric", "workshop")))
     return digest(_engine(), judging, kit.lab_files, kit.data_name, kit.policy is None)
 
 

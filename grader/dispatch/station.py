@@ -12,11 +12,11 @@ from distributed import Reschedule, Scheduler, SchedulerPlugin, Worker, WorkerPl
 from msgspec.structs import replace
 
 from grader import bundled
+from grader.dispatch.pool import Pool, WorkerDied
 from grader.errors import UserError
 from grader.records.codec import digest, dumps, loads
-from grader.workflows import machine
-from grader.workflows.jobs import HANDLER, Kit
-from grader.workflows.pool import Pool, WorkerDied
+from grader.workshop import machine
+from grader.workshop.jobs import HANDLER, Kit
 
 # These install, launch or keep a laptop awake. No grade can depend on them.
 _INCIDENTAL = {"pip", "setuptools", "wheel", "dask-jobqueue", "appnope"}

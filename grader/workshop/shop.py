@@ -18,9 +18,9 @@ from grader.records.outline import LabText
 from grader.rubric import loading
 from grader.sandbox.policy import Policy
 from grader.store import files
-from grader.workflows import machine
-from grader.workflows.jobs import Kit
-from grader.workflows.rig import Rig
+from grader.workshop import machine
+from grader.workshop.jobs import Kit
+from grader.workshop.rig import Rig
 
 
 def lab_folder(kit: Kit) -> Path:

@@ -4,18 +4,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
+from grader.dispatch.pool import WorkerDied, Workers
 from grader.errors import UserError
 from grader.intake.discovery import Submission
+from grader.publishing.press import Press
 from grader.records.briefing import Briefing
 from grader.records.codec import digest, dumps, loads
 from grader.records.results import Flag, Result
 from grader.records.submission import Upload
 from grader.store import files
 from grader.store.folder import Store
-from grader.workflows import machine, stamps
-from grader.workflows.jobs import Kit, Reply, SolutionJob, Standard, StudentJob
-from grader.workflows.pool import WorkerDied, Workers
-from grader.workflows.publishing import Press
+from grader.workshop import machine, stamps
+from grader.workshop.jobs import Kit, Reply, SolutionJob, Standard, StudentJob
 
 # Told how many students are done, of how many, and what is going on.
 Progress = Callable[[int, int, str], None]

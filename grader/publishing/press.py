@@ -5,14 +5,14 @@ from msgspec.structs import replace
 from grader.marks import overlay
 from grader.marks.book import Book
 from grader.marks.decisions import CLASS
+from grader.publishing.comparing import Comparison
 from grader.records.codec import digest
 from grader.records.results import Flag, Result
 from grader.report.overview import class_page
 from grader.report.sheet import grades_csv
 from grader.store import files
 from grader.store.folder import Store
-from grader.workflows import stamps
-from grader.workflows.comparing import Comparison
+from grader.workshop import stamps
 
 _NO_PAGE = "The grader could not write this report. Please tell your instructor."
 

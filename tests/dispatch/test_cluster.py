@@ -15,9 +15,11 @@ from pool_jobs import ended, eventually
 
 from grader import bundled
 from grader.cli import main
+from grader.dispatch import cluster, station
 from grader.errors import UserError
-from grader.workflows import cluster, grading, machine, station
+from grader.workflows import grading
 from grader.workflows.grading import Options
+from grader.workshop import machine
 
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 # Holds its cell open until the test makes a file in the kernel's own folder.

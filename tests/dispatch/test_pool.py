@@ -4,7 +4,7 @@ import psutil
 import pytest
 from pool_jobs import ended, eventually
 
-from grader.workflows.pool import Pool, WorkerDied
+from grader.dispatch.pool import Pool, WorkerDied
 
 
 @pytest.fixture

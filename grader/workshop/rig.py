@@ -27,7 +27,7 @@ from grader.rubric.scheme import Rubric
 from grader.sandbox.launcher import Launcher
 from grader.sandbox.policy import Policy
 from grader.store.files import pack, unpack
-from grader.workflows import machine, stamps
+from grader.workshop import machine, stamps
 
 T = TypeVar("T")
 # `grader.execution.kernel.MODULE`; importing that would slow a regrade, which starts no kernel.

@@ -13,9 +13,9 @@ from grader.records.results import Task
 from grader.records.trace import Trace
 from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
-from grader.workflows.deductions import deductions
-from grader.workflows.jobs import Standard
-from grader.workflows.workshop import Workshop
+from grader.workshop.deductions import deductions
+from grader.workshop.jobs import Standard
+from grader.workshop.shop import Workshop
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from grader.records.submission import Sender, Upload
 from grader.sandbox.policy import Policy
 
 # By name, so that the coordinator never imports what runs notebooks.
-HANDLER = "grader.workflows.worker:handle"
+HANDLER = "grader.workshop.worker:handle"
 
 
 class Kit(Struct, frozen=True, kw_only=True):

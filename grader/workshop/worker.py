@@ -16,9 +16,9 @@ from grader.records.trace import Trace
 from grader.rubric import judging
 from grader.store import files
 from grader.store.folder import Cells
-from grader.workflows import reference
-from grader.workflows.jobs import Kit, Reply, SolutionJob, StudentJob
-from grader.workflows.workshop import Workshop, at_home
+from grader.workshop import reference
+from grader.workshop.jobs import Kit, Reply, SolutionJob, StudentJob
+from grader.workshop.shop import Workshop, at_home
 
 _JOB: Any = SolutionJob | StudentJob
 

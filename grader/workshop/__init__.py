@@ -1,0 +1,1 @@
+"""Runs and judges one notebook, in whichever process or machine it is given to."""
