@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -61,7 +62,10 @@ class Rig:
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self.data.dataset)
+        index = Index(self.data.dataset)
+        # The first search builds it, which can be done while the kernel starts.
+        ThreadPoolExecutor(1).submit(index.find, self.data.dataset.features[:1])
+        return index
 
     def stamp(self, notebook: Notebook, limits: Limits | None, seed: int | None) -> str:
         given = digest(self.data_name, self.rubric.requests)
