@@ -35,11 +35,11 @@ class Collector:
             self._picture_room -= len(output.text)
             if self._picture_room < 0:
                 output, self.flooded = Output("stderr", "[A figure is left out here.]\n", self.step), True
-        last = self._outputs[-1] if self._outputs else None
         self._text += _length(output)
-        if last and kind == "stream" and (last.kind, last.step) == (output.kind, output.step):
-            output = replace(output, text=self._outputs.pop().text + output.text)
-        self._outputs.append(output)
+        if kind == "stream" and (place := self._open_stream(output)):
+            self._outputs[place] = replace(output, text=self._outputs[place].text + output.text)
+        else:
+            self._outputs.append(output)
         if self._text > 2 * self._text_room or len(self._outputs) > 2 * _MOST_OUTPUTS:
             self._shorten()
 
@@ -48,6 +48,15 @@ class Collector:
         self._allowance.text -= self._text
         self._allowance.pictures -= sum(len(each.text) for each in self._outputs if each.kind == "png")
         return tuple(self._outputs)
+
+    def _open_stream(self, output: Output) -> int | None:
+        """Where it carries on from. The two streams interleave by timing, so each is kept in one piece."""
+        for back, earlier in enumerate(self._outputs[:-3:-1], 1):
+            if earlier.step != output.step or earlier.kind not in ("stdout", "stderr"):
+                break
+            if earlier.kind == output.kind:
+                return -back
+        return None
 
     def _shorten(self) -> None:
         """Cuts the middle out of the longest outputs: results stand at their ends, or in short ones."""

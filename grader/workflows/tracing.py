@@ -19,10 +19,10 @@ from grader.records.dataset import Rows
 from grader.records.trace import At
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import metrics, settings
+from grader.rubric.evidence.comparisons import cross_validations
 from grader.rubric.evidence.models import Model, Result
 from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.run import Run
-from grader.rubric.evidence.validations import cross_validations
 from grader.rubric.evidence.work import Work
 from grader.rubric.words import code, counted
 from grader.workflows.checking import read_upload

@@ -25,6 +25,7 @@ def ipynb(script):
     return nbformat.writes(nbformat.v4.new_notebook(cells=cells)).encode()
 
 
+@pytest.mark.slow
 def test_ten_unlike_styles_earn_full_marks_and_the_same_again(tmp_path):
     styles = {script.stem: ipynb(script) for script in sorted((ROOT / "tests/styles").glob("*.py"))}
     results = grade_own(styles, LAB, tmp_path / "first", Options()).results

@@ -118,7 +118,7 @@ VALUES = [
     ("print('Leaves:', 17)", 17, ""),
     ("print('Recall', 1.0)", 1, ""),
     ("print('F1: 0.9')", 0.8712, "is not printed"),
-    ("print('F1: 0.8700')", 0.8712, "is not printed"),
+    ("print('F1: 0.8701')", 0.8712, "is not printed"),
     ("print('on 87 rows')", 0.8712, "is not printed"),
     ("print('coefficient 41.27')", -41.268, "is not printed"),
     ("print('Leaves:', 18)", 17, "is not printed"),

@@ -1,21 +1,17 @@
-"""Comparisons of a setting's values, whether a search class made them or a loop."""
+"""A comparison of a setting's values: its candidates, their scores and the winners."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby, pairwise
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from grader.records.codec import dumps
 from grader.records.dataset import Rows
-from grader.records.trace import At, Fold
-from grader.rubric.evidence import metrics, settings
-from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
+from grader.records.trace import At
+from grader.rubric.evidence import settings
+from grader.rubric.evidence.models import Model
 
 if TYPE_CHECKING:
     from grader.rubric.evidence.work import Work
@@ -153,164 +149,3 @@ class Sweep:
     @property
     def values(self) -> list[Any]:
         return [model.settings[self.over] for model in self.models]
-
-
-def sweeps(work: "Work", over: str) -> list[Sweep]:
-    def key(model: Model) -> Hashable:
-        return _others(model.settings, over), model.rows.distinct.tobytes()
-
-    models = [model for model in work.models() if model not in work.run.refits.values()]
-    groups = _grouped((key(model), model) for model in models if over in model.settings)
-    runs = [run for group in groups for run in _runs(group, over, work)]
-    if not runs and work is not work.whole:
-        fits = [m for m in work.run.fits if m.at in work.places and over in m.settings and not m.fit.in_fold]
-        runs = [loop for loop in _grouped(((m.at, key(m)), m) for m in fits) if _is_botched(loop, over)]
-    return sorted((Sweep(over, run) for run in runs), key=lambda each: each.at)
-
-
-def _is_botched(loop: list[Model], over: str) -> bool:
-    """A loop that forgets to pass its variable on, or that never starts its model afresh."""
-    values = len({model.settings[over] for model in loop})
-    return len(loop) > 2 and values == (1 if loop[-1].fit.after is None else len(loop))
-
-
-def searches(work: "Work", over: str) -> list[Search]:
-    """The soundest come last: by training rows, then by held-out rows, then cross-validated."""
-    swept = work.sweeps(over)
-    found = [search for sweep in swept for search in _by_training_loss(work, sweep)]
-    scored = [search for sweep in swept for search in _by_accuracy(work, sweep)]
-    found += sorted(scored, key=lambda search: -search.trials[0].validation[0].share_in(search.rows))
-    return [*found, *_folded_by_hand(scored), *_cross_validated(work, over)]
-
-
-def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
-    run, loose = work.run, []
-    folds = [fold for fold in run.attempt.trace.folds if fold.at in work.places]
-    for search, group in groupby(folds, lambda fold: fold.search):
-        made = list(group)
-        halving = search is not None and run.attempt.trace.searches[search].kind.startswith("Halving")
-        rounds = _rounds(work, made) if halving else [made]
-        # A candidate stands as it did in the last round that it reached.
-        latest = {
-            (each[0].at, dumps(each[0].recipe), each[0].scoring): (_trial(work, each), part is rounds[-1])
-            for part in rounds
-            for each in _grouped(((fold.at, dumps(fold.recipe), fold.scoring), fold) for fold in part)
-        }
-        trials = [trial for trial, _ in latest.values() if over in trial.settings]
-        finalists = [trial for trial, last in latest.values() if halving and last and trial in trials]
-        if search is not None and len({trial.settings[over] for trial in trials}) > 1:
-            yield Search(work, over, "cross-validation", trials, run.refits.get(search), finalists)
-        elif search is None or len(trials) == 1:
-            loose += trials
-    for alike in _grouped(((_others(each.settings, over), each.scoring), each) for each in loose):
-        yield from (Search(work, over, "cross-validation", trials) for trials in _runs(alike, over, work))
-
-
-def _rounds(work: "Work", folds: list[Fold]) -> list[list[Fold]]:
-    """Each round has more rows than the last, or more of a setting such as `n_estimators`."""
-    rows = work.run.attempt.trace.rows
-    sizes = [len(rows[fold.training]) for fold in folds]
-    starts = [n for n in range(1, len(folds)) if sizes[n] > max(sizes[:n]) + 2]
-    if not starts:
-        given = [settings.of(fold.recipe) for fold in folds]
-        for name, first in given[0].items():
-            values = [each.get(name) for each in given]
-            if all(type(each) is int for each in values) and first != values[-1] and values == sorted(values):  # type: ignore[type-var]
-                starts = [n for n in range(1, len(folds)) if values[n] != values[n - 1]]
-    return [folds[start:end] for start, end in pairwise([0, *starts, len(folds)])]
-
-
-def _trial(work: "Work", folds: list[Fold]) -> Trial:
-    rows, first = work.run.attempt.trace.rows, folds[0]
-    folds = list({fold.validation: fold for fold in folds}.values())
-    return Trial(
-        first.at,
-        first.recipe,
-        [fold.score for fold in folds],
-        [rows[fold.training] for fold in folds],
-        [rows[fold.validation] for fold in folds],
-        [work.run.fits[fold.fit] for fold in folds if fold.fit is not None],
-        first.scoring,
-    )
-
-
-def _by_training_loss(work: "Work", sweep: Sweep) -> Iterator[Search]:
-    if all(model.fit.loss_curve for model in sweep.models):
-        for pick in (min, lambda curve: curve[-1]):
-            trials = [
-                Trial(m.at, m.fit.recipe, [pick(m.fit.loss_curve)], [m.rows], [], [m]) for m in sweep.models
-            ]
-            yield Search(work, sweep.over, "training loss", trials)
-
-
-def _by_accuracy(work: "Work", sweep: Sweep) -> Iterator[Search]:
-    scored = (result for model in sweep.models for result in model.results if result.at in work.places)
-    for results in _grouped((result.rows.distinct.tobytes(), result) for result in scored):
-        each: dict[Model, Result] = {result.model: result for result in results}
-        if len(each) == len(sweep.models):
-            trials = [
-                Trial(m.at, m.fit.recipe, [_score(r)], [m.rows], [r.rows], [m]) for m, r in each.items()
-            ]
-            held_out = results[0].split == "test"
-            yield Search(work, sweep.over, "held-out accuracy" if held_out else "training accuracy", trials)
-
-
-def _score(result: Result) -> float:
-    """What the model's own `score` gives. Only a regressor answers with values that no row has."""
-    if np.isin(result.answers, result.model.attempt.dataset.labels).all() or np.isnan(result.answers).any():
-        return result.accuracy
-    return metrics.value("R²", result.truth, result.answers)
-
-
-def _folded_by_hand(scored: list[Search]) -> Iterator[Search]:
-    """Sweeps that each held out a different part of the same rows."""
-
-    def key(search: Search) -> Hashable:
-        pooled = np.union1d(search.rows.index, search.trials[0].validation[0].index)
-        return _others(search.settings, search.over), tuple(search.values), pooled.tobytes()
-
-    held_out = [each for each in scored if each.trials[0].validation[0].share_in(each.rows) <= HARDLY_ANY]
-    for folds in _grouped((key(search), search) for search in held_out):
-        if len(folds) > 1:
-            trials = [
-                Trial(
-                    parts[0].at,
-                    parts[0].recipe,
-                    [part.score for part in parts],
-                    [part.training[0] for part in parts],
-                    [part.validation[0] for part in parts],
-                    [part.models[0] for part in parts],
-                )
-                for parts in zip(*(fold.trials for fold in folds), strict=True)
-            ]
-            yield Search(folds[0].work, folds[0].over, "cross-validation", trials)
-
-
-def _runs(alike: list[Any], over: str, work: "Work") -> list[list[Any]]:
-    """Each loop is a comparison, and so are neighbouring statements until one tries a value again."""
-    loops: list[dict[Any, Any]] = []
-    joined: list[list[dict[Any, Any]]] = [[]]
-    for _, group in groupby(alike, lambda each: each.at):
-        batch: dict[Any, Any] = {}
-        for each in group:
-            batch.setdefault(each.settings[over], each)
-        loops += [batch] * (len(batch) > 1)
-        if any(batch.keys() & earlier.keys() for earlier in joined[-1]):
-            joined.append([])
-        joined[-1].append(batch)
-    if work is work.whole:
-        # Across tasks, models are also alike by chance.
-        joined = [run for run in joined if len(run) > 2 and all(len(batch) == 1 for batch in run)]
-    merged = [[each for batch in run for each in batch.values()] for run in joined if len(run) > 1]
-    return [*(list(batch.values()) for batch in loops), *merged]
-
-
-def _others(given: settings.Settings, over: str) -> Hashable:
-    return tuple(item for item in given.items() if item[0] not in (over, *settings.INCIDENTAL))
-
-
-def _grouped(pairs: Iterable[tuple[Hashable, Any]]) -> list[list[Any]]:
-    groups = defaultdict(list)
-    for key, value in pairs:
-        groups[key].append(value)
-    return list(groups.values())

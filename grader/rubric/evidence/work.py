@@ -11,14 +11,14 @@ import numpy as np
 from grader.records.codec import Array
 from grader.records.dataset import Dataset, Rows
 from grader.records.trace import At, Design, File
-from grader.rubric.evidence import functions, searches
+from grader.rubric.evidence import comparisons, functions
 from grader.rubric.evidence.functions import Function, Probe
 from grader.rubric.evidence.models import Model, Result
 from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Curve, Plot
 from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.run import Run
-from grader.rubric.evidence.searches import Search, Sweep
+from grader.rubric.evidence.searches import Method, Search, Sweep
 
 T = TypeVar("T")
 
@@ -99,12 +99,12 @@ class Work:
 
     def sweeps(self, over: str) -> list[Sweep]:
         """Groups of models, trained on the same rows, that differ in this setting."""
-        return searches.sweeps(self, over)
+        return comparisons.sweeps(self, over)
 
-    def searches(self, over: str, *methods: searches.Method) -> list[Search]:
+    def searches(self, over: str, *methods: Method) -> list[Search]:
         """Comparisons of a setting's values, by any method or by these."""
         if over not in self._searches:
-            self._searches[over] = searches.searches(self, over)
+            self._searches[over] = comparisons.searches(self, over)
         return [search for search in self._searches[over] if search.method in methods or not methods]
 
     @property

@@ -6,6 +6,7 @@ from grader.records.results import Flag
 from grader.rubric.evidence.labels import Split
 from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
 from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.work import Work
 from grader.rubric.findings import Finding, Findings, Note, Right, Wrong
 
@@ -15,7 +16,7 @@ _OTHER: dict[Split, Split] = {"training": "test", "test": "training"}
 def prints_error(work: Work, model: Model, split: Split) -> Findings:
     """Under an "error" label it must be the error. Under "score", the accuracy will do too."""
     results = _results(work, model, split)
-    numbers = [number for number in _numbers(work, model) if number.split in (split, None)]
+    numbers = _numbers(work, model, split, results)
     errors = [number for number in numbers if number.quantity == "error"]
     pairs = [(number, result) for result in results for number in numbers]
     right = [(number, result) for number, result in pairs if _is_true(number, result)]
@@ -41,7 +42,7 @@ def _is_anothers(work: Work, model: Model, number: Number, right: Number) -> boo
     """Whether a false error is said of another model, reported beside this one's right figure."""
     others = [each for each in work.models() if each is not model]
     theirs = any(number.shows(result.accuracy) for each in others for result in each.results)
-    return theirs or any(right.at < each.at <= number.at for each in others)
+    return theirs or any(right.at < each.at <= number.at for each in work.run.models)
 
 
 def _results(work: Work, model: Model, split: Split) -> list[Result]:
@@ -55,9 +56,15 @@ def _results(work: Work, model: Model, split: Split) -> list[Result]:
     return sorted(found, key=lambda result: (result.seen > HARDLY_ANY, result.at not in work.places))
 
 
-def _numbers(work: Work, model: Model) -> list[Number]:
+def _numbers(work: Work, model: Model, split: Split, results: list[Result]) -> list[Number]:
+    def about_split(printed: Printed) -> list[Number]:
+        return [
+            n for n in printed.numbers if n.split in (split, None) and n.quantity not in ("time", "setting")
+        ]
+
     printed = work.printed.since(model.at)
-    if not any(number.quantity == "error" for number in printed.numbers):
+    reported = any(_is_true(number, result) for number in about_split(printed) for result in results)
+    if not reported and not any(number.quantity == "error" for number in printed.numbers):
         # It may be reported further down, in a summary.
         tests = [result for result in model.results if result.split == "test"]
         later = work.whole.printed.since(model.at)
@@ -69,7 +76,7 @@ def _numbers(work: Work, model: Model) -> list[Number]:
             if (number.tolerance < 1e-4 or number.at.cell == result.at.cell) and _is_true(number, result)
         }
         printed = later.where(lambda at: at in work.places or at.cell in cells)
-    return [number for number in printed.numbers if number.quantity not in ("time", "setting")]
+    return about_split(printed)
 
 
 def _is_true(number: Number, result: Result) -> bool:
