@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast
 
 import msgspec
 
-from grader.protocol import tables
+from grader.protocol import bulk, tables
 from grader.protocol.messages import (
     Claim,
     Drawn,
@@ -140,7 +140,10 @@ class Line(threading.Thread):
                 # A kernel that never answers is on its own clock.
                 meter.resume()
                 self._connection.send_bytes(dumps(Need(digest=table.digest)))
-                fetched[table] = self._receive(self._limits.memory_bytes)
+                try:
+                    fetched[table] = bulk.receive(self._receive, self._limits.memory_bytes)
+                except ValueError as error:
+                    raise _Garbled from error
                 meter.pause()
                 if not tables.holds(table, fetched[table]):
                     raise _Garbled

@@ -5,6 +5,7 @@ import multiprocessing
 from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
+from grader.protocol import bulk
 from grader.protocol.messages import Claim, Need, Outcome, Reply, TooLarge
 from grader.protocol.tables import Content, Table
 from grader.records.codec import dumps, loads
@@ -35,5 +36,5 @@ class Channel:
         with self._lock:
             self._connection.send_bytes(message)
             while isinstance(reply := loads(self._connection.recv_bytes(), cast(type[Any], Reply)), Need):
-                self._connection.send_bytes(contents[reply.digest])
+                bulk.send(self._connection, contents[reply.digest])
         return cast(Outcome | None, reply)

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import pickle
+import sys
 import time
 import warnings
 from typing import Any
@@ -10,24 +11,34 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 from sklearn import metrics, model_selection
+from sklearn.neural_network import _multilayer_perceptron
 from sklearn.pipeline import Pipeline
 
-from grader.protocol import pickling, recipes, state, tables
+from grader.protocol import bulk, pickling, recipes, state, tables
 from grader.protocol.messages import FitJob, Job, Outcome, PredictJob, ScoreJob, SplitJob, Warned
 from grader.records.codec import dumps, loads
 
 
 def main(connection: Any, _: bytes) -> None:
     """Each job is followed by its tables' contents, then by its model if it has one."""
+    _index_arrays_directly()
     while True:
         try:
             job, inputs = loads(connection.recv_bytes(), tuple[Job, list[tables.Table]])
         except EOFError:
             return
-        data = [tables.unpack(table, bytearray(connection.recv_bytes())) for table in inputs]
+        data = [tables.unpack(table, bulk.receive(connection.recv_bytes, sys.maxsize)) for table in inputs]
         # The model was pickled by a worker. Nothing from a kernel is.
         model = pickle.loads(connection.recv_bytes()) if getattr(job, "model", None) else None
         connection.send_bytes(dumps(perform(job, model, data)))
+
+
+def _index_arrays_directly() -> None:
+    """For every minibatch, an MLP asks whether its rows are a data frame: a quarter of a small step."""
+    stock = _multilayer_perceptron._safe_indexing
+    _multilayer_perceptron._safe_indexing = lambda X, rows: (
+        X[rows] if type(X) is np.ndarray else stock(X, rows)
+    )
 
 
 def perform(job: Job, model: Any, data: list[Any]) -> Outcome:

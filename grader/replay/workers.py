@@ -4,6 +4,7 @@ import threading
 
 import psutil
 
+from grader.protocol import bulk
 from grader.protocol.messages import Job, Outcome
 from grader.protocol.tables import Content, Table
 from grader.records.codec import dumps, loads
@@ -34,8 +35,10 @@ class Worker:
         try:
             began = _processor_time(child)
             child.connection.send_bytes(dumps((job, [table for table, _ in inputs])))
-            for content in [*(content for _, content in inputs), *([model] if model else [])]:
-                child.connection.send_bytes(content)
+            for _, content in inputs:
+                bulk.send(child.connection, content)
+            if model:
+                child.connection.send_bytes(model)
             if not (trouble := self._wait(child, began + seconds)):
                 return loads(child.connection.recv_bytes(self._limits.memory_bytes // 4), Outcome)
         except (EOFError, OSError, psutil.Error):
