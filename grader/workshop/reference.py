@@ -26,11 +26,13 @@ def assess(shop: Workshop, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
     # Limits that were tightened for students are no reason to fail the solution.
     given = asdict(shop.kit.limits)
     limits = Limits(**{name: max(own, given[name]) for name, own in asdict(shop.lab.settings.limits).items()})
-    stamp = shop.stamp(notebook, None, None)
-    trace = shop.recall(notebook, limits, stamp)
+    # At a class's one seed, the solution's fits are also the students'.
+    seed = shop.kit.seed
+    stamp = shop.stamp(notebook, None, seed)
+    trace = shop.recall(notebook, limits, stamp, seed)
     try:
         with loading.blaming(shop.lab.rubric_files):
-            judged, trace = shop.assess(notebook, trace, limits, None, judge)
+            judged, trace = shop.assess(notebook, trace, limits, seed, judge)
     except UserError as error:
         raise UserError("\n".join([str(error), *_incidents(trace)])) from error
     return judged, shop.keep(trace, stamp)
@@ -39,8 +41,9 @@ def assess(shop: Workshop, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
 def standard(shop: Workshop) -> Standard:
     def learn(attempt: Attempt) -> tuple[Reference, tuple[Task, ...]]:
         reference = judging.learn(shop.rubric, shop.briefing, attempt)
-        # Without a `seed_line`, the solution's seed is everyone's and not a default to be changed.
-        reference = reference if shop.lab.settings.seed_line else replace(reference, seed=None)
+        # Then the solution's seed is everyone's, and not a default to be changed.
+        if not shop.lab.settings.seed_line or shop.kit.seed is not None:
+            reference = replace(reference, seed=None)
         return reference, judging.judge(shop.rubric, shop.briefing, attempt, reference).tasks
 
     (reference, tasks), trace = assess(shop, learn)
@@ -51,7 +54,8 @@ def standard(shop: Workshop) -> Standard:
                 f"but its checks in {shop.lab.private / 'rubric.py'} give {task.max_points:g}."
             )
     if lost := [line for task in tasks for line in deductions(task)]:
-        heading = f"Nobody was graded, because {shop.lab.solution} does not earn full points on this data:"
+        where = "on this data" if shop.kit.seed is None else f"on this data, at seed {shop.kit.seed}"
+        heading = f"Nobody was graded, because {shop.lab.solution} does not earn full points {where}:"
         lost += [flag.message for flag in trace.flags]
         if shop.lab.settings.seed_line and not trace.seeds:
             lost.append("It never calls `np.random.seed`, so `work.seed` is None.")

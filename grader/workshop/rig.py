@@ -83,9 +83,9 @@ class Rig:
             witness.trace.cells = execute(notebook, bench)
         return witness.trace
 
-    def recall(self, notebook: Notebook, limits: Limits, stamp: str) -> Trace:
+    def recall(self, notebook: Notebook, limits: Limits, stamp: str, seed: int | None = None) -> Trace:
         """The trace that is kept under this stamp, or else that of a new run."""
-        return unpack(self.cache.get(stamp), Trace) or self.keep(self.run(notebook, limits, None), stamp)
+        return unpack(self.cache.get(stamp), Trace) or self.keep(self.run(notebook, limits, seed), stamp)
 
     def keep(self, trace: Trace, stamp: str) -> Trace:
         """Only if it ran cleanly: a failure may have been the machine's."""

@@ -19,11 +19,11 @@ def of_run(notebook: Notebook, data: str, unconfined: bool, limits: Limits | Non
 
 def of_standard(kit: Kit) -> str:
     judging = _source(*(bundled.PACKAGE / name for name in ("intake", "labs", "rubric", "workshop")))
-    return digest(_engine(), judging, kit.lab_files, kit.data_name, kit.policy is None)
+    return digest(_engine(), judging, kit.lab_files, kit.data_name, kit.policy is None, kit.seed)
 
 
 def of_class(kit: Kit) -> str:
-    return digest(of_standard(kit), kit.limits, kit.seed)
+    return digest(of_standard(kit), kit.limits)
 
 
 def of_pages() -> str:
