@@ -215,7 +215,7 @@ def test_a_handout_is_a_zip_outside_the_lab(tmp_path, out):
 )
 def test_a_check_needs_nothing_of_linux(folder, tmp_path, system, accident):
     content, message = ACCIDENTS[accident]
-    telling = "from grader.workflows import rig; assert not rig.FORK; print('日本'); plt.show()"
+    telling = "from grader.workshop import rig; assert not rig.FORK; print('日本'); plt.show()"
     (folder / "mïne 日本.ipynb").write_bytes(content.replace(b"plt.show()", telling.encode()))
     shutil.copy(Path(__file__).with_name("elsewhere.py"), tmp_path / "sitecustomize.py")
     pretence = {"PRETEND_SYSTEM": system, "PYTHONPATH": str(tmp_path), "PYTHONIOENCODING": "cp1252"}
