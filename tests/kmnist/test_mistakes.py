@@ -184,4 +184,6 @@ def test_the_table_shows_what_the_right_settings_would_have_scored():
 def test_a_cell_that_fails_is_named_where_points_are_lost():
     judgement = grade(edited(("svm = SVC(", "svm = SVM(")))
     assert losses(judgement).keys() == {"todo9"}
-    assert re.match(r"Cell \d+ did not run cleanly. NameError", judgement.tasks[8].checks[0].message)
+    assert re.match(
+        r"Cell \d+ did not run cleanly. NameError.*defined\. No support", judgement.tasks[8].checks[0].message
+    )

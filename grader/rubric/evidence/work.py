@@ -123,7 +123,8 @@ class Work:
     @property
     def incidents(self) -> list[str]:
         cells = [cell for cell in self.run.attempt.trace.cells if cell.number in self.cells]
-        return [f"Cell {c.number} did not run cleanly. {c.incident.message}" for c in cells if c.incident][:3]
+        said = [f"Cell {c.number} did not run cleanly. {c.incident.message}" for c in cells if c.incident]
+        return [each if each.endswith((".", "?")) else f"{each}." for each in said[:3]]
 
     @property
     def shown(self) -> tuple[tuple[int, int], ...]:
