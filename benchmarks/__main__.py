@@ -63,7 +63,7 @@ def main(
     else:
         saved = Saved(_start(work, data, seed, quick))
     record.write_bytes(msgspec.json.encode(saved))
-    bench = Bench(saved.plan, work, _copy_lab(work, saved.plan.quick), rivals.resolve())
+    config = Bench(saved.plan, work, _copy_lab(work, saved.plan.quick), rivals.resolve())
     wanted = only or [name for name in ROWS if not (quick and name == "demo")]
     if "nbgrader" not in saved.rows:
         wanted = [*wanted, "nbgrader"]
@@ -76,7 +76,7 @@ def main(
     for name in (name for name in ROWS if name in wanted):
         began = time.time()
         try:
-            saved.rows[name] = ROWS[name](bench)
+            saved.rows[name] = ROWS[name](config)
         except Exception as error:
             # One broken row must not waste the rest of a long run.
             if name == "nbgrader":

@@ -6,7 +6,7 @@ import runpy
 import struct
 from pathlib import Path
 
-from grader.labs import sources
+from grader.labs import data_files
 from grader.labs.lab import Lab
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
@@ -114,7 +114,7 @@ def write_data(lab: Lab, named: Path | None, rows: int, folder: Path) -> int:
     """Writes the files that notebooks find beside them, the same for every tool. Returns the row count."""
     recipe = Recipe(lab)
     if named:
-        files = sources.obtain(recipe, named, [], folder).files
+        files = data_files.obtain(recipe, named, [], folder).files
     else:
         draw = runpy.run_path(str(lab.public / "glyphs.py"))["draw"]
         images, labels = draw(rows, seed=0)

@@ -14,16 +14,17 @@ import cyclopts
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
+from grader.cli import demo
+from grader.grading import whole_class
 from grader.labs.lab import locate
-from grader.marks.book import Book, Change
-from grader.marks.decisions import Key, Mark
-from grader.publishing.background import republish
-from grader.publishing.press import Press
 from grader.records.notebook import Notebook
+from grader.report.publish import ReportWriter
+from grader.report.republish import republish
+from grader.review.server import serving
 from grader.store import files
+from grader.store.decisions import Key, Mark
 from grader.store.folder import Cells, Store
-from grader.workflows import demo, grading
-from grader.workflows.reviewing import serving
+from grader.store.marks_database import Change, MarksDatabase
 
 # From the key press until the frame that shows another answer.
 _NEXT_ANSWER = """() => new Promise((done) => {
@@ -45,7 +46,9 @@ def main(*, students: int = 1000, graded: Path | None = None) -> None:
     """
     with tempfile.TemporaryDirectory() as folder:
         small = (
-            Store(graded) if graded else demo.demo(locate(), Path(folder, "demo"), grading.Options()).store
+            Store(graded)
+            if graded
+            else demo.grade_demo(locate(), Path(folder, "demo"), whole_class.Options()).store
         )
         store = _multiplied(small, Store(Path(folder, "large")), students)
         print(f"The machine's load is {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
@@ -66,9 +69,9 @@ def _multiplied(small: Store, large: Store, count: int) -> Store:
     rng, models = random.Random(0), [each for each in small.results() if each.status == "graded"]
     stored = [small.cells(each) for each in models]
     words = [word for each in models for q in each.questions for word in (q.answer or "").split()]
-    large.save_briefing(small.graded_lab())
+    large.save_lab_summary(small.graded_lab())
     changes = []
-    with mock.patch("os.fsync"), mock.patch("grader.report.student.student_page", return_value=""):
+    with mock.patch("os.fsync"), mock.patch("grader.report.student_page.student_page", return_value=""):
         for number in range(count):
             model, cells, name = models[number % len(models)], stored[number % len(models)], f"s{number:04}"
             assert cells
@@ -83,10 +86,10 @@ def _multiplied(small: Store, large: Store, count: int) -> Store:
                 changes += [
                     Change(Key("mark", name, q.id), Mark(base=2, answer=q.answer), 0) for q in questions
                 ]
-        Book(large.marks).write(changes)
-        press = Press(large)
+        MarksDatabase(large.marks).write(changes)
+        writer = ReportWriter(large)
         for result in large.results():
-            press.report(result)
+            writer.report(result)
     return large
 
 

@@ -15,7 +15,7 @@ from benchmarks.stopwatch import Timing, timed
 from grader import bundled
 from grader.labs.lab import Lab
 from grader.labs.solution import Solution
-from grader.publishing.press import Press
+from grader.report.publish import ReportWriter
 from grader.store.folder import Store
 
 GRADE = Path(sys.executable).with_name("grade")
@@ -73,10 +73,10 @@ class Course:
             list(self.store.results()),
         )
         shutil.copytree(self.store.folder, large.store.folder, ignore=shutil.ignore_patterns("students"))
-        press = Press(large.store)
+        writer = ReportWriter(large.store)
         with (
             mock.patch("os.fsync"),
-            mock.patch("grader.report.student.student_page", return_value=""),
+            mock.patch("grader.report.student_page.student_page", return_value=""),
             mock.patch.object(Store, "cells"),
         ):
             for number in range(count):
@@ -84,7 +84,7 @@ class Course:
                 for place, copy in [(self.notebook, large.notebook), (self.store.trace, large.store.trace)]:
                     shutil.copytree(place(result.student).parent, copy(name).parent, copy_function=os.link)
                 large.store.save(result := replace(result, student=name))
-                press.report(result)
+                writer.report(result)
         return large
 
 

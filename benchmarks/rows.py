@@ -104,22 +104,22 @@ def _ratio(work: str, timing: Timing, theirs: float, target: float, note: str = 
     )
 
 
-def nbgrader(bench: Bench) -> Row:
-    seconds = bench.rivals.nbgrader(Solution.of(bench.lab), bench.students(bench.plan.sample))
-    (bench.work / "nbgrader.json").write_text(json.dumps(seconds))
+def nbgrader(config: Bench) -> Row:
+    seconds = config.rivals.nbgrader(Solution.of(config.lab), config.students(config.plan.sample))
+    (config.work / "nbgrader.json").write_text(json.dumps(seconds))
     each = ", ".join(f"{one:.0f}" for one in seconds.values())
-    measured = f"{bench.notebook_seconds:.1f} s a notebook ({each})"
+    measured = f"{config.notebook_seconds:.1f} s a notebook ({each})"
     return Row(f"nbgrader, autograde and feedback, {len(seconds)} notebooks", measured, "1x")
 
 
-def nbclient(bench: Bench) -> Row:
-    seconds = bench.rivals.nbclient(bench.students(count := bench.plan.sample))
+def nbclient(config: Bench) -> Row:
+    seconds = config.rivals.nbclient(config.students(count := config.plan.sample))
     work = f"Two single-threaded nbclient processes, no checks, the same {count}"
-    return Row(work, f"{seconds / count:.1f} s a notebook", f"{sum(bench.baseline.values()) / seconds:.1f}x")
+    return Row(work, f"{seconds / count:.1f} s a notebook", f"{sum(config.baseline.values()) / seconds:.1f}x")
 
 
-def otter(bench: Bench) -> Row:
-    seconds, theirs = bench.rivals.otter(bench.students(1)["s00"]), bench.baseline["s00"]
+def otter(config: Bench) -> Row:
+    seconds, theirs = config.rivals.otter(config.students(1)["s00"]), config.baseline["s00"]
     return Row(
         "`otter run`, the first notebook",
         f"{seconds:.1f} s against {theirs:.0f} s",
@@ -127,91 +127,91 @@ def otter(bench: Bench) -> Row:
     )
 
 
-def reference(bench: Bench) -> Row:
-    bench.clear("cache")
-    timing = bench.run_reference("reference")
-    worth = timing.seconds / bench.notebook_seconds
+def reference(config: Bench) -> Row:
+    config.clear("cache")
+    timing = config.run_reference("reference")
+    worth = timing.seconds / config.notebook_seconds
     measured = f"{timing.seconds:.1f} s; cores {timing.idle:.0%} idle"
     return Row("The first-ever reference run", measured, f"{worth:.1f} notebooks", "at most 3", worth <= 3)
 
 
-def first(bench: Bench) -> Row:
+def first(config: Bench) -> Row:
     # Fits that an earlier first pass left in the cache must not serve this one.
-    if (bench.work / "first").exists():
-        bench.clear("first", "cache")
-    bench.run_reference("reference")
-    course, count = bench.first(), bench.plan.first
+    if (config.work / "first").exists():
+        config.clear("first", "cache")
+    config.run_reference("reference")
+    course, count = config.first(), config.plan.first
     work = f"First pass, {count} notebooks with their own seeds, reference cached"
-    return bench.against(work, course.grade(), count, 2.2, course.marks())
+    return config.against(work, course.grade(), count, 2.2, course.marks())
 
 
-def resubmission(bench: Bench) -> Row:
-    course = bench.first()
+def resubmission(config: Bench) -> Row:
+    course = config.first()
     course.grade()
     # A count that no earlier run has used, so that the cell's model is trained afresh.
     old, new = classroom.RESUBMISSION
     edit = old, new.format(501 + int(time.time()) % 10_000)
-    course.hand_in({"s00": bench.students(1)["s00"].edited([edit], "the benchmark")})
+    course.hand_in({"s00": config.students(1)["s00"].edited([edit], "the benchmark")})
     work = "A resubmission with one cell changed (TODO 5 trains anew)"
-    return _ratio(work, course.grade(), bench.baseline["s00"], 8)
+    return _ratio(work, course.grade(), config.baseline["s00"], 8)
 
 
-def seeded(bench: Bench) -> Row:
-    bench.clear("seeded")
-    course, count = bench.seeded(), bench.plan.seeded
+def seeded(config: Bench) -> Row:
+    config.clear("seeded")
+    course, count = config.seeded(), config.plan.seeded
     work = f"{count} notebooks with `--seed`, empty cache"
-    return bench.against(work, course.grade(), count, 10, course.marks())
+    return config.against(work, course.grade(), count, 10, course.marks())
 
 
-def rubric(bench: Bench) -> Row:
-    course, count = bench.graded(), bench.plan.seeded
-    ours.edit_rubric(bench.lab)
-    return bench.against(f"A rubric edit, {count} students", course.grade(), count, 100)
+def rubric(config: Bench) -> Row:
+    course, count = config.graded(), config.plan.seeded
+    ours.edit_rubric(config.lab)
+    return config.against(f"A rubric edit, {count} students", course.grade(), count, 100)
 
 
-def template(bench: Bench) -> Row:
-    course, count = bench.graded(), bench.plan.seeded
-    timing = course.grade(ours.edited_templates(bench.work / "templates"))
-    return bench.against(f"A template edit, {count} students", timing, count, 100)
+def template(config: Bench) -> Row:
+    course, count = config.graded(), config.plan.seeded
+    timing = course.grade(ours.edited_templates(config.work / "templates"))
+    return config.against(f"A template edit, {count} students", timing, count, 100)
 
 
-def unchanged(bench: Bench) -> Row:
-    timing = bench.graded().multiplied(bench.work / "large", count := bench.plan.large).grade()
+def unchanged(config: Bench) -> Row:
+    timing = config.graded().multiplied(config.work / "large", count := config.plan.large).grade()
     _require(f"{count} unchanged", timing)
     return Row(
         f"{count} students, nothing changed", "", f"{timing.seconds:.1f} s", "under 5 s", timing.seconds < 5
     )
 
 
-def memory(bench: Bench) -> Row:
-    course = bench.graded().multiplied(bench.work / "huge", count := bench.plan.huge)
-    for student in course.store.students()[: (again := bench.plan.seeded)]:
+def memory(config: Bench) -> Row:
+    course = config.graded().multiplied(config.work / "huge", count := config.plan.huge)
+    for student in course.store.students()[: (again := config.plan.seeded)]:
         (course.store.report(student)).unlink()
         (course.store.report(student).with_name("result.json")).unlink()
     timing = course.grade()
     _require(f"{count - again} unchanged", timing)
-    bench.clear("huge")
+    config.clear("huge")
     work, peak = f"The coordinator's peak memory, {count:,} students", timing.peak_bytes / MB
     measured = f"{again} of them judged again; {timing.seconds:.1f} s"
     return Row(work, measured, f"{peak:.0f} MB", "under 500 MB", peak < 500)
 
 
-def stored(bench: Bench) -> Row:
-    sizes = [size / MB for size in bench.graded().stored_bytes()]
+def stored(config: Bench) -> Row:
+    sizes = [size / MB for size in config.graded().stored_bytes()]
     measured, most = f"mean {statistics.mean(sizes):.1f} MB", max(sizes)
     return Row("Stored per student, at most", measured, f"{most:.1f} MB", "under 10 MB", most < 10)
 
 
-def demo(bench: Bench) -> Row:
-    bench.clear("demo")
-    cache = {"GRADER_CACHE_DIR": str(bench.work / "demo/cache")}
-    timing = timed([GRADE, "demo", "--out", "demo/out"], bench.work, cache)
+def demo(config: Bench) -> Row:
+    config.clear("demo")
+    cache = {"GRADER_CACHE_DIR": str(config.work / "demo/cache")}
+    timing = timed([GRADE, "demo", "--out", "demo/out"], config.work, cache)
     measured = f"cores {timing.idle:.0%} idle"
     return Row("`grade demo`, cold", measured, f"{timing.seconds:.0f} s", "under 120 s", timing.seconds < 120)
 
 
-def usage(bench: Bench) -> Row:
-    seconds = statistics.median(timed([GRADE, "--help"], bench.work).seconds for _ in range(5))
+def usage(config: Bench) -> Row:
+    seconds = statistics.median(timed([GRADE, "--help"], config.work).seconds for _ in range(5))
     return Row("`grade --help`", "median of 5", f"{seconds:.2f} s", "under 0.3 s", seconds < 0.3)
 
 

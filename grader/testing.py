@@ -5,9 +5,9 @@ from grader.testing import test_lab
 
 from typing import Any
 
+from grader.cli.verify import verify_lab
 from grader.errors import UserError
 from grader.labs.lab import labs_in
-from grader.workflows.verifying import verify
 
 
 def test_lab(request: Any) -> None:
@@ -15,5 +15,5 @@ def test_lab(request: Any) -> None:
     labs = next(filter(None, map(labs_in, request.path.parents)), None)
     if not labs:
         raise UserError(f"No folder above {request.path} holds assignment/<name>/lab.toml.")
-    if problems := [f"{lab.name}: {problem}" for lab in labs for problem in verify(lab).problems]:
+    if problems := [f"{lab.name}: {problem}" for lab in labs for problem in verify_lab(lab).problems]:
         raise AssertionError("\n".join(problems))

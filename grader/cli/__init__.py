@@ -1,12 +1,25 @@
-"""Arguments, exit codes and progress. A command imports its workflow only when it runs, so help is quick."""
+"""Arguments, exit codes and progress. There is one module for each command."""
 
 import sys
 from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from grader.cli import check, demo, export, grade, marks, new, release, review, trace, verify
+from grader.cli import grade
 from grader.errors import UserError
+
+# A command's module is imported only when it is called, so that `grade --help` is quick.
+_COMMANDS = {
+    "demo": "Write a small class on stand-in data, and grade it. Needs no network.",
+    "review": "Mark written answers and override checks, in the browser.",
+    "marks": "Mark written answers in a spreadsheet.",
+    "verify": "Prove a lab's rubric against its solution, its stub and its known mistakes.",
+    "release": "Build the students' handout: the notebook, its data, pinned requirements and the self-check.",
+    "check": "Check your own notebook before you hand it in. Exits with 1 if there is something to fix.",
+    "new": "Start a lab of your own: a small one that works, to edit.",
+    "trace": "Run a notebook, and show what a rubric can see of it: searches, models, numbers and figures.",
+    "export": "Take grades to Moodle or Canvas, or the grader to Gradescope.",
+}
 
 
 def _version() -> str:
@@ -24,15 +37,8 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 app.default(grade.grade)
-app.command(demo.demo)
-app.command(review.review)
-app.command(marks.marks)
-app.command(verify.verify)
-app.command(release.release)
-app.command(check.check)
-app.command(new.new)
-app.command(trace.trace)
-app.command(export.export)
+for _name, _summary in _COMMANDS.items():
+    app.command(f"grader.cli.{_name}:{_name}", name=_name, help=_summary)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

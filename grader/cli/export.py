@@ -1,11 +1,43 @@
-"""`grade export moodle|canvas|gradescope`"""
+"""`grade export`: puts grades into the instructor's Moodle or Canvas sheet, and reports into a zip."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
+from grader.cli import gradescope_zip, terminal
 from grader.cli.options import LabName, Seed
+from grader.errors import UserError
+from grader.labs.lab import locate
+from grader.labs.student_wheel import zipped
+from grader.lms.canvas import Gradebook
+from grader.lms.gradescope import Container
+from grader.lms.moodle import Worksheet
+from grader.lms.roster import Roster, RosterEntry, RosterMatch
+from grader.records.results import StudentResult
+from grader.report import late_penalty, status
+from grader.report.publish import publish
+from grader.report.text import counted, number
+from grader.store import files
+from grader.store.folder import Store
+from grader.store.marks_database import MarksDatabase
+
+_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Export:
+    sheet: Path
+    feedback: Path
+    column: str
+    grades: int
+    reports: int
+    # What the instructor should know before uploading: headings, each with the students it is about.
+    notes: dict[str, list[str]]
+    warnings: list[str]
+
 
 export = App(name="export", help="Take grades to Moodle or Canvas, or the grader to Gradescope.")
 
@@ -68,14 +100,9 @@ def gradescope(
         seed: One seed for everybody, in place of each student's own.
         visibility: When students see their points and the reasons, which name the expected results.
     """
-    from grader.cli import terminal
-    from grader.labs.lab import locate
-    from grader.lms.gradescope import Container
-    from grader.workflows import autograder_zip
-
     with terminal.progress() as progress:
         progress(0, 1, "Measuring the solution")
-        built = autograder_zip.build(locate(lab), data, to, visibility, seed)
+        built = gradescope_zip.build(locate(lab), data, to, visibility, seed)
     terminal.say(f"Wrote {built.file}", "bold")
     terminal.say("It holds the solution, so keep it from students.")
     manual = (
@@ -98,11 +125,8 @@ def gradescope(
 def _fill(
     system: Literal["moodle", "canvas"], sheet: Path, out: Path, to: Path, column: str | None, partial: bool
 ) -> None:
-    from grader.cli import terminal
-    from grader.report.text import counted
-    from grader.workflows import exporting
 
-    done = exporting.export(system, sheet, out, to, column, partial)
+    done = export_grades(system, sheet, out, to, column, partial)
     for heading, lines in done.notes.items():
         terminal.say(f"{heading} ({len(lines)}):", "bold")
         for line in lines:
@@ -111,3 +135,120 @@ def _fill(
         terminal.say(warning, "yellow")
     terminal.say(f'Wrote {done.sheet}, with {counted(done.grades, "grade")} under "{done.column}".', "bold")
     terminal.say(f"Wrote {done.feedback}, with {counted(done.reports, 'report')}.", "bold")
+
+
+def export_grades(
+    system: Literal["moodle", "canvas"], sheet: Path, out: Path, to: Path, column: str | None, partial: bool
+) -> Export:
+    store = Store(out)
+    lab, database = store.graded_lab(), MarksDatabase(store.marks)
+    roster = Worksheet(sheet, column) if system == "moodle" else Gradebook(sheet, column, lab)
+    target, feedback = to / sheet.name, to / "feedback.zip"
+    if target.resolve() in (sheet.resolve(), store.sheet.resolve()):
+        raise UserError(f"That would overwrite {target}. Give --to another folder.")
+    with store.locked():
+        matches = _matched(roster, publish(store))
+        if not partial:
+            _require_final(matches, out)
+        late = {
+            result.student: entry.late for entry, result in matches.found.items() if entry.late is not None
+        }
+        if late_penalty.follow_worksheet(database, late):
+            matches = _matched(roster, publish(store))
+        reports = {
+            name: store.report(result.student).read_bytes()
+            for entry, result in matches.found.items()
+            if not entry.closed and (name := roster.feedback_name(entry, result))
+        }
+    earned = {
+        entry: round(result.points * entry.maximum / result.max_points, 2)
+        for entry, result in matches.found.items()
+        if result.points is not None and not entry.closed
+    }
+    grades = earned if roster.allows_extra_credit else {s: min(g, s.maximum) for s, g in earned.items()}
+    files.write(feedback, zipped(reports))
+    files.write(target, roster.filled(grades))
+    penalty = late_penalty.penalty(database)
+    warnings = ["These grades were computed on stand-in data."] if lab.stand_in_data else []
+    if flagged := {each.student for each in matches.found.values() if status.open_flags(each)}:
+        warnings.append(f"Nobody has dealt with the flags of {counted(len(flagged), 'student')}.")
+    if penalty and system == "moodle" and not late:
+        warnings.append("Only an English worksheet tells who was late. Name them with `grade --late`.")
+    if system == "canvas":
+        warnings.append(
+            "Canvas names each report after the student's own file. Tell them to rename it to .html."
+        )
+    notes = _notes(roster, matches, earned, grades, penalty)
+    heading = roster.sheet.header[roster.column]
+    return Export(target, feedback, heading, len(grades), len(reports), notes, warnings)
+
+
+def _matched(roster: Roster, results: list[StudentResult]) -> RosterMatch:
+    if not (matches := roster.match(results)).found:
+        heading = f"No submission belongs to a row of {roster.sheet.file}. Is it this assignment's sheet?"
+        raise UserError(_listed(heading, [f"{who}: {why}" for who, why in matches.unmatched.items()]))
+    return matches
+
+
+def _require_final(matches: RosterMatch, out: Path) -> None:
+    waiting = {
+        f"{result.student}: {_undecided(result)}": None
+        for entry, result in matches.found.items()
+        if status.undecided(result) and not entry.closed
+    }
+    if waiting:
+        raise UserError(
+            _listed(
+                f"Nothing was exported: marking is unfinished for {counted(len(waiting), 'student')}.",
+                [*waiting],
+            )
+            + f"\nFinish it with `grade review {out}`, or pass --partial to export the points so far."
+        )
+
+
+def _undecided(result: StudentResult) -> str:
+    pending, stale = len(status.pending(result)), len(status.stale(result))
+    counts = [(pending, f"{counted(pending, 'answer')} pending"), (stale, counted(stale, "stale mark"))]
+    return ", ".join(words for count, words in counts if count)
+
+
+def _listed(heading: str, lines: list[str]) -> str:
+    more = [f"and {len(lines) - _NAMED} more"] if len(lines) > _NAMED else []
+    return "\n  ".join([heading, *lines[:_NAMED], *more])
+
+
+def _notes(
+    roster: Roster,
+    matches: RosterMatch,
+    earned: Mapping[RosterEntry, float],
+    grades: Mapping[RosterEntry, float],
+    penalty: float,
+) -> dict[str, list[str]]:
+    found = matches.found
+    graded = [(entry, found[entry]) for entry in grades]
+
+    def why_not(entry: RosterEntry) -> str:
+        return entry.closed or (
+            status.STATUS_WORDS[found[entry].status].lower() if entry in found else "no submission"
+        )
+
+    notes = {
+        "Not in the sheet, so not exported": [f"{who}: {why}" for who, why in matches.unmatched.items()],
+        "Given no grade": [f"{entry}: {why_not(entry)}" for entry in roster.entries if entry not in grades],
+        "Matched by file name": [f"{each.student}: {entry}" for entry, each in graded if not each.sender],
+        "The sheet had another grade": [
+            f"{entry}: {before}, now {number(grade)}"
+            for entry, grade in grades.items()
+            if (before := entry.row[roster.column])
+            and before.replace(",", ".") not in (f"{grade:.2f}", number(grade))
+        ],
+        "Cut to the maximum": [
+            f"{entry}: {number(earned[entry])}" for entry in grades if earned[entry] > grades[entry]
+        ],
+        f"Late, {f'less {penalty:g}%' if penalty else 'with no penalty'}": [
+            str(s) for s, r in graded if r.late
+        ],
+        "No report, as no file was uploaded": [str(s) for s, r in graded if not roster.feedback_name(s, r)],
+        "Not final": [f"{entry}: {_undecided(each)}" for entry, each in graded if status.undecided(each)],
+    }
+    return {heading: lines for heading, lines in notes.items() if lines}

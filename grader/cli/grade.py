@@ -39,9 +39,9 @@ def grade(
         no_sandbox: Run students' code unconfined, with all of your own rights.
     """
     from grader.cli import terminal
+    from grader.grading import whole_class
     from grader.labs.lab import locate
-    from grader.publishing import lateness
-    from grader.workflows import grading
+    from grader.report.late_penalty import Rules
 
     given = {
         "cell_seconds": cell_timeout,
@@ -50,15 +50,15 @@ def grade(
     }
     limits = {name: value for name, value in given.items() if value is not None}
     with terminal.progress() as progress:
-        options = grading.Options(
+        options = whole_class.Options(
             data=data,
             jobs=jobs,
             seed=seed,
             limits=limits,
             sandbox=not no_sandbox,
             scheduler=scheduler,
-            late=lateness.Rules(late_penalty, waive or (), late or ()),
+            late=Rules(late_penalty, waive or (), late or ()),
             progress=progress,
         )
-        summary = grading.grade(submissions, locate(lab), out, options)
+        summary = whole_class.grade(submissions, locate(lab), out, options)
     terminal.show(summary)

@@ -1,9 +1,28 @@
-"""`grade marks export` and `grade marks import`"""
+"""`grade marks`: sends written answers out to be marked in a spreadsheet, and takes the marks back in."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from cyclopts import App, Parameter
+
+from grader.cli.terminal import say
+from grader.errors import UserError
+from grader.report.republish import republish
+from grader.report.status import undecided
+from grader.report.text import counted
+from grader.review import spreadsheet
+from grader.review.session import ReviewSession
+from grader.store import files
+from grader.store.folder import Store
+
+
+class Imported(NamedTuple):
+    changed: int
+    unchanged: int
+    # What the whole class still waits for.
+    undecided: int
+
 
 marks = App(name="marks", help="Mark written answers in a spreadsheet.")
 
@@ -25,12 +44,7 @@ def export(
         question: Only this question, such as q1. Repeat it for several.
         names: Show students' names in place of aliases.
     """
-    from grader.cli.terminal import say
-    from grader.report.text import counted
-    from grader.store.folder import Store
-    from grader.workflows import sheet_marking
-
-    count = sheet_marking.export(Store(out), sheet, question, names)
+    count = export_answers(Store(out), sheet, question, names)
     say(f"Wrote {counted(count, 'answer')} to {sheet}.", "bold")
     say("Fill in the columns points and comment, save as CSV UTF-8, and give it to `grade marks import`.")
 
@@ -50,13 +64,32 @@ def take_in(
         out: The folder that grading wrote.
         overwrite: Let the sheet's marks replace those given since it was exported.
     """
-    from grader.cli.terminal import say
-    from grader.report.text import counted
-    from grader.store.folder import Store
-    from grader.workflows import sheet_marking
-
-    done = sheet_marking.take_in(Store(out), sheet, overwrite)
+    done = import_marks(Store(out), sheet, overwrite)
     say(
         f"Recorded {counted(done.changed, 'mark')}; {counted(done.unchanged, 'row')} had nothing new.", "bold"
     )
     say(f"Still to mark: {done.undecided}." if done.undecided else "Every answer is marked.")
+
+
+def export_answers(store: Store, file: Path, questions: Sequence[str], names: bool) -> int:
+    """Returns how many answers went out. No `questions` means all."""
+    session = ReviewSession(store)
+    known = [each.id for each in session.lab_summary.questions]
+    if not known:
+        raise UserError("This lab has no written answers.")
+    if unknown := [each for each in questions if each not in known]:
+        raise UserError(f"This lab has no question {unknown[0]!r}. It has {', '.join(known)}.")
+    if file.suffix.lower() != ".csv":
+        raise UserError(f"The sheet is a CSV file, so its name must end in .csv, which {file} does not.")
+    if file.exists():
+        raise UserError(f"{file} exists, and may hold somebody's marks. Choose another name.")
+    content, count = spreadsheet.written(session, questions or known, names)
+    files.write(file, content)
+    return count
+
+
+def import_marks(store: Store, file: Path, overwrite: bool) -> Imported:
+    session = ReviewSession(store)
+    reading = spreadsheet.read(session, file, overwrite)
+    session.database.write(reading.changes, spreadsheet.author(file))
+    return Imported(len(reading.changes), reading.unchanged, sum(map(undecided, republish(store))))

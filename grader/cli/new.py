@@ -3,19 +3,17 @@
 import shlex
 from pathlib import Path
 
+from grader.cli import scaffold, terminal
+from grader.labs.lab import locate
+
 
 def new(folder: Path, /, *, copy: str | None = None) -> None:
-    """Start a lab of your own: a small one that works, to edit.
-
+    """
     Args:
         folder: A new or empty folder. The lab is named after it.
         copy: Start from a copy of this lab instead, as to change a bundled lab's points or limits.
     """
-    from grader.cli import terminal
-    from grader.labs.lab import locate
-    from grader.workflows import starting
-
-    written = starting.new(folder, locate(copy) if copy else None)
+    written = scaffold.new(folder, locate(copy) if copy else None)
     terminal.say(f"Wrote a lab in {folder}", "bold")
     for name in written:
         terminal.say(f"  {name}")

@@ -1,27 +1,147 @@
-"""`grade release`"""
+"""`grade release`: builds the students' handout. Each file is named here, so none gets in by accident."""
 
+import dataclasses
 from pathlib import Path
 
+from jinja2 import StrictUndefined, Template
+from msgspec.structs import replace
+
+from grader import bundled
+from grader.cli import terminal
 from grader.cli.options import LabName
+from grader.errors import UserError
+from grader.execution.replay import platform
+from grader.grading import machine, solution_run
+from grader.grading.deductions import deductions
+from grader.grading.lab_grader import LabGrader, opened
+from grader.intake import notebooks
+from grader.labs import data_files, handout, student_wheel
+from grader.labs.lab import Lab, locate, read_text
+from grader.labs.recipe import Recipe
+from grader.records.codec import digest, dumps
+from grader.records.reference import Reference
+from grader.records.results import TaskResult
+from grader.rubric import judging, loading
+from grader.rubric.attempt import Attempt
+from grader.rubric.scheme import Rubric
+from grader.store import files
+
+
+@dataclasses.dataclass(frozen=True)
+class Release:
+    files: tuple[str, ...]
+    # The points that the self-check can judge, of all that the lab is worth.
+    public_points: float
+    max_points: float
+    stand_in_data: bool
 
 
 def release(*, out: Path, lab: LabName = None, data: Path | None = None) -> None:
-    """Build the students' handout: the notebook, its data, pinned requirements and the self-check.
-
+    """
     Args:
         out: The zip file to write.
         data: The folder with the lab's data. By default, data/ here, or a download.
     """
-    from grader.cli import terminal
-    from grader.labs.lab import locate
-    from grader.workflows import releasing
-
     with terminal.progress() as progress:
         progress(0, 1, "Running the solution")
-        made = releasing.release(locate(lab), data, out)
+        made = build_handout(locate(lab), data, out)
     terminal.say(f"Wrote {out}", "bold")
     for name in made.files:
         terminal.say(f"  {name}")
     terminal.say(f"Its self-check judges {made.public_points:g} of the lab's {made.max_points:g} points.")
     if made.stand_in_data:
         terminal.say("It holds stand-in data, so it is not for a real class.", "yellow")
+
+
+def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
+    if out.suffix.lower() != ".zip" or out.is_dir():
+        raise UserError(f"--out takes the name of a zip file, such as {lab.name}.zip, not {out}.")
+    if any(out.resolve().is_relative_to(half.resolve()) for half in (lab.public, lab.private)):
+        raise UserError(f"{out} would become part of the lab. Choose an --out outside its folders.")
+    recipe = Recipe(lab)
+    source = data_files.obtain(recipe, data, [Path("data")], machine.cache_folder() / "data")
+    with opened(lab, source, machine.can_confine()) as lab_grader:
+        whole = solution_run.run_solution(lab_grader).reference
+        checks = [file for file in lab_grader.lab.rubric_files if file.parent == lab_grader.lab.public]
+        public = loading.load(checks, [task.id for task in lab_grader.lab_summary.tasks])
+        given = {**lab_grader.data.files, **({handout.CHECKS: checks[0].read_bytes()} if checks else {})}
+        stub = lab_grader.solution.stub().ipynb()
+        manifest = handout.Handout(
+            lab_summary=replace(
+                lab_grader.lab_summary,
+                questions=tuple(replace(each, guide="") for each in lab_grader.lab_summary.questions),
+            ),
+            reference=_public_part(whole, public),
+            limits=lab.settings.limits,
+            text=lab_grader.text,
+            stub=notebooks.read(stub),
+            needs_figure=_needing_figures(lab_grader, whole),
+            dataset=recipe.for_students(lab_grader.data, source.files),
+            files={name: digest(content) for name, content in given.items()},
+            versions=platform.versions(),
+        )
+        points = _rehearse(lab_grader, public, manifest)
+    wheel_name, wheel = student_wheel.wheel()
+    requirements = [
+        "# The versions that grading uses.",
+        *student_wheel.pins([lab.settings.extra]),
+        f"./{handout.FOLDER}/{wheel_name}",
+    ]
+    contents = {
+        lab.stub.name: stub,
+        "README.md": _readme(manifest, points).encode(),
+        "requirements.txt": "\n".join([*requirements, ""]).encode(),
+        **given,
+        handout.MANIFEST: dumps(manifest),
+        f"{handout.FOLDER}/{wheel_name}": wheel,
+    }
+    files.write(out, student_wheel.zipped(contents))
+    return Release(tuple(contents), points, manifest.lab_summary.max_points, source.stand_in)
+
+
+def _public_part(whole: Reference, public: Rubric) -> Reference:
+    names = tuple(f"{task.id}.{check.name}." for task in public.tasks.values() for check in task.checks)
+    return replace(whole, given={key: value for key, value in whole.given.items() if key.startswith(names)})
+
+
+def _rehearse(lab_grader: LabGrader, public: Rubric, manifest: handout.Handout) -> float:
+    """The public points, all of which the solution must earn on what a handout holds."""
+
+    def judged(attempt: Attempt) -> tuple[TaskResult, ...]:
+        attempt = dataclasses.replace(attempt, dataset=manifest.dataset)
+        return judging.judge(public, manifest.lab_summary, attempt, manifest.reference).tasks
+
+    tasks = solution_run.assess(lab_grader, judged)[0]
+    if lost := [f"  {line}" for task in tasks for line in deductions(task)]:
+        heading = "The solution would fail its self-check. Move checks that need private data to rubric.py:"
+        raise UserError("\n".join([heading, *lost]))
+    return round(sum(task.max_points for task in tasks), 2)
+
+
+def _needing_figures(lab_grader: LabGrader, whole: Reference) -> tuple[str, ...]:
+    """A solution may draw more than its tasks ask for, so it is judged again without its figures."""
+
+    def short(attempt: Attempt) -> tuple[str, ...]:
+        blind = dataclasses.replace(attempt, trace=replace(attempt.trace, figures=[]))
+        tasks = judging.judge(lab_grader.rubric, lab_grader.lab_summary, blind, whole).tasks
+        drawing = {
+            task.id
+            for task in judging.judge(lab_grader.rubric, lab_grader.lab_summary, attempt, whole).tasks
+            if task.figures
+        }
+        return tuple(task.id for task in tasks if task.id in drawing and task.points < task.max_points)
+
+    return solution_run.assess(lab_grader, short)[0]
+
+
+def _readme(manifest: handout.Handout, public_points: float) -> str:
+    template: Template = Template(
+        read_text(bundled.TEMPLATES / "handout.md"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    python = manifest.versions["Python"].rpartition(".")[0]
+    return template.render(
+        lab=manifest.lab_summary, limits=manifest.limits, python=python, public=public_points
+    )

@@ -8,6 +8,10 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from grader.cli.terminal import say
+from grader.review.server import serving
+from grader.store.folder import Store
+
 
 def review(
     out: Path = Path("graded"),
@@ -15,16 +19,11 @@ def review(
     *,
     port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535), show_default=False)] = 0,
 ) -> None:
-    """Mark written answers and override checks, in the browser.
-
+    """
     Args:
         out: The folder that grading wrote.
         port: The port to listen on. By default, any that is free.
     """
-    from grader.cli.terminal import say
-    from grader.store.folder import Store
-    from grader.workflows.reviewing import serving
-
     store = Store(out)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)

@@ -11,10 +11,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from grader.records.results import Result
+from grader.records.results import StudentResult
 
 if TYPE_CHECKING:
-    from grader.workflows.grading import Summary
+    from grader.grading.whole_class import Summary
 
 _ROWS = 40
 
@@ -86,11 +86,11 @@ def show(summary: "Summary") -> None:
     say(f"Open {summary.store.index}")
 
 
-def _calm(result: Result) -> tuple[bool, bool]:
+def _calm(result: StudentResult) -> tuple[bool, bool]:
     return result.status == "graded", not result.flags
 
 
-def _row(result: Result) -> list[Text]:
+def _row(result: StudentResult) -> list[Text]:
     if result.status == "graded":
         points = _text(f"{result.points:g} / {sum(task.max_points for task in result.tasks):g}")
     else:

@@ -1,8 +1,39 @@
-"""`grade trace [NOTEBOOK]`"""
+"""`grade trace`: shows an author what a notebook's trace holds, in the terms that a rubric uses."""
 
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
+from typing import get_args
 
+import numpy as np
+from sklearn.base import is_regressor
+
+from grader.cli import terminal
+from grader.cli.check import read_upload
 from grader.cli.options import LabName
+from grader.errors import UserError
+from grader.execution.protocol import estimator_spec
+from grader.grading import machine
+from grader.grading.lab_grader import opened
+from grader.intake import notebooks
+from grader.labs import data_files
+from grader.labs.lab import Lab, locate
+from grader.labs.recipe import Recipe
+from grader.records.dataset import Rows
+from grader.records.trace import At
+from grader.rubric.attempt import Attempt
+from grader.rubric.evidence import metrics, settings
+from grader.rubric.evidence.comparisons import cross_validations
+from grader.rubric.evidence.models import Model, Result
+from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.run import Run
+from grader.rubric.evidence.work import Work
+from grader.rubric.words import code, counted
+
+# Where something happened, what kind of evidence it is, and its lines.
+Event = tuple[At, str, list[str]]
+_MOST = 12
 
 
 def trace(
@@ -13,16 +44,146 @@ def trace(
     data: Path | None = None,
     no_sandbox: bool = False,
 ) -> None:
-    """Run a notebook, and show what a rubric can see of it: searches, models, numbers and figures.
-
+    """
     Args:
         notebook: By default, the lab's solution.
         data: The folder with the lab's data. By default, stand-in data if the lab has any.
         no_sandbox: Run the notebook unconfined, with all of your own rights.
     """
-    from grader.cli import terminal
-    from grader.labs.lab import locate
-    from grader.workflows import tracing
-
-    for line in tracing.trace(locate(lab), notebook, data, sandbox=not no_sandbox):
+    for line in trace_lines(locate(lab), notebook, data, sandbox=not no_sandbox):
         terminal.say(line, "bold" if line.startswith("Cell") else "")
+
+
+def trace_lines(lab: Lab, file: Path | None, data: Path | None, sandbox: bool) -> list[str]:
+    """Of the solution, if there is no file. Without `data`, the lab's stand-in is used if it has one."""
+    try:
+        notebook = notebooks.read(read_upload(file or lab.solution).content)
+    except notebooks.Unreadable as error:
+        raise UserError(f"{file or lab.solution}: {error}") from None
+    spec = Recipe(lab)
+    if data is None and spec.has_stand_in:
+        source = data_files.Source({name.removesuffix(".gz"): each for name, each in spec.stand_in().items()})
+    else:
+        source = data_files.obtain(spec, data, [Path("data")], machine.cache_folder() / "data")
+    # The author's own solution is trusted if need be.
+    with opened(lab, source, sandbox and (file is not None or machine.can_confine())) as lab_grader:
+        limits = lab.settings.limits
+        ran = lab_grader.recall(notebook, limits, lab_grader.cache_key(notebook, limits, None))
+        lines = lab_grader.assess(notebook, ran, limits, None, lambda attempt: list(describe(attempt)))[0]
+    return [*(["On stand-in data."] * source.stand_in), *lines]
+
+
+def describe(attempt: Attempt) -> Iterator[str]:
+    run = Run(attempt)
+    work = Work(run, run.places)
+    yield f"Seed: {work.seed}"
+    events = sorted([*_searches(work), *_models(work), *_output(work)], key=lambda each: each[0])
+    for cell, group in groupby(events, lambda each: each[0].cell):
+        yield ""
+        yield f"Cell {cell}" + (f", under {attempt.sections[cell]}" if cell in attempt.sections else "")
+        for kind, alike in groupby(group, lambda each: each[1]):
+            entries = [lines for _, _, lines in alike]
+            for first, *rest in entries[:_MOST]:
+                yield f"  {kind:<9}{first}"
+                yield from (f"{'':<13}{line}" for line in _cut(rest))
+            if entries[_MOST:]:
+                yield f"  {kind:<9}and {len(entries) - _MOST} more"
+    yield from (f"Flag {flag.id}: {flag.message}" for flag in attempt.trace.flags)
+
+
+def _searches(work: Work) -> Iterator[Event]:
+    trace, shown = work.run.attempt.trace, set()
+    tried = [settings.of(each.spec) for table in (trace.folds, trace.fits) for each in table]
+    counts = Counter(name for name, _ in {pair for each in tried for pair in each.items()})
+    varied = {name for name, count in counts.items() if count > 1}
+    for search in (each for name in sorted(varied) for each in work.searches(name, "cross-validation")):
+        if (key := (search.at, tuple(trial.score for trial in search.trials))) in shown:
+            continue
+        shown.add(key)
+        names, first = sorted(search.varied), search.trials[0]
+        trials = [
+            ", ".join(f"{name}={code(trial.settings.get(name))[1:-1]}" for name in names)
+            + f": {trial.score:.6g}{' (best)' * (trial in search.best)}"
+            for trial in search.trials
+        ]
+        how = f"{search.folds} folds of {_rows(search.rows)}, scoring {first.scoring}"
+        yield search.at, "search", [f"{search.kind} over {', '.join(names)}: {how}", *trials]
+    for each in cross_validations(work):
+        if each.at not in {place for place, _ in shown}:
+            trial = each.trials[0]
+            how = f"{each.folds} folds of {_rows(each.rows)}, scoring {trial.scoring}"
+            yield each.at, "folds", [f"{each.kind}: {how}, mean {trial.score:.6g}"]
+
+
+def _models(work: Work) -> Iterator[Event]:
+    for number, model in enumerate(work.models(), 1):
+        steps = " > ".join(map(_estimator, estimator_spec.stages(model.fit.spec)))
+        yield model.at, "model", [f"#{number} {steps} on {_rows(model.rows)}"]
+        for each in {(r.at.cell, r.rows.index.tobytes()): r for r in model.results}.values():
+            yield (
+                each.at,
+                "result",
+                [f"#{number} on {len(each.rows):,} {each.split} rows: {_scores(model, each)}"],
+            )
+    for design in work.designs:
+        yield design.at, "design", ["a Keras model is built or compiled"]
+    for network in work.networks:
+        yield network.at, "network", [f"a Keras model is trained on {_rows(network.rows)}"]
+
+
+def _output(work: Work) -> Iterator[Event]:
+    trace = work.run.attempt.trace
+    for line in work.printed.lines:
+        read = [_number(each) for each in line.numbers if not each.whole]
+        # Not a figure's bare counts, nor the name of an object that a cell ended with.
+        if read or not (line.text.isdigit() or line.text.startswith(("<", "[<"))):
+            yield line.at, "printed", [line.text[:200], *read]
+    for plot in work.plots:
+        series = [
+            f"{c.series.kind}{f' {c.series.label!r}' * bool(c.series.label)}: {len(c.series.y):,} values, "
+            f"{c.axes.ylabel!r} against {c.axes.xlabel!r}"
+            for c in plot.curves
+        ]
+        pictures = [f"rows {', '.join(map(str, plot.images[:_MOST]))} of the data set"] * bool(plot.images)
+        pictures += ["first-layer weights"] * plot.shows_weights
+        size = counted(len(plot.axes), "panel") + f", {counted(len(plot.pictures), 'picture')}" * bool(
+            plot.pictures
+        )
+        yield plot.at, "plot", [size, *series, *pictures]
+    for (at, name), calls in groupby(trace.calls, lambda call: (call.at, call.function)):
+        returned = [
+            call.error or f"returns {[each.tolist() for each in call.outputs]}"[:100] for call in calls
+        ]
+        yield at, "function", [name, *returned]
+    for file in trace.files:
+        yield file.at, "file", [f"{file.name}, {counted(len(file.content), 'byte')}"]
+    for cell in trace.cells:
+        if cell.incident:
+            yield At(cell.number, 10**6), "incident", [cell.incident.message]
+
+
+def _estimator(stage: list[object]) -> str:
+    """As scikit-learn shows it: with the settings that are not its defaults."""
+    with np.printoptions(legacy="1.25"):
+        return " ".join(repr(estimator_spec.build(stage)).split())
+
+
+def _scores(model: Model, result: Result) -> str:
+    if not is_regressor(estimator_spec.build(model.fit.spec)):
+        return f"accuracy {result.accuracy:.4f}, error {result.error:.4f}"
+    names = get_args(metrics.Metric)
+    return ", ".join(f"{name} {metrics.value(name, result.truth, result.answers):.6g}" for name in names)
+
+
+def _rows(rows: Rows) -> str:
+    scale = "" if (rows.divisor == 1).all() and not rows.offset.any() else ", scaled"
+    return f"{len(rows):,} rows{scale}{'' if rows.known else ', not all of them the lab’s'}"
+
+
+def _number(number: Number) -> str:
+    words = ["best" * number.best, number.split, number.metric or number.quantity]
+    return f"{number.text} is read as: {' '.join(filter(None, words)) or 'unlabelled'}"
+
+
+def _cut(lines: list[str]) -> list[str]:
+    return lines[:_MOST] + [f"and {len(lines) - _MOST} more"] * (len(lines) > _MOST)

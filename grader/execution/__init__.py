@@ -1,1 +1,1 @@
-"""Runs a notebook with nbclient, within limits."""
+"""Runs a notebook within limits, and returns a verified trace of what it did."""

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from grader.execution.kernel import Bench, Kernel
-from grader.execution.line import Meter
+from grader.execution.channel import Meter
+from grader.execution.kernel import Kernel, KernelConfig
 from grader.execution.outputs import Allowance, Collector
 from grader.records.notebook import Cell, Incident, Notebook
 from grader.records.trace import At
@@ -11,16 +11,16 @@ from grader.records.trace import At
 _FLOOD = Incident("flood", "This cell put out more than is kept, so some of it is left out.")
 
 
-def execute(notebook: Notebook, bench: Bench) -> tuple[Cell, ...]:
-    return asyncio.run(_Run(bench).notebook(notebook))
+def execute(notebook: Notebook, config: KernelConfig) -> tuple[Cell, ...]:
+    return asyncio.run(_Run(config).notebook(notebook))
 
 
 class _Run:
-    def __init__(self, bench: Bench) -> None:
-        self._bench, self._limits = bench, bench.limits
+    def __init__(self, config: KernelConfig) -> None:
+        self._config, self._limits = config, config.limits
         self._kernel: Kernel | None = None
-        self._allowance = Allowance(bench.limits)
-        self._seconds, self._trace_bytes = bench.limits.notebook_seconds, bench.limits.notebook_trace_bytes
+        self._allowance = Allowance(config.limits)
+        self._seconds, self._trace_bytes = config.limits.notebook_seconds, config.limits.notebook_trace_bytes
         # The cells run so far, and for those that spent a kernel, the statement that did.
         self._history: list[Cell] = []
         self._stops: dict[int, int] = {}
@@ -29,7 +29,7 @@ class _Run:
     async def notebook(self, notebook: Notebook) -> tuple[Cell, ...]:
         try:
             cells = tuple([await self._cell(cell) for cell in notebook.cells])
-            if self._bench.requests.inputs and self._history:
+            if self._config.requests.inputs and self._history:
                 await self._try_functions()
             return cells
         finally:
@@ -68,13 +68,13 @@ class _Run:
             first, self._restarts = max(first, meter.at.step) + 1, self._restarts + 1
             self._seconds -= meter.used
             await self._discard_kernel()
-        self._bench.listener.notice(At(last, 0), "untried-functions", "")
+        self._config.listener.notice(At(last, 0), "untried-functions", "")
 
     async def _ready_kernel(self) -> Kernel | None:
         while self._seconds > 0 and self._restarts <= self._limits.restarts:
             if self._kernel:
                 return self._kernel
-            self._kernel = Kernel(self._bench, self._stops)
+            self._kernel = Kernel(self._config, self._stops)
             await self._kernel.connect()
             await self._catch_up()
         return None

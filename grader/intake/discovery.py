@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.intake import entries, ids, lms, uploads
-from grader.intake.entries import Entry
+from grader.intake import archives, lms_file_names, student_ids, uploads
+from grader.intake.archives import FileEntry
 from grader.records.limits import MB
 from grader.records.submission import Sender, Upload
 
@@ -22,7 +22,7 @@ _MISTAKES = {".pdf", ".py", ".html", ".htm", ".doc", ".docx", ".odt", ".rar", ".
 class Submission:
     student: str
     sender: Sender | None
-    entries: tuple[Entry, ...] = field(repr=False, compare=False)
+    entries: tuple[FileEntry, ...] = field(repr=False, compare=False)
 
     def files(self) -> tuple[Upload, ...]:
         """Reads the files, anew at each call. Threads may call it at once."""
@@ -33,13 +33,13 @@ def discover(path: Path, ignore: Sequence[Path] = ()) -> list[Submission]:
     """The submissions in a folder, a zip or one notebook, in order of id."""
     try:
         found = _group(_list(path, ignore), keep_all=path.is_file() and not _is_zip(path))
-    except entries.Refused as refusal:
+    except archives.Refused as refusal:
         raise UserError(f"Cannot read {path}. {refusal}") from None
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     if not found:
         raise UserError(f"{path} holds no submissions. Give a folder or a zip of notebooks, or one notebook.")
-    students = ids.assign({key: each.student for key, each in found.items()})
+    students = student_ids.assign({key: each.student for key, each in found.items()})
     named = (replace(each, student=students[key]) for key, each in found.items())
     return sorted(named, key=lambda each: (each.student.casefold(), each.student))
 
@@ -48,19 +48,19 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" or (not path.suffix and zipfile.is_zipfile(path))
 
 
-def _list(path: Path, ignore: Sequence[Path]) -> list[Entry]:
+def _list(path: Path, ignore: Sequence[Path]) -> list[FileEntry]:
     if path.is_dir():
-        return _unwrapped(entries.of_folder(path.resolve(), {each.resolve() for each in ignore}), None)
-    alone = entries.of_file(path.resolve(), (path.name,))
+        return _unwrapped(archives.of_folder(path.resolve(), {each.resolve() for each in ignore}), None)
+    alone = archives.of_file(path.resolve(), (path.name,))
     if _is_zip(path):
-        return _unwrapped(entries.of_zip(path, CLASS_FILES, CLASS_BYTES), path.stem)
+        return _unwrapped(archives.of_zip(path, CLASS_FILES, CLASS_BYTES), path.stem)
     return [alone]
 
 
-def _split(listed: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]]]:
+def _split(listed: list[FileEntry]) -> tuple[dict[str, list[FileEntry]], dict[str, list[FileEntry]]]:
     """The top level's files, and its folders with their contents. A zip can hold one name twice."""
-    files: dict[str, list[Entry]] = defaultdict(list)
-    folders: dict[str, list[Entry]] = defaultdict(list)
+    files: dict[str, list[FileEntry]] = defaultdict(list)
+    folders: dict[str, list[FileEntry]] = defaultdict(list)
     for entry in listed:
         if entry.open and len(entry.parts) == 1:
             files[entry.parts[0]].append(entry)
@@ -69,30 +69,34 @@ def _split(listed: list[Entry]) -> tuple[dict[str, list[Entry]], dict[str, list[
     return files, folders
 
 
-def _holds_work(entry: Entry) -> bool:
+def _holds_work(entry: FileEntry) -> bool:
     return entry.suffix == ".zip" or uploads.is_notebook(entry)
 
 
-def _unwrapped(listed: list[Entry], archive: str | None) -> list[Entry]:
+def _unwrapped(listed: list[FileEntry], archive: str | None) -> list[FileEntry]:
     """Steps into a lone folder that holds the class, but not into a lone student's."""
     files, folders = _split(listed)
-    if len(folders) != 1 or lms.recognise(files, folders) or any(_holds_work(e[0]) for e in files.values()):
+    if (
+        len(folders) != 1
+        or lms_file_names.recognise(files, folders)
+        or any(_holds_work(e[0]) for e in files.values())
+    ):
         return listed
     [(name, inside)] = folders.items()
     files, folders = _split(inside)
     several = len(folders) + sum(_holds_work(each[0]) for each in files.values()) > 1
     if archive is not None and (several or name in (archive, "submissions")):
         return _unwrapped(inside, None)
-    return inside if lms.recognise(files, folders) else listed
+    return inside if lms_file_names.recognise(files, folders) else listed
 
 
-def _group(listed: list[Entry], keep_all: bool) -> dict[str, Submission]:
+def _group(listed: list[FileEntry], keep_all: bool) -> dict[str, Submission]:
     """Each submission under a key of its own, with the id that it would like."""
     files, folders = _split(listed)
-    downloads = lms.recognise(files, folders)
+    downloads = lms_file_names.recognise(files, folders)
     found: dict[str, Submission] = {}
 
-    def add(key: str, name: str, contents: list[Entry], sender: Sender | None = None) -> None:
+    def add(key: str, name: str, contents: list[FileEntry], sender: Sender | None = None) -> None:
         before = found.get(key, Submission(name, sender, ()))
         late = sender if sender and sender.late else before.sender
         found[key] = Submission(before.student, late, (*before.entries, *contents))
@@ -101,7 +105,7 @@ def _group(listed: list[Entry], keep_all: bool) -> dict[str, Submission]:
         renamed = [replace(each, parts=(original or name,)) for each in files.pop(name, [])]
         student = f"{sender.name or sender.system}_{sender.id}"
         sender = Sender(
-            sender.system, sender.id, entries.printable(sender.name), sender.late, sender.attachment
+            sender.system, sender.id, archives.printable(sender.name), sender.late, sender.attachment
         )
         add(f"/{sender.id}", student, renamed + folders.pop(name, []), sender)
     for name, contents in folders.items():

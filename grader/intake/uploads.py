@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 
-from grader.intake.entries import Entry, Refused, of_zip
+from grader.intake.archives import FileEntry, Refused, of_zip
 from grader.intake.notebooks import NOTEBOOK_BYTES
 from grader.records.limits import MB
 from grader.records.submission import Upload
@@ -16,11 +16,11 @@ ARCHIVE_DEPTH = 2
 NOT_A_NOTEBOOK = "The file is not a Jupyter notebook. Hand in the .ipynb file itself, alone or in a zip."
 
 
-def read_all(entries: Iterable[Entry]) -> tuple[Upload, ...]:
+def read_all(entries: Iterable[FileEntry]) -> tuple[Upload, ...]:
     return tuple(_Reader().uploads(entries, "", 0))
 
 
-def is_notebook(entry: Entry) -> bool:
+def is_notebook(entry: FileEntry) -> bool:
     """By its name or, since browsers and mail programs rename files, by how it starts."""
     if entry.suffix == ".ipynb":
         return True
@@ -39,7 +39,7 @@ class _Reader:
         self.reads = NOTEBOOKS
         self.members = ARCHIVE_FILES
 
-    def uploads(self, entries: Iterable[Entry], within: str, depth: int) -> Iterator[Upload]:
+    def uploads(self, entries: Iterable[FileEntry], within: str, depth: int) -> Iterator[Upload]:
         # Notebooks first, so that a zip of data cannot use up their allowance.
         for entry in sorted((each for each in entries if each.open), key=lambda each: each.suffix == ".zip"):
             name = within + entry.name
@@ -54,7 +54,7 @@ class _Reader:
             except Refused as refusal:
                 yield Upload(name, b"", str(refusal))
 
-    def _unzip(self, entry: Entry, depth: int) -> list[Entry]:
+    def _unzip(self, entry: FileEntry, depth: int) -> list[FileEntry]:
         if depth == ARCHIVE_DEPTH:
             raise Refused(f"The archive is nested more than {ARCHIVE_DEPTH} deep.")
         content = self._read(entry, STUDENT_BYTES)
@@ -68,7 +68,7 @@ class _Reader:
             raise Refused("The archive holds no notebook.")
         return entries
 
-    def _read(self, entry: Entry, limit: int) -> bytes:
+    def _read(self, entry: FileEntry, limit: int) -> bytes:
         if entry.size > limit:
             raise Refused(f"The file is over the limit of {limit // MB} MB.")
         if entry.size > self.bytes or not self.reads:

@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from grader.errors import UserError
-from grader.records.briefing import Briefing
 from grader.records.codec import digest, loads
 from grader.records.dataset import Dataset
+from grader.records.lab_summary import LabSummary
 from grader.records.limits import Limits
 from grader.records.notebook import Notebook
 from grader.records.outline import LabText
@@ -24,7 +24,7 @@ class Handout(Struct, frozen=True, kw_only=True):
     """Students can read all of this."""
 
     # Without model answers or the solution's figures.
-    briefing: Briefing
+    lab_summary: LabSummary
     # Only what the public checks ask to be given.
     reference: Reference
     limits: Limits

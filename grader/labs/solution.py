@@ -8,7 +8,7 @@ from typing import Any
 
 from grader.errors import UserError
 from grader.labs.lab import Lab, read_text
-from grader.records.briefing import Briefing, QuestionBrief, TaskBrief
+from grader.records.lab_summary import LabSummary, QuestionSummary, TaskSummary
 from grader.records.notebook import text_of
 
 PLACEHOLDER = "*Your answer here.*"
@@ -68,7 +68,7 @@ class Solution:
             cells.append(cell)
         return cls(lab, tuple(cells))
 
-    def briefing(self, stand_in_data: bool = False) -> Briefing:
+    def lab_summary(self, stand_in_data: bool = False) -> LabSummary:
         settings = self.lab.settings
         questions = []
         for each in settings.question:
@@ -83,7 +83,7 @@ class Solution:
                     "a model answer between <!-- BEGIN SOLUTION --> and <!-- END SOLUTION -->."
                 )
             questions.append(
-                QuestionBrief(
+                QuestionSummary(
                     id=each.id,
                     label=each.label,
                     points=each.points,
@@ -92,11 +92,11 @@ class Solution:
                     guide=guide["body"].strip(),
                 )
             )
-        return Briefing(
+        return LabSummary(
             name=self.lab.name,
             title=settings.title,
             tasks=tuple(
-                TaskBrief(id=t.id, label=t.label, title=t.title, points=t.points) for t in settings.task
+                TaskSummary(id=t.id, label=t.label, title=t.title, points=t.points) for t in settings.task
             ),
             questions=tuple(questions),
             data_credit=settings.data_credit,

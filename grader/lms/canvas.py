@@ -6,9 +6,9 @@ from pathlib import Path
 
 from grader import sheets
 from grader.errors import UserError
-from grader.lms.roster import Roster, Seat, maximum_in, plain
-from grader.records.briefing import Briefing
-from grader.records.results import Result
+from grader.lms.roster import Roster, RosterEntry, maximum_in, plain
+from grader.records.lab_summary import LabSummary
+from grader.records.results import StudentResult
 from grader.sheets import Sheet
 
 _EXPECTED = "a Canvas gradebook. Under Grades, choose Export"
@@ -19,7 +19,7 @@ class Gradebook(Roster):
     system = "canvas"
     allows_extra_credit = True
 
-    def __init__(self, file: Path, column: str | None, lab: Briefing) -> None:
+    def __init__(self, file: Path, column: str | None, lab: LabSummary) -> None:
         sheet = sheets.read(file, sheets.naming("ID", "Section"), _EXPECTED)
         grade, user = _assignment(sheet, column, lab), sheet.column("ID")
         names = _present(sheet, "Student", "LastName", "FirstName")
@@ -29,7 +29,7 @@ class Gradebook(Roster):
         if not points:
             raise UserError(f"{file} has no Points Possible row. Export the gradebook again.")
         maximum = maximum_in(sheet, points[0], grade)
-        seats = []
+        entries = []
         for row in sheet.rows:
             name = ", ".join(row[at] for at in names if row[at])
             if row is points[0] or not (row[user] or name):
@@ -38,28 +38,28 @@ class Gradebook(Roster):
                 raise sheet.error(row, f"{row[user]!r} is not a Canvas ID. Export the gradebook again.")
             aliases = name, " ".join(reversed(name.split(","))), *(row[at] for at in logins)
             closed = {"EX": "excused", "N/A": "not given this assignment"}.get(row[grade].upper(), "")
-            seats.append(Seat(row, row[user], name, *maximum, aliases=aliases, closed=closed))
-        super().__init__(sheet, grade, seats)
+            entries.append(RosterEntry(row, row[user], name, *maximum, aliases=aliases, closed=closed))
+        super().__init__(sheet, grade, entries)
 
-    def feedback_name(self, seat: Seat, result: Result) -> str | None:
+    def feedback_name(self, entry: RosterEntry, result: StudentResult) -> str | None:
         """Canvas takes the first two numbers for a user and for a file which that user handed in."""
         if not (result.sender and result.sender.attachment):
             return None
-        name = "".join(filter(str.isalpha, seat.name.lower()))[:60] or "student"
-        return f"{name}_{seat.id}_{result.sender.attachment}_feedback.html"
+        name = "".join(filter(str.isalpha, entry.name.lower()))[:60] or "student"
+        return f"{name}_{entry.id}_{result.sender.attachment}_feedback.html"
 
-    def _seats_of(self, result: Result) -> Sequence[Seat] | str:
-        seats = super()._seats_of(result)
-        if isinstance(seats, str) and result.sender and result.sender.name == "anon":
+    def _entries_of(self, result: StudentResult) -> Sequence[RosterEntry] | str:
+        entries = super()._entries_of(result)
+        if isinstance(entries, str) and result.sender and result.sender.name == "anon":
             return "it was downloaded anonymously, and the gradebook does not say who that is"
-        return seats
+        return entries
 
 
 def _present(sheet: Sheet, *headers: str) -> list[int]:
     return [at for at in map(sheet.find, headers) if at is not None]
 
 
-def _assignment(sheet: Sheet, named: str | None, lab: Briefing) -> int:
+def _assignment(sheet: Sheet, named: str | None, lab: LabSummary) -> int:
     """Unless it is named, it needs two of three signs: called after the lab, empty, and the only one."""
     every = {
         at: found for at, cell in enumerate(sheet.header.cells) if (found := _ASSIGNMENT.fullmatch(cell))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from grader.errors import UserError
 from grader.records.notebook import Cell
-from grader.records.results import Result, Task
+from grader.records.results import StudentResult, TaskResult
 
 Visibility = Literal["visible", "after_due_date", "after_published"]
 # Stands until a grade replaces it. It has no score, since a failure of ours is not a zero.
@@ -50,7 +50,7 @@ def container_for(solution_seconds: float, megabytes: float) -> Container:
     )
 
 
-def results(result: Result, cells: Sequence[Cell], visibility: Visibility) -> dict[str, object]:
+def results(result: StudentResult, cells: Sequence[Cell], visibility: Visibility) -> dict[str, object]:
     """Students see `output` at once, so it says nothing of what the rubric expects."""
     if result.status == "grader_error":
         return dict(NO_SCORE)
@@ -65,7 +65,7 @@ def results(result: Result, cells: Sequence[Cell], visibility: Visibility) -> di
     return {"score": result.points, "output": output, "output_format": "text", "tests": tests}
 
 
-def _receipt(result: Result, cells: Sequence[Cell]) -> Iterator[str]:
+def _receipt(result: StudentResult, cells: Sequence[Cell]) -> Iterator[str]:
     yield f"{result.file.rpartition('/')[2]} was run from the top."
     if result.stand_in_data:
         yield "It ran on stand-in data, so this is not a real grade."
@@ -77,7 +77,7 @@ def _receipt(result: Result, cells: Sequence[Cell]) -> Iterator[str]:
         yield f"Written answers, worth {written:g} points, are marked by a person."
 
 
-def _test(position: int, task: Task, visibility: Visibility) -> dict[str, object]:
+def _test(position: int, task: TaskResult, visibility: Visibility) -> dict[str, object]:
     paragraphs = [
         "\n".join(
             filter(None, [f"{c.title}: {c.points:g} of {c.max_points:g}", c.message, c.advice, *c.notes])

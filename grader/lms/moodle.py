@@ -6,8 +6,8 @@ from pathlib import Path
 
 from grader import sheets
 from grader.errors import UserError
-from grader.lms.roster import Matches, Roster, Seat, index, maximum_in, plain
-from grader.records.results import Result
+from grader.lms.roster import Roster, RosterEntry, RosterMatch, index, maximum_in, plain
+from grader.records.results import StudentResult
 from grader.sheets import Row, Sheet
 
 _EXPECTED = (
@@ -31,31 +31,30 @@ class Worksheet(Roster):
         if sheet.find("Scale") is not None:
             raise UserError(f"{file} grades on a scale. Set the assignment's grade type to Point.")
         grade, maximum = _columns(sheet, column)
-        super().__init__(sheet, grade, [_seat(sheet, row, grade, maximum) for row in sheet.rows])
-        self._teams: dict[str, list[Seat]] = {}
+        super().__init__(sheet, grade, [_entry(sheet, row, grade, maximum) for row in sheet.rows])
+        self._teams: dict[str, list[RosterEntry]] = {}
 
-    def match(self, results: Sequence[Result]) -> Matches:
+    def match(self, results: Sequence[StudentResult]) -> RosterMatch:
         """A team's files carry its group's id, which may equal some participant's. So teams go by name."""
         names = {plain(each.sender.name) for each in results if each.sender}
         group = self.sheet.find("Group")
         # In other languages, it is whichever column holds those names. Full names come second.
         translated = range(2, self.column) if self.sheet.find("Identifier") is None else ()
         for column in translated if group is None else [group]:
-            teams = index((seat.row[column], seat) for seat in self.seats)
+            teams = index((entry.row[column], entry) for entry in self.entries)
             if column == group or names & teams.keys():
                 self._teams = teams
         return super().match(results)
 
-    def feedback_name(self, seat: Seat, result: Result) -> str:
+    def feedback_name(self, entry: RosterEntry, result: StudentResult) -> str:
         # Moodle takes the id from between the first two underscores.
-        return (
-            f"{plain(seat.name).title()[:60] or 'Participant'}_{seat.id}_assignsubmission_file_/feedback.html"
-        )
+        name = plain(entry.name).title()[:60] or "Participant"
+        return f"{name}_{entry.id}_assignsubmission_file_/feedback.html"
 
-    def _seats_of(self, result: Result) -> Sequence[Seat] | str:
+    def _entries_of(self, result: StudentResult) -> Sequence[RosterEntry] | str:
         if self._teams and result.sender and result.sender.system == self.system:
             return self._teams.get(plain(result.sender.name)) or "no row is in this group"
-        return super()._seats_of(result)
+        return super()._entries_of(result)
 
 
 def _is_header(cells: Sequence[str]) -> bool:
@@ -82,7 +81,7 @@ def _columns(sheet: Sheet, named: str | None) -> tuple[int, int]:
     return found[0], found[0] + 1
 
 
-def _seat(sheet: Sheet, row: Row, grade: int, maximum: int) -> Seat:
+def _entry(sheet: Sheet, row: Row, grade: int, maximum: int) -> RosterEntry:
     def cell(header: str) -> str:
         return "" if (at := sheet.find(header)) is None else row[at]
 
@@ -91,7 +90,7 @@ def _seat(sheet: Sheet, row: Row, grade: int, maximum: int) -> Seat:
     if not (participant := _PARTICIPANT.fullmatch(identifier)):
         raise sheet.error(row, f"{identifier!r} is not an identifier such as 'Participant 42'.")
     aliases = [*map(cell, ("Full name", "Email address", "Username", "ID number"))]
-    return Seat(
+    return RosterEntry(
         row,
         participant[1],
         # Blind marking leaves the name out, and then the second column is the status.

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from grader.errors import UserError
-from grader.records.results import Result
+from grader.records.results import StudentResult
 from grader.sheets import Row, Sheet
 
 
 @dataclass(frozen=True)
-class Seat:
+class RosterEntry:
     """One student's row."""
 
     row: Row
@@ -33,8 +33,8 @@ class Seat:
 
 
 @dataclass(frozen=True)
-class Matches:
-    found: dict[Seat, Result]
+class RosterMatch:
+    found: dict[RosterEntry, StudentResult]
     # Each student whose result has no row, with the reason.
     unmatched: dict[str, str]
 
@@ -45,56 +45,62 @@ class Roster:
     system: ClassVar[str]
     allows_extra_credit: ClassVar[bool]
 
-    def __init__(self, sheet: Sheet, column: int, seats: Sequence[Seat]) -> None:
-        if not seats:
+    def __init__(self, sheet: Sheet, column: int, entries: Sequence[RosterEntry]) -> None:
+        if not entries:
             raise UserError(f"{sheet.file} lists no students.")
-        self.sheet, self.column, self.seats = sheet, column, seats
-        self._by_id: dict[str, Seat] = {}
-        for seat in seats:
-            if (first := self._by_id.setdefault(seat.id, seat)) is not seat:
-                raise sheet.error(seat.row, f"the ID {seat.id} is also in row {first.row.number}. Keep one.")
-        self._by_alias = index((alias, seat) for seat in seats for alias in seat.aliases)
+        self.sheet, self.column, self.entries = sheet, column, entries
+        self._by_id: dict[str, RosterEntry] = {}
+        for entry in entries:
+            if (first := self._by_id.setdefault(entry.id, entry)) is not entry:
+                raise sheet.error(
+                    entry.row, f"the ID {entry.id} is also in row {first.row.number}. Keep one."
+                )
+        self._by_alias = index((alias, entry) for entry in entries for alias in entry.aliases)
 
-    def feedback_name(self, seat: Seat, result: Result) -> str | None:
+    def feedback_name(self, entry: RosterEntry, result: StudentResult) -> str | None:
         """The name under which the system takes a report for this student, if it can."""
         raise NotImplementedError
 
-    def match(self, results: Sequence[Result]) -> Matches:
+    def match(self, results: Sequence[StudentResult]) -> RosterMatch:
         """Never guesses: whoever could be two students is unmatched."""
-        claims: defaultdict[Seat, list[Result]] = defaultdict(list)
+        claims: defaultdict[RosterEntry, list[StudentResult]] = defaultdict(list)
         unmatched = {}
         for result in results:
-            if isinstance(seats := self._seats_of(result), str):
-                unmatched[result.student] = seats
+            if isinstance(entries := self._entries_of(result), str):
+                unmatched[result.student] = entries
                 continue
-            for seat in seats:
-                claims[seat].append(result)
+            for entry in entries:
+                claims[entry].append(result)
         found = {}
-        for seat, rivals in claims.items():
+        for entry, rivals in claims.items():
             # Work that was sent again by hand takes the place of an upload that could not be read.
             best = [each for each in rivals if each.status == "graded"] or rivals[:1]
             if len(best) == 1:
-                found[seat] = best[0]
-            reason = f"{len(rivals)} submissions belong to {seat}"
-            unmatched |= {each.student: reason for each in rivals if each is not found.get(seat)}
-        return Matches(found, unmatched)
+                found[entry] = best[0]
+            reason = f"{len(rivals)} submissions belong to {entry}"
+            unmatched |= {each.student: reason for each in rivals if each is not found.get(entry)}
+        return RosterMatch(found, unmatched)
 
-    def filled(self, grades: Mapping[Seat, float]) -> bytes:
+    def filled(self, grades: Mapping[RosterEntry, float]) -> bytes:
         cells = {
-            seat.row: f"{grade:.2f}".replace(".", "," if seat.decimal_comma else ".")
-            for seat, grade in grades.items()
+            entry.row: f"{grade:.2f}".replace(".", "," if entry.decimal_comma else ".")
+            for entry, grade in grades.items()
         }
         return self.sheet.changed(self.column, cells)
 
-    def _seats_of(self, result: Result) -> Sequence[Seat] | str:
+    def _entries_of(self, result: StudentResult) -> Sequence[RosterEntry] | str:
         """Or else why there are none."""
         if (sender := result.sender) is None:
-            seats = self._by_alias.get(plain(result.student), [])
-            return seats if len(seats) == 1 else f"{len(seats) or 'no'} rows have this name, login or number"
+            entries = self._by_alias.get(plain(result.student), [])
+            return (
+                entries
+                if len(entries) == 1
+                else f"{len(entries) or 'no'} rows have this name, login or number"
+            )
         if sender.system != self.system:
             return f"it was downloaded from {sender.system.title()}"
-        seat = self._by_id.get(sender.id)
-        return [seat] if seat else f"no row has the ID {sender.id}"
+        entry = self._by_id.get(sender.id)
+        return [entry] if entry else f"no row has the ID {sender.id}"
 
 
 def maximum_in(sheet: Sheet, row: Row, column: int) -> tuple[float, bool]:
@@ -104,12 +110,12 @@ def maximum_in(sheet: Sheet, row: Row, column: int) -> tuple[float, bool]:
     return maximum, bool(re.search(r",\d*$", row[column]))
 
 
-def index(pairs: Iterable[tuple[str, Seat]]) -> dict[str, list[Seat]]:
-    found: defaultdict[str, dict[Seat, None]] = defaultdict(dict)
-    for text, seat in pairs:
+def index(pairs: Iterable[tuple[str, RosterEntry]]) -> dict[str, list[RosterEntry]]:
+    found: defaultdict[str, dict[RosterEntry, None]] = defaultdict(dict)
+    for text, entry in pairs:
         if key := plain(text):
-            found[key][seat] = None
-    return {key: list(seats) for key, seats in found.items()}
+            found[key][entry] = None
+    return {key: list(entries) for key, entries in found.items()}
 
 
 def plain(text: str) -> str:

@@ -1,5 +1,6 @@
 """Turns records into bytes and back. Arrays travel as raw numbers, so decoding never runs code."""
 
+from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 import msgspec
@@ -43,5 +44,11 @@ def loads(content: bytes, kind: type[T]) -> T:
 
 
 def digest(*values: object) -> str:
-    """A name for these values that nobody can give to others."""
+    """A cryptographic hash of these values."""
     return blake3(dumps(values)).hexdigest(20)
+
+
+def source_digest(*folders: Path) -> str:
+    """A hash of the code and templates in these folders."""
+    files = [file for folder in folders for file in sorted(folder.resolve(strict=True).rglob("*"))]
+    return digest([file.read_bytes() for file in files if file.suffix in (".py", ".html", ".css", ".js")])

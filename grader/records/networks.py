@@ -9,7 +9,7 @@ Setting = bool | int | float | str | tuple[int, ...] | None
 Curves = dict[str, Array]
 
 
-class Part(Struct, frozen=True):
+class Component(Struct, frozen=True):
     """A layer, an optimiser or a loss. Nested settings have names like "kernel_initializer.stddev"."""
 
     kind: str
@@ -18,15 +18,15 @@ class Part(Struct, frozen=True):
 
 class Blueprint(Struct, frozen=True, kw_only=True):
     # In order, with nested models opened up.
-    layers: tuple[Part, ...]
+    layers: tuple[Component, ...]
     # These are set once it is compiled.
-    optimizer: Part | None = None
-    loss: Part | None = None
+    optimizer: Component | None = None
+    loss: Component | None = None
     # The learning rate at some steps, whatever kind of schedule gives it.
     rates: tuple[tuple[int, float], ...] = ()
 
 
-class Progress(Struct, frozen=True, eq=False, kw_only=True):
+class History(Struct, frozen=True, eq=False, kw_only=True):
     """One call of `fit`, or one statement's calls of `train_on_batch`."""
 
     steps: int

@@ -60,7 +60,7 @@ class Check(Struct, frozen=True, kw_only=True):
     override: Overruled | None = None
 
 
-class Task(Struct, frozen=True, kw_only=True):
+class TaskResult(Struct, frozen=True, kw_only=True):
     id: str
     label: str
     title: str
@@ -94,14 +94,14 @@ class Flag(Struct, frozen=True):
     message: str
 
 
-class Result(Struct, frozen=True, kw_only=True):
+class StudentResult(Struct, frozen=True, kw_only=True):
     format: int = 1
     student: str
     status: Status
     # None unless graded: a failure is never a zero.
     points: float | None = None
     max_points: float
-    tasks: tuple[Task, ...] = ()
+    tasks: tuple[TaskResult, ...] = ()
     questions: tuple[Question, ...] = ()
     flags: tuple[Flag, ...] = ()
     # Why there is no grade, in words for the student.

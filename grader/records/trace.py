@@ -10,7 +10,7 @@ from msgspec import Struct
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.figures import Axes
-from grader.records.networks import Blueprint, Progress
+from grader.records.networks import Blueprint, History
 from grader.records.notebook import Cell
 from grader.records.results import Flag
 
@@ -28,7 +28,7 @@ class Fit(Struct, frozen=True, eq=False, kw_only=True):
     at: At
     # Names the trained model in the cache.
     key: str
-    recipe: Any
+    spec: Any
     rows: int
     # The true label that each of the model's own labels stands for; None if it learnt wrong ones.
     meanings: dict[str, float] | None
@@ -52,7 +52,7 @@ class Fold(Struct, frozen=True, eq=False, kw_only=True):
     """One score of a cross-validation. `fit` is None, and `score` NaN, if training failed."""
 
     at: At
-    recipe: Any
+    spec: Any
     fit: int | None
     training: int
     validation: int
@@ -93,10 +93,10 @@ class Training(Struct, frozen=True, eq=False, kw_only=True):
     rows: int
     # Whether the rows came with their own labels.
     labelled: bool
-    progress: Progress
+    progress: History
 
 
-class Reading(Struct, frozen=True, eq=False, kw_only=True):
+class Evaluation(Struct, frozen=True, eq=False, kw_only=True):
     """A Keras model's answers on some rows, or the metrics that it got there, after `step` steps."""
 
     at: At
@@ -139,7 +139,7 @@ class Trace(Struct, kw_only=True):
     figures: list[Figure] = []
     designs: list[Design] = []
     trainings: list[Training] = []
-    readings: list[Reading] = []
+    readings: list[Evaluation] = []
     calls: list[Call] = []
     files: list[File] = []
     seeds: list[int] = []

@@ -1,1 +1,1 @@
-"""Pages and sheets. Each is a view of stored results."""
+"""Totals, pages and similarity. Each is computed from the stored results and marks."""

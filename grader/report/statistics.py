@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from grader.records.results import Check, Result, Task
+from grader.records.results import Check, StudentResult, TaskResult
 
 BINS = 10
 # What differs between two students who made the same mistake.
@@ -15,7 +15,7 @@ _PARTICULARS = re.compile(r"`[^`]*`|\d+(?:[.,]\d+)*")
 class Tally(Struct):
     """The students of whom something holds, with the check of the first."""
 
-    task: Task
+    task: TaskResult
     check: Check
     students: list[str]
 
@@ -28,7 +28,7 @@ def distribution(scores: Sequence[float], most: float) -> list[int]:
     return counts
 
 
-def passes(results: Sequence[Result]) -> list[Tally]:
+def passes(results: Sequence[StudentResult]) -> list[Tally]:
     """Who earned each check's full points, in the lab's order."""
     found: dict[tuple[str, str], Tally] = {}
     for result in results:
@@ -40,7 +40,7 @@ def passes(results: Sequence[Result]) -> list[Tally]:
     return list(found.values())
 
 
-def mistakes(results: Sequence[Result]) -> list[Tally]:
+def mistakes(results: Sequence[StudentResult]) -> list[Tally]:
     """Commonest first. A check that was blocked or overridden is no mistake of its own."""
     found: dict[tuple[str, str, str], Tally] = {}
     for result in results:

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from werkzeug.exceptions import HTTPException
 
 from grader.errors import UserError
-from grader.marks.book import Conflict
-from grader.report.pages import render
-from grader.report.student import student_page
-from grader.review import edits, guard, history, views
-from grader.review.desk import Desk
+from grader.report.html.templates import render
+from grader.report.student_page import student_page
+from grader.review import access, edits, history, views
+from grader.review.session import ReviewSession
+from grader.store.marks_database import Conflict
 
 
 class Publisher(Protocol):
@@ -25,22 +25,22 @@ class Publisher(Protocol):
     def wake(self) -> None: ...
 
 
-def create(desk: Desk, token: str, publisher: Publisher) -> Flask:
+def create(session: ReviewSession, token: str, publisher: Publisher) -> Flask:
     app = Flask(__name__, static_folder=None)
-    guard.protect(app, token)
+    access.protect(app, token)
 
     def route(rule: str) -> Callable[[Callable[..., ResponseReturnValue]], object]:
         return app.route(rule, methods=["GET", "POST"])
 
     def name(alias: str) -> str:
-        return desk.results[alias].student if _names_shown() and alias in desk.results else alias
+        return session.results[alias].student if _names_shown() and alias in session.results else alias
 
     def page(template: str, **context: object) -> ResponseReturnValue:
         here = {**(request.view_args or {}), "search": request.args.get("search")}
         toggled = url_for(str(request.endpoint), **here, names=None if _names_shown() else "shown")
         return render(
             f"review/{template}",
-            briefing=desk.briefing,
+            lab_summary=session.lab_summary,
             url=url_for,
             name=name,
             names_shown=_names_shown(),
@@ -53,11 +53,11 @@ def create(desk: Desk, token: str, publisher: Publisher) -> Flask:
 
     @app.before_request
     def catch_up_and_save() -> None:
-        desk.refresh()
+        session.refresh()
         g.problem, g.status = "", 200
         if request.method == "POST" and request.endpoint:
             try:
-                edits.save(desk, request.form)
+                edits.save(session, request.form)
                 publisher.wake()
             except Conflict as conflict:
                 g.problem, g.status = f"{conflict} The page now shows how it stands.", 409
@@ -75,41 +75,43 @@ def create(desk: Desk, token: str, publisher: Publisher) -> Flask:
 
     @route("/")
     def home() -> ResponseReturnValue:
-        return page("home", folder=desk.store.folder, **views.home(desk))
+        return page("home", folder=session.store.folder, **views.home(session))
 
     @app.get("/questions/<question>")
     def start(question: str) -> ResponseReturnValue:
-        answers = desk.answers(question) or abort(404, "Nobody has an answer to this question.")
+        answers = session.answers(question) or abort(404, "Nobody has an answer to this question.")
         first = next((each for each in answers if each.state != "marked"), answers[0])
         return redirect(url_for("answer", question=question, alias=first.alias))
 
     @route("/questions/<question>/<alias>")
     def answer(question: str, alias: str) -> ResponseReturnValue:
-        found = views.answer(desk, question, alias) or abort(404, "This answer is no longer in the folder.")
+        found = views.answer(session, question, alias) or abort(
+            404, "This answer is no longer in the folder."
+        )
         return page("answer", **found)
 
     @route("/students")
     def students() -> ResponseReturnValue:
-        return page("students", **views.students(desk, request.args.get("search", ""), _names_shown()))
+        return page("students", **views.students(session, request.args.get("search", ""), _names_shown()))
 
     @route("/students/<alias>")
     def student(alias: str) -> ResponseReturnValue:
-        return page("student", **views.student(desk, known(alias)))
+        return page("student", **views.student(session, known(alias)))
 
     @app.get("/students/<alias>/report")
     def report(alias: str) -> str:
-        result = desk.marked(known(alias))
-        cells = desk.store.cells(result)
+        result = session.marked(known(alias))
+        cells = session.store.cells(result)
         if not _names_shown():
             result = replace(result, student=alias, file="", seed=None)
-        return student_page(result, cells.executed if cells else (), desk.briefing)
+        return student_page(result, cells.executed if cells else (), session.lab_summary)
 
     @route("/history")
     def changes() -> ResponseReturnValue:
-        return page("history", events=history.events(desk), most=history.SHOWN)
+        return page("history", events=history.events(session), most=history.SHOWN)
 
     def known(alias: str) -> str:
-        return alias if alias in desk.results else abort(404, "This student is no longer in the folder.")
+        return alias if alias in session.results else abort(404, "This student is no longer in the folder.")
 
     return app
 

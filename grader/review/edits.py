@@ -7,9 +7,12 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.marks import overlay
-from grader.marks.book import Change, Conflict
-from grader.marks.decisions import (
+from grader.records.codec import digest
+from grader.records.results import StudentResult
+from grader.report import totals
+from grader.report.text import number
+from grader.review.session import Answer, ReviewSession
+from grader.store.decisions import (
     CLASS,
     PENALTY,
     Adjustment,
@@ -24,20 +27,17 @@ from grader.marks.decisions import (
     messages_of,
     verdict_of,
 )
-from grader.records.codec import digest
-from grader.records.results import Result
-from grader.report.text import number
-from grader.review.desk import Answer, Desk
+from grader.store.marks_database import Change, Conflict
 
 LONGEST_TEXT = 2_000
 _REGRADED = "Not saved: this work has just been graded again, and has changed."
 
 
-def save(desk: Desk, form: Mapping[str, str]) -> None:
+def save(session: ReviewSession, form: Mapping[str, str]) -> None:
     """Raises `Conflict` if the form is out of date, and `UserError` if it makes no sense."""
     if (action := _ACTIONS.get(form.get("do", ""))) is None:
         raise UserError("Not saved: the page asked for something unknown. Reload it.")
-    desk.book.write(action(_Edit(desk, form)))
+    session.database.write(action(_Edit(session, form)))
 
 
 def basis(seen: object) -> str:
@@ -47,17 +47,17 @@ def basis(seen: object) -> str:
 
 def with_points(mark: Mark, points: float, comments: Mapping[str, Comment]) -> Mark:
     """The mark comes to these points, its comments included."""
-    return replace(mark, base=round(points - overlay.carried(mark.comments, comments), 6))
+    return replace(mark, base=round(points - totals.carried(mark.comments, comments), 6))
 
 
 class _Edit:
-    def __init__(self, desk: Desk, form: Mapping[str, str]) -> None:
-        self._desk, self._form, self._item = desk, form, form.get("item", "")
+    def __init__(self, session: ReviewSession, form: Mapping[str, str]) -> None:
+        self._session, self._form, self._item = session, form, form.get("item", "")
 
     def points(self) -> list[Change]:
         answer = self._answer()
         points = self._number("points", 0, answer.question.max_points)
-        return self._mark(answer, with_points(answer.mark, points, self._desk.comments()))
+        return self._mark(answer, with_points(answer.mark, points, self._session.comments()))
 
     def note(self) -> list[Change]:
         answer = self._answer()
@@ -75,7 +75,7 @@ class _Edit:
         if name in answer.mark.comments:
             rest = tuple(each for each in answer.mark.comments if each != name)
             return self._mark(answer, replace(answer.mark, comments=rest))
-        if (comment := self._desk.comments().get(name)) is None:
+        if (comment := self._session.comments().get(name)) is None:
             raise Conflict("Not saved: that comment has just been deleted elsewhere.")
         return self._mark(answer, _with_comment(answer, name, comment))
 
@@ -92,10 +92,10 @@ class _Edit:
         return self._change(Key("comment", CLASS, self._item), None)
 
     def zero_blanks(self) -> list[Change]:
-        comments = self._desk.comments()
+        comments = self._session.comments()
         return [
             Change(each.key, replace(with_points(each.mark, 0, comments), answer=None), each.entry.version)
-            for each in self._desk.answers(self._item)
+            for each in self._session.answers(self._item)
             if each.is_blank and each.state == "pending"
         ]
 
@@ -137,20 +137,22 @@ class _Edit:
         key = (
             self._key(self._form["kind"]) if self._form["who"] else Key(self._form["kind"], CLASS, self._item)
         )
-        values = {str(entry.version): entry.value for _, entry in self._desk.book.history(**key._asdict())}
+        values = {
+            str(entry.version): entry.value for _, entry in self._session.database.history(**key._asdict())
+        }
         return self._change(key, values.get(self._form["to"]))
 
     def _change(self, key: Key, value: AnyDecision | None) -> list[Change]:
         version = self._form["version"]
-        now = self._desk.book.get(key)
+        now = self._session.database.get(key)
         # Agreeing with what is there adds nothing to the history, and overwrites nobody.
         return [] if value == now.value else [Change(key, value, int(version) if version.isdecimal() else -1)]
 
     def _mark(self, answer: Answer, mark: Mark) -> list[Change]:
         return self._change(answer.key, replace(mark, answer=answer.question.answer))
 
-    def _result(self) -> Result:
-        if (result := self._desk.results.get(self._form["who"])) is None:
+    def _result(self) -> StudentResult:
+        if (result := self._session.results.get(self._form["who"])) is None:
             raise Conflict("Not saved: this student is no longer in the folder.")
         return result
 
@@ -162,10 +164,12 @@ class _Edit:
         if question is None or basis(question.answer) != self._form["basis"]:
             raise Conflict(_REGRADED)
         key = self._key("mark")
-        return Answer(self._form["who"], key, question, self._desk.book.get(key))
+        return Answer(self._form["who"], key, question, self._session.database.get(key))
 
     def _comment(self, question: str) -> Comment:
-        most = max((each.points for each in self._desk.briefing.questions if each.id == question), default=0)
+        most = max(
+            (each.points for each in self._session.lab_summary.questions if each.id == question), default=0
+        )
         if not (text := self._text("text")):
             raise UserError("Not saved: a comment needs some words.")
         return Comment(question=question, text=text, points=self._number("points", -most, most, blank=True))

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from grader.marks import overlay
-from grader.marks.book import Entry
-from grader.marks.decisions import Adjustment, Comment, Key, Lateness, Mark, Override, Penalty, Seen
+from grader.report import totals
 from grader.report.text import counted, number, signed
-from grader.review.desk import Desk
+from grader.review.session import ReviewSession
+from grader.store.decisions import Adjustment, Comment, Key, Lateness, Mark, Override, Penalty, Seen
+from grader.store.marks_database import Entry
 
 SHOWN = 200
 _SUBJECTS = {"comment": "Comment", "adjustment": "Total", "penalty": "Late penalty", "lateness": "Lateness"}
@@ -28,20 +28,20 @@ class Event(NamedTuple):
     newest: int
 
 
-def events(desk: Desk, **where: str) -> list[Event]:
+def events(session: ReviewSession, **where: str) -> list[Event]:
     """The latest changes of a `kind`, `student` or `item`, newest first. Each is told as it was made."""
-    rows = desk.book.history(**where)
+    rows = session.database.history(**where)
     newest: dict[Key, int] = {}
     previous = {}
     for key, entry in rows:
         previous[entry.version], newest[key] = newest.get(key, 0), entry.version
-    comments = desk.book.history(kind="comment")
+    comments = session.database.history(kind="comment")
     found = []
     for key, entry in reversed(rows[-SHOWN:]):
-        then = overlay.comments_in({name: each for name, each in comments if each.version < entry.version})
-        alias = key.student and desk.alias(key.student)
+        then = totals.comments_in({name: each for name, each in comments if each.version < entry.version})
+        alias = key.student and session.alias(key.student)
         when = datetime.fromisoformat(entry.at).astimezone().strftime("%d %b %H:%M")
-        subject, most = _subject(desk, key, alias)
+        subject, most = _subject(session, key, alias)
         words = _words(entry, then, most)
         found.append(
             Event(
@@ -59,12 +59,12 @@ def events(desk: Desk, **where: str) -> list[Event]:
     return found
 
 
-def _subject(desk: Desk, key: Key, alias: str) -> tuple[str, float]:
+def _subject(session: ReviewSession, key: Key, alias: str) -> tuple[str, float]:
     """With the most points that a mark on it can have."""
-    for question in desk.briefing.questions if key.kind == "mark" else ():
+    for question in session.lab_summary.questions if key.kind == "mark" else ():
         if question.id == key.item:
             return question.label, question.points
-    result = desk.results.get(alias)
+    result = session.results.get(alias)
     for task in result.tasks if result and key.kind == "override" else ():
         for check in task.checks:
             if f"{task.id}/{check.id}" == key.item:
@@ -75,7 +75,7 @@ def _subject(desk: Desk, key: Key, alias: str) -> tuple[str, float]:
 def _words(entry: Entry, comments: Mapping[str, Comment], most: float) -> str:
     match entry.value:
         case Mark() as mark:
-            points = overlay.points_of(mark, comments, most)
+            points = totals.points_of(mark, comments, most)
             said = [*(comments[each].text for each in mark.comments if each in comments), mark.note]
             return _with("No points yet" if points is None else counted(points, "point"), said)
         case Comment(points=points, text=text) | Adjustment(points=points, reason=text):

@@ -12,15 +12,15 @@ from msgspec.structs import replace
 
 from grader import sheets
 from grader.errors import UserError
-from grader.marks import overlay
-from grader.marks.book import Change
-from grader.marks.decisions import Comment, words_of
 from grader.records.codec import digest
-from grader.report.pictures import without_pasted
-from grader.report.sheet import as_text, from_text
+from grader.report import totals
+from grader.report.grades_csv import as_text, from_text
+from grader.report.html.pictures import without_pasted
 from grader.report.text import number, printable, shorten, signed
-from grader.review.desk import Answer, Desk
 from grader.review.edits import LONGEST_TEXT, with_points
+from grader.review.session import Answer, ReviewSession
+from grader.store.decisions import Comment, words_of
+from grader.store.marks_database import Change
 
 _COLUMNS = ("student", "question", "answer", "points", "max_points", "comment", "so_far", "guide", "ref")
 _NEEDED = ("student", "question", "points", "comment", "ref")
@@ -31,20 +31,20 @@ _LONGEST_CELL = 20_000
 _LISTED = 10
 
 
-class Reading(NamedTuple):
+class SheetChanges(NamedTuple):
     changes: list[Change]
     # Rows that say what is already recorded, or that nobody touched.
     unchanged: int
 
 
-def written(desk: Desk, questions: Collection[str], names: bool) -> tuple[bytes, int]:
+def written(session: ReviewSession, questions: Collection[str], names: bool) -> tuple[bytes, int]:
     """The sheet, and how many answers it holds."""
-    text, comments, count = io.StringIO(), desk.comments(), 0
+    text, comments, count = io.StringIO(), session.comments(), 0
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)
-    for brief in (each for each in desk.briefing.questions if each.id in questions):
+    for brief in (each for each in session.lab_summary.questions if each.id in questions):
         guide = f"{brief.prompt}\n\nMarking guide:\n{brief.guide}"
-        for at, answer in enumerate(desk.answers(brief.id)):
+        for at, answer in enumerate(session.answers(brief.id)):
             points, note = _cells(answer, comments)
             went_out = _name(answer.key), _answer_name(answer), _name(points), _name(note)
             row = (
@@ -63,11 +63,11 @@ def written(desk: Desk, questions: Collection[str], names: bool) -> tuple[bytes,
     return text.getvalue().encode("utf-8-sig"), count
 
 
-def read(desk: Desk, file: Path, overwrite: bool) -> Reading:
+def read(session: ReviewSession, file: Path, overwrite: bool) -> SheetChanges:
     """Refuses the whole sheet if any row is bad."""
     expected = f"a sheet from `grade marks export`: it needs the columns {', '.join(_NEEDED)}"
     sheet = sheets.read(file, sheets.naming("student", "question"), expected)
-    reader, changes, problems = _Reader(desk, sheet, overwrite), [], []
+    reader, changes, problems = _Reader(session, sheet, overwrite), [], []
     for row in sheet.rows:
         try:
             changes += reader.changes(row)
@@ -76,7 +76,7 @@ def read(desk: Desk, file: Path, overwrite: bool) -> Reading:
     if problems:
         more = [f"And {len(problems) - _LISTED} more rows."] if problems[_LISTED:] else []
         raise UserError("\n".join([*problems[:_LISTED], *more, "Nothing was changed."]))
-    return Reading(changes, len(sheet.rows) - len(changes))
+    return SheetChanges(changes, len(sheet.rows) - len(changes))
 
 
 def author(file: Path) -> str:
@@ -85,14 +85,14 @@ def author(file: Path) -> str:
 
 
 class _Reader:
-    def __init__(self, desk: Desk, sheet: sheets.Sheet, overwrite: bool) -> None:
-        self._sheet, self._overwrite, self._comments = sheet, overwrite, desk.comments()
+    def __init__(self, session: ReviewSession, sheet: sheets.Sheet, overwrite: bool) -> None:
+        self._sheet, self._overwrite, self._comments = sheet, overwrite, session.comments()
         self._at = {name: sheet.column(name) for name in _NEEDED}
         self._most_at, self._author = sheet.find("max_points"), author(sheet.file)
         self._answers = {
             (_identity(who), _identity(brief.id)): answer
-            for brief in desk.briefing.questions
-            for answer in desk.answers(brief.id)
+            for brief in session.lab_summary.questions
+            for answer in session.answers(brief.id)
             for who in (answer.alias, answer.key.student)
         }
         self._rows: dict[object, int] = {}
@@ -151,7 +151,7 @@ class _Reader:
 
 def _cells(answer: Answer, comments: Mapping[str, Comment]) -> tuple[float | None, str]:
     """The points and comment as they are compared. A stale mark's points are left for a person to fill in."""
-    points = overlay.points_of(answer.mark, comments, answer.question.max_points)
+    points = totals.points_of(answer.mark, comments, answer.question.max_points)
     return None if points is None or answer.state == "stale" else round(float(points), 2), _plain(
         answer.mark.note
     )
@@ -161,7 +161,7 @@ def _so_far(answer: Answer, comments: Mapping[str, Comment]) -> str:
     given = (comments[name] for name in answer.mark.comments if name in comments)
     lines = [f"({signed(each.points)}) {each.text}" for each in given]
     if answer.state == "stale":
-        points = overlay.points_of(answer.mark, comments, answer.question.max_points)
+        points = totals.points_of(answer.mark, comments, answer.question.max_points)
         lines.insert(0, f"Stale: an earlier answer was given {number(points or 0)}.")
     return "\n".join(lines)
 

@@ -5,24 +5,24 @@ from collections import Counter
 from statistics import fmean
 from typing import NamedTuple
 
-from grader.marks import overlay
-from grader.marks.book import Entry
-from grader.marks.decisions import CLASS, PENALTY, Comment, Key, messages_of, verdict_of
-from grader.records.briefing import QuestionBrief
-from grader.report.outputs import readable
-from grader.report.pictures import Gallery, pasted
-from grader.report.standing import open_flags, pending, stale
-from grader.report.typesetter import Typesetter
+from grader.records.lab_summary import QuestionSummary
+from grader.report import totals
+from grader.report.html.outputs import readable
+from grader.report.html.pictures import Gallery, pasted
+from grader.report.html.typesetter import Typesetter
+from grader.report.status import open_flags, pending, stale
 from grader.review import history
-from grader.review.desk import Desk
+from grader.review.session import ReviewSession
+from grader.store.decisions import CLASS, PENALTY, Comment, Key, messages_of, verdict_of
+from grader.store.marks_database import Entry
 
 # The left hand's keys. Every other shortcut keeps off them.
 COMMENT_KEYS = "qwertasdfgzxvb"
 Context = dict[str, object]
 
 
-class Progress(NamedTuple):
-    question: QuestionBrief
+class QuestionProgress(NamedTuple):
+    question: QuestionSummary
     states: Counter[str]
     blank: int
     mean: float | None
@@ -38,16 +38,16 @@ class Offer(NamedTuple):
     uses: int
 
 
-def home(desk: Desk) -> Context:
-    comments, progress = desk.comments(), []
-    for question in desk.briefing.questions:
-        answers = desk.answers(question.id)
-        given = [overlay.points_of(each.mark, comments, question.points) for each in answers]
+def home(session: ReviewSession) -> Context:
+    comments, progress = session.comments(), []
+    for question in session.lab_summary.questions:
+        answers = session.answers(question.id)
+        given = [totals.points_of(each.mark, comments, question.points) for each in answers]
         points = [each for each in given if each is not None]
         blank = sum(each.is_blank and each.state == "pending" for each in answers)
         states: Counter[str] = Counter(each.state for each in answers)
-        progress.append(Progress(question, states, blank, fmean(points) if points else None))
-    results = desk.all_marked()
+        progress.append(QuestionProgress(question, states, blank, fmean(points) if points else None))
+    results = session.all_marked()
     return {
         "progress": progress,
         "upcoming": next((each for each in progress if each.states["marked"] < each.states.total()), None),
@@ -57,20 +57,20 @@ def home(desk: Desk) -> Context:
             if result.status != "graded" or open_flags(result) or stale(result)
         },
         "late": sum(result.late for result in results.values()),
-        "penalty": desk.book.get(PENALTY),
+        "penalty": session.database.get(PENALTY),
         "open_flags": open_flags,
         "stale": stale,
     }
 
 
-def answer(desk: Desk, question: str, alias: str) -> Context | None:
-    answers = desk.answers(question)
-    brief = next((each for each in desk.briefing.questions if each.id == question), None)
+def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
+    answers = session.answers(question)
+    brief = next((each for each in session.lab_summary.questions if each.id == question), None)
     at = next((at for at, each in enumerate(answers) if each.alias == alias), None)
     if brief is None or at is None:
         return None
-    this, others, result = answers[at], answers[at + 1 :] + answers[:at], desk.marked(alias)
-    stored = desk.store.cells(result)
+    this, others, result = answers[at], answers[at + 1 :] + answers[:at], session.marked(alias)
+    stored = session.store.cells(result)
     cells = {cell.number: cell for cell in stored.executed} if stored else {}
     uses = Counter(name for each in answers if each.entry.value for name in each.mark.comments)
     return {
@@ -83,13 +83,13 @@ def answer(desk: Desk, question: str, alias: str) -> Context | None:
         "before": answers[at - 1].alias,
         "after": answers[(at + 1) % len(answers)].alias,
         "upcoming": next((each.alias for each in others if each.state != "marked"), None),
-        "offers": _offers(desk, question, uses),
+        "offers": _offers(session, question, uses),
         "evidence": [
             (task, [cells[number] for number in task.cells if number in cells])
             for task in result.tasks
             if task.id in brief.tasks
         ],
-        "events": history.events(desk, **this.key._asdict()),
+        "events": history.events(session, **this.key._asdict()),
         "gallery": Gallery(()),
         "typeset": Typesetter(),
         "readable": readable,
@@ -97,11 +97,11 @@ def answer(desk: Desk, question: str, alias: str) -> Context | None:
     }
 
 
-def students(desk: Desk, search: str, by_name: bool) -> Context:
+def students(session: ReviewSession, search: str, by_name: bool) -> Context:
     wanted = _plain(search).split()
     rows = [
         (alias, result)
-        for alias, result in desk.all_marked().items()
+        for alias, result in session.all_marked().items()
         for words in [_plain(f"{alias} {result.student} {'late' * result.late}")]
         if all(word in words for word in wanted)
     ]
@@ -110,9 +110,9 @@ def students(desk: Desk, search: str, by_name: bool) -> Context:
     return {"rows": rows, "search": search, "open_flags": open_flags, "pending": pending, "stale": stale}
 
 
-def student(desk: Desk, alias: str) -> Context:
-    automatic, result = desk.results[alias], desk.marked(alias)
-    entries = desk.book.current(student=result.student)
+def student(session: ReviewSession, alias: str) -> Context:
+    automatic, result = session.results[alias], session.marked(alias)
+    entries = session.database.current(student=result.student)
     return {
         "alias": alias,
         "result": result,
@@ -120,14 +120,14 @@ def student(desk: Desk, alias: str) -> Context:
         "verdicts": {f"{t.id}/{check.id}": verdict_of(check) for t in automatic.tasks for check in t.checks},
         "flags": {flag.id: messages_of(result, flag.id) for flag in result.flags},
         "pending": pending(result),
-        "penalty": desk.book.get(PENALTY).value,
-        "events": history.events(desk, student=result.student),
+        "penalty": session.database.get(PENALTY).value,
+        "events": history.events(session, student=result.student),
     }
 
 
-def _offers(desk: Desk, question: str, uses: Counter[str]) -> list[Offer]:
+def _offers(session: ReviewSession, question: str, uses: Counter[str]) -> list[Offer]:
     """A deleted comment keeps its key, so that the others' keys never move under a marker's fingers."""
-    rows = desk.book.history(kind="comment", student=CLASS)
+    rows = session.database.history(kind="comment", student=CLASS)
     ever = {key: None for key, e in rows if isinstance(e.value, Comment) and e.value.question == question}
     now = dict(rows)
     return [

@@ -9,11 +9,11 @@ from grader.records.notebook import Notebook
 from grader.records.trace import Fit, Trace
 
 
-class Oracle(Protocol):
+class Recomputer(Protocol):
     """Computes what the notebook did not. Both answer NaN when they cannot."""
 
     def predict(self, fit: Fit, rows: Rows) -> Array: ...
-    def cross_validate(self, recipe: Any, rows: Rows, splitter: str, folds: int) -> Array: ...
+    def cross_validate(self, spec: Any, rows: Rows, splitter: str, folds: int) -> Array: ...
 
 
 @dataclass(frozen=True)
@@ -24,4 +24,4 @@ class Attempt:
     # The task whose heading each cell stands under.
     sections: dict[int, str]
     dataset: Dataset
-    oracle: Oracle
+    recomputer: Recomputer

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.records import results
-from grader.records.briefing import Briefing, TaskBrief
+from grader.records.lab_summary import LabSummary, TaskSummary
 from grader.records.reference import Reference
 from grader.records.results import Flag
 from grader.rubric import flags, scopes
@@ -20,21 +20,21 @@ _MOST_CANDIDATES = 24
 
 @dataclass(frozen=True)
 class Judgement:
-    tasks: tuple[results.Task, ...]
+    tasks: tuple[results.TaskResult, ...]
     flags: tuple[Flag, ...]
     seed: int | None
 
 
-def learn(rubric: Rubric, briefing: Briefing, solution: Attempt) -> Reference:
+def learn(rubric: Rubric, lab_summary: LabSummary, solution: Attempt) -> Reference:
     """Judges the solution, and keeps whatever the checks ask to be given."""
     weights = {name: sum(check.points for check in task.checks) for name, task in rubric.tasks.items()}
     reference = Reference(seed=Run(solution).seed, given={}, weights=weights)
-    _Judge(rubric, solution, reference, learning=True).judge(briefing)
+    _Judge(rubric, solution, reference, learning=True).judge(lab_summary)
     return reference
 
 
-def judge(rubric: Rubric, briefing: Briefing, attempt: Attempt, reference: Reference) -> Judgement:
-    return _Judge(rubric, attempt, reference, learning=False).judge(briefing)
+def judge(rubric: Rubric, lab_summary: LabSummary, attempt: Attempt, reference: Reference) -> Judgement:
+    return _Judge(rubric, attempt, reference, learning=False).judge(lab_summary)
 
 
 class _Judge:
@@ -48,11 +48,11 @@ class _Judge:
         self._charged: dict[Hashable, str] = {}
         self._flags = list(flags.about(self._run, reference))
 
-    def judge(self, briefing: Briefing) -> Judgement:
-        tasks = tuple(self._task(self._rubric.tasks[brief.id], brief) for brief in briefing.tasks)
+    def judge(self, lab_summary: LabSummary) -> Judgement:
+        tasks = tuple(self._task(self._rubric.tasks[brief.id], brief) for brief in lab_summary.tasks)
         return Judgement(tasks, tuple(dict.fromkeys(self._flags)), self._run.seed)
 
-    def _task(self, task: Task, brief: TaskBrief) -> results.Task:
+    def _task(self, task: Task, brief: TaskSummary) -> results.TaskResult:
         work = Work(self._run, self._scopes[task.id], self._whole)
         self._choose(task, work, brief.label)
         marks = self._mark(task, work, brief.label, self._charged)
@@ -64,7 +64,7 @@ class _Judge:
         self._flags += [flag for mark in marks for flag in mark.flags]
         if task.subjects and not any(self._subjects[subject.name] for subject in task.subjects):
             self._flags += flags.unbacked(work)
-        return results.Task(
+        return results.TaskResult(
             id=brief.id,
             label=brief.label,
             title=brief.title,

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from grader.errors import UserError
-from grader.rubric import proofreading
+from grader.rubric import lint
 from grader.rubric.scheme import Rubric, Step, Task
 
 _SLIPS = (
@@ -64,7 +64,7 @@ def _run(file: Path) -> ModuleType:
         ]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise UserError(f"{file}:{line}: {type(error).__name__}: {error}") from error
-    for line, problem in proofreading.slips(file.read_bytes(), vars(module)):
+    for line, problem in lint.slips(file.read_bytes(), vars(module)):
         raise UserError(f"{file}:{line}: {problem}.")
     return module
 

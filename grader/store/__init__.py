@@ -1,1 +1,1 @@
-"""The output folder."""
+"""The output folder: each student's result, and the marks that people give."""

@@ -9,10 +9,10 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from grader.errors import UserError
-from grader.records.briefing import Briefing
 from grader.records.codec import digest
+from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Cell, Notebook
-from grader.records.results import Result
+from grader.records.results import StudentResult
 from grader.store import files
 
 _DAMAGED = "The stored result is damaged. Grade this submission again."
@@ -35,7 +35,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.index, self.sheet = folder / "index.html", folder / "grades.csv"
-        self._students, self._briefing = folder / "students", folder / "lab.json"
+        self._students, self._lab_summary = folder / "students", folder / "lab.json"
         # SQLite guards this one, so marking needs no lock.
         self.marks = folder / "marks.sqlite"
 
@@ -64,39 +64,39 @@ class Store:
         finally:
             lock.release()
 
-    def claim(self, briefing: Briefing) -> None:
+    def claim(self, lab_summary: LabSummary) -> None:
         """Makes this the lab's folder, unless that would overwrite somebody's files or mix two labs."""
-        if not self._briefing.exists():
+        if not self._lab_summary.exists():
             for path in (self.index, self.sheet, self._students):
                 if path.exists():
                     raise UserError(
                         f"{path} is in the way, and was not made by grading. Choose another --out."
                     )
-        elif self.students() and (held := self.briefing()):
-            if held.name != briefing.name:
+        elif self.students() and (held := self.lab_summary()):
+            if held.name != lab_summary.name:
                 raise UserError(f"{self.folder} holds results of the lab {held.name}. Choose another --out.")
             return
-        self.save_briefing(briefing)
+        self.save_lab_summary(lab_summary)
 
     def tidy(self) -> None:
         """Removes what a killed run left half written."""
         for file in [*self.folder.glob(".*.partial"), *self._students.glob("*/.*.partial")]:
             file.unlink()
 
-    def briefing(self) -> Briefing | None:
-        content = files.read(self._briefing)
+    def lab_summary(self) -> LabSummary | None:
+        content = files.read(self._lab_summary)
         try:
-            return None if content is None else msgspec.json.decode(content, type=Briefing)
+            return None if content is None else msgspec.json.decode(content, type=LabSummary)
         except msgspec.DecodeError as error:
-            raise UserError(f"{self._briefing} is damaged ({error}). Choose another --out.") from None
+            raise UserError(f"{self._lab_summary} is damaged ({error}). Choose another --out.") from None
 
-    def graded_lab(self) -> Briefing:
-        if (briefing := self.briefing()) is None:
+    def graded_lab(self) -> LabSummary:
+        if (lab_summary := self.lab_summary()) is None:
             raise UserError(f"{self.folder} holds no results. Give the folder that `grade` wrote.")
-        return briefing
+        return lab_summary
 
-    def save_briefing(self, briefing: Briefing) -> None:
-        files.write(self._briefing, _json(briefing))
+    def save_lab_summary(self, lab_summary: LabSummary) -> None:
+        files.write(self._lab_summary, _json(lab_summary))
 
     def students(self) -> list[str]:
         found = [file.parent.name for file in self._students.glob("*/result.json")]
@@ -111,21 +111,21 @@ class Store:
                 found[folder.name] = status.st_mtime_ns, status.st_ino
         return found
 
-    def result(self, student: str) -> Result | None:
+    def result(self, student: str) -> StudentResult | None:
         if (content := files.read(self._of(student) / "result.json")) is None:
             return None
         try:
-            result = msgspec.json.decode(content, type=Result)
+            result = msgspec.json.decode(content, type=StudentResult)
         except (msgspec.DecodeError, UnicodeDecodeError):
             # Leaving the student out would hide the loss.
-            briefing = self.briefing()
-            most = briefing.max_points if briefing else 0
-            return Result(student=student, status="grader_error", max_points=most, reason=_DAMAGED)
+            lab_summary = self.lab_summary()
+            most = lab_summary.max_points if lab_summary else 0
+            return StudentResult(student=student, status="grader_error", max_points=most, reason=_DAMAGED)
         if result.format > 1:
             raise UserError(f"{self.folder} was written by a newer grader. Upgrade, or choose another --out.")
         return msgspec.structs.replace(result, student=student)
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Iterator[StudentResult]:
         return (result for student in self.students() if (result := self.result(student)))
 
     def is_current(self, student: str, inputs: str) -> bool:
@@ -134,7 +134,7 @@ class Store:
             return False
         return result.status != "graded" or self._cells(result).exists()
 
-    def save(self, result: Result, cells: bytes | None = None) -> None:
+    def save(self, result: StudentResult, cells: bytes | None = None) -> None:
         """`cells` is a packed `Cells`. Those of an earlier result stay until this one is safe."""
         if cells:
             files.write(self._cells(result), cells)
@@ -143,10 +143,10 @@ class Store:
             if file != self._cells(result):
                 file.unlink()
 
-    def cells(self, result: Result) -> Cells | None:
+    def cells(self, result: StudentResult) -> Cells | None:
         return files.unpack(files.read(self._cells(result)), Cells)
 
-    def drop_cells(self, result: Result) -> None:
+    def drop_cells(self, result: StudentResult) -> None:
         """Makes the next run judge this student again."""
         self._cells(result).unlink(missing_ok=True)
 
@@ -160,18 +160,18 @@ class Store:
     def report(self, student: str) -> Path:
         return self._of(student) / "report.html"
 
-    def save_report(self, student: str, page: str, stamp: str) -> None:
-        files.write(self.report(student), page.encode() + _comment(stamp))
+    def save_report(self, student: str, page: str, cache_key: str) -> None:
+        files.write(self.report(student), page.encode() + _comment(cache_key))
 
-    def has_report(self, student: str, stamp: str) -> bool:
+    def has_report(self, student: str, cache_key: str) -> bool:
         try:
             with self.report(student).open("rb") as file:
-                file.seek(-len(_comment(stamp)), os.SEEK_END)
-                return file.read() == _comment(stamp)
+                file.seek(-len(_comment(cache_key)), os.SEEK_END)
+                return file.read() == _comment(cache_key)
         except OSError:
             return False
 
-    def _cells(self, result: Result) -> Path:
+    def _cells(self, result: StudentResult) -> Path:
         return self._of(result.student) / f"cells-{digest(result.inputs)[:12]}.msgpack.gz"
 
     def _of(self, student: str) -> Path:
@@ -184,5 +184,5 @@ def _json(record: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
 
 
-def _comment(stamp: str) -> bytes:
-    return f"\n<!-- {stamp} -->\n".encode()
+def _comment(cache_key: str) -> bytes:
+    return f"\n<!-- {cache_key} -->\n".encode()

@@ -12,4 +12,4 @@ if [ ! -x "$python" ] && ! python{{ python }} -m venv "$root/environment/venv" 2
 fi
 cd "$root/source"
 "$python" -m pip install --no-cache-dir --disable-pip-version-check --requirement requirements.txt
-"$python" -P -m grader.workflows.autograder rehearse "$root"
+"$python" -P -m grader.cli.gradescope_run rehearse "$root"

@@ -11,11 +11,11 @@ from pool_jobs import ended, eventually
 
 from grader.cli import main, terminal
 from grader.cli.options import memory_bytes
-from grader.records.results import Result
-from grader.sandbox import policy
+from grader.execution.sandbox import policy
+from grader.grading import machine
+from grader.grading.whole_class import Summary
+from grader.records.results import StudentResult
 from grader.store.folder import Store
-from grader.workflows.grading import Summary
-from grader.workshop import machine
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_help_imports_nothing_heavy():
     script = "import sys; from grader.cli import main; main(['--help']); print(*sys.modules)"
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert {"demo", "verify", "--no-sandbox"} <= set(said)
-    assert not {"numpy", "msgspec", "jinja2", "grader.workflows"} & set(said)
+    assert not {"numpy", "msgspec", "jinja2", "grader.grading"} & set(said)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_without_confinement_students_are_refused_but_the_demo_runs(lab, tmp_pat
 
 
 def test_names_are_inert_in_the_terminal(tmp_path, capsys):
-    result = Result(student="[/b]:smile:\x1b[2J\u202e", status="missing", max_points=1)
+    result = StudentResult(student="[/b]:smile:\x1b[2J\u202e", status="missing", max_points=1)
     terminal.show(Summary(Store(tmp_path), [result], 0, 0, False))
     assert "[/b]:smile:\\x1b[2J\\u202e" in capsys.readouterr().out
 

@@ -24,9 +24,9 @@ from grader.cli import app
 from grader.labs.lab import locate
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
-from grader.marks.book import Book, Change
-from grader.marks.decisions import Key, Mark
+from grader.store.decisions import Key, Mark
 from grader.store.folder import Store
+from grader.store.marks_database import Change, MarksDatabase
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -102,20 +102,20 @@ class Desk:
 
     def mark_everything(self):
         store = Store(self.folder / "graded")
-        book = Book(store.marks)
+        database = MarksDatabase(store.marks)
         for result in store.results():
             for question in result.questions:
                 key = Key("mark", result.student, question.id)
-                book.write([Change(key, Mark(base=0, answer=question.answer), book.get(key).version)])
+                database.write([Change(key, Mark(base=0, answer=question.answer), database.get(key).version)])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_a_pages_commands_succeed(page, tmp_path):
-    desk = Desk(tmp_path, "\n".join(commands(page)))
+    session = Desk(tmp_path, "\n".join(commands(page)))
     for command in commands(page):
         if not command.startswith("pip install"):
-            desk.run(command)
+            session.run(command)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

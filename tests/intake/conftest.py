@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from grader.intake.notebooks import read
-from grader.intake.sentences import hashes
-from grader.records.briefing import Briefing, QuestionBrief, TaskBrief
+from grader.intake.outline.sentences import hashes
+from grader.records.lab_summary import LabSummary, QuestionSummary, TaskSummary
 from grader.records.outline import LabText
 
 ROOT = Path(__file__).parents[2]
@@ -17,11 +17,11 @@ ROOT = Path(__file__).parents[2]
 class Lab:
     """Cells are (kind, source) pairs."""
 
-    briefing = Briefing(
+    lab_summary = LabSummary(
         name="kmnist",
         title="K-MNIST",
-        tasks=tuple(TaskBrief(id=f"todo{n}", label=f"TODO {n}", title="", points=8) for n in range(1, 10)),
-        questions=tuple(QuestionBrief(id=f"q{n}", label=f"Question {n}", points=4) for n in range(1, 8)),
+        tasks=tuple(TaskSummary(id=f"todo{n}", label=f"TODO {n}", title="", points=8) for n in range(1, 10)),
+        questions=tuple(QuestionSummary(id=f"q{n}", label=f"Question {n}", points=4) for n in range(1, 8)),
     )
 
     def __init__(self):

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import UserError
-from grader.intake import discovery, ids, uploads
+from grader.intake import discovery, student_ids, uploads
 from grader.intake.discovery import discover
 from grader.records.submission import Sender
 
-BOOK = b'{"cells": []}'
+DATABASE = b'{"cells": []}'
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -33,7 +33,7 @@ def write(folder, files):
 @pytest.fixture(params=["folder", "zip", "wrapped zip"])
 def find(request, tmp_path):
     def find(files):
-        files = files if isinstance(files, dict) else dict.fromkeys(files, BOOK)
+        files = files if isinstance(files, dict) else dict.fromkeys(files, DATABASE)
         if request.param == "folder":
             return discover(write(tmp_path, files))
         prefix = "class/" if request.param == "wrapped zip" else ""
@@ -50,17 +50,17 @@ def readable(submissions):
 def test_layouts(find):
     found = find(
         {
-            "ann.ipynb": BOOK,
+            "ann.ipynb": DATABASE,
             "ann.pdf": b"%PDF",
-            "ann-checkpoint.ipynb": BOOK,
-            "Bo Lí/work/lab.IPYNB": BOOK,
-            "Bo Lí/.ipynb_checkpoints/lab-checkpoint.ipynb": BOOK,
+            "ann-checkpoint.ipynb": DATABASE,
+            "Bo Lí/work/lab.IPYNB": DATABASE,
+            "Bo Lí/.ipynb_checkpoints/lab-checkpoint.ipynb": DATABASE,
             "cy.zip": zipped(
-                {"lab\\a.ipynb": BOOK, "__MACOSX/._a.ipynb": b"", "b.zip": zipped({"b.ipynb": BOOK})}
+                {"lab\\a.ipynb": DATABASE, "__MACOSX/._a.ipynb": b"", "b.zip": zipped({"b.ipynb": DATABASE})}
             ),
             "di.py": b"print(1)",
             "ed/": b"",
-            "flo.ipynb.txt": BOOK,
+            "flo.ipynb.txt": DATABASE,
             "data/train.gz": b"",
             ".DS_Store": b"",
             "grades.csv": b"name",
@@ -76,7 +76,7 @@ def test_layouts(find):
         "flo": ["flo.ipynb.txt"],
     }
     assert [len(each.files()) for each in found] == [2, 1, 2, 1, 0, 1]
-    assert found[0].files()[0].content == BOOK
+    assert found[0].files()[0].content == DATABASE
     assert {each.sender for each in found} == {None}
 
 
@@ -85,7 +85,9 @@ def test_a_class_of_one(find):
 
 
 def test_one_notebook(tmp_path):
-    assert readable(discover(write(tmp_path, {"a.b.ipynb": BOOK}) / "a.b.ipynb")) == {"a.b": ["a.b.ipynb"]}
+    assert readable(discover(write(tmp_path, {"a.b.ipynb": DATABASE}) / "a.b.ipynb")) == {
+        "a.b": ["a.b.ipynb"]
+    }
 
 
 def test_output_folders_and_links_to_others_work_are_ignored(tmp_path):
@@ -97,7 +99,7 @@ def test_output_folders_and_links_to_others_work_are_ignored(tmp_path):
         "in/old/grades.csv",
         "in/old/students/",
     ]
-    root = write(tmp_path, dict.fromkeys(names, BOOK)) / "in"
+    root = write(tmp_path, dict.fromkeys(names, DATABASE)) / "in"
     links = {
         "cy.ipynb": "../secret.ipynb",
         "up": "..",
@@ -125,7 +127,7 @@ def test_a_zip_is_opened_once_and_read_by_many_threads(tmp_path, monkeypatch):
 
 
 def test_names_zipped_on_macos_keep_their_accents(tmp_path):
-    archive = zipped({"Zoe??.ipynb": BOOK}).replace(b"Zoe??", "Zoe\u0308".encode())
+    archive = zipped({"Zoe??.ipynb": DATABASE}).replace(b"Zoe??", "Zoe\u0308".encode())
     assert [each.student for each in discover(write(tmp_path, {"c.zip": archive}) / "c.zip")] == ["Zoë"]
 
 
@@ -180,22 +182,22 @@ def test_names_that_only_look_like_canvas(find, stems):
 @pytest.mark.parametrize(
     ("archive", "problem"),
     [
-        (zipped({"a.ipynb": BOOK})[:-30], "cut off"),
-        (zipped({"a.ipynb": BOOK}, zipfile.ZIP_STORED).replace(b"cells", b"sells"), "damaged"),
-        (zipped({"../a.ipynb": BOOK}), "outside"),
-        (zipped({"/a.ipynb": BOOK}), "outside"),
-        (zipped({"C:\\a.ipynb": BOOK}), "outside"),
-        (zipped({"a.ipynb": BOOK}, zipfile.ZIP_BZIP2), "unusual"),
-        (zipped({"a.zip": zipped({"b.zip": zipped({"a.ipynb": BOOK})})}), "nested"),
+        (zipped({"a.ipynb": DATABASE})[:-30], "cut off"),
+        (zipped({"a.ipynb": DATABASE}, zipfile.ZIP_STORED).replace(b"cells", b"sells"), "damaged"),
+        (zipped({"../a.ipynb": DATABASE}), "outside"),
+        (zipped({"/a.ipynb": DATABASE}), "outside"),
+        (zipped({"C:\\a.ipynb": DATABASE}), "outside"),
+        (zipped({"a.ipynb": DATABASE}, zipfile.ZIP_BZIP2), "unusual"),
+        (zipped({"a.zip": zipped({"b.zip": zipped({"a.ipynb": DATABASE})})}), "nested"),
         (zipped({}), "no notebook"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_archive_is_one_student_s_problem(tmp_path, archive, problem):
-    ann, bo = discover(write(tmp_path, {"ann.zip": archive, "bo.ipynb": BOOK}))
+    ann, bo = discover(write(tmp_path, {"ann.zip": archive, "bo.ipynb": DATABASE}))
     [upload] = ann.files()
     assert problem in upload.problem and not upload.content
-    assert bo.files()[0].content == BOOK
+    assert bo.files()[0].content == DATABASE
 
 
 @pytest.mark.parametrize(
@@ -237,8 +239,10 @@ def test_bad_input_is_a_user_error(tmp_path, monkeypatch):
 
 
 def test_a_newcomer_never_takes_over_an_id():
-    before = ids.assign({"ann.ipynb": "ann", "a:b.ipynb": "a:b"})
-    after = ids.assign({"ann.ipynb": "ann", "a:b.ipynb": "a:b", "Ann.ipynb": "Ann", "a?b.ipynb": "a?b"})
+    before = student_ids.assign({"ann.ipynb": "ann", "a:b.ipynb": "a:b"})
+    after = student_ids.assign(
+        {"ann.ipynb": "ann", "a:b.ipynb": "a:b", "Ann.ipynb": "Ann", "a?b.ipynb": "a?b"}
+    )
     assert before["ann.ipynb"] == "ann" and "ann" not in {each.lower() for each in after.values()}
     assert before["a:b.ipynb"] == after["a:b.ipynb"]
 
@@ -252,7 +256,7 @@ def test_a_newcomer_never_takes_over_an_id():
     )
 )
 def test_ids_are_distinct_and_safe(names):
-    given_ids = ids.assign({name: name for name in names}).values()
+    given_ids = student_ids.assign({name: name for name in names}).values()
     assert len({unicodedata.normalize("NFD", each).casefold() for each in given_ids}) == len(names)
     for each in given_ids:
         assert 0 < len(each.encode()) < 200 and each == each.strip(". ")

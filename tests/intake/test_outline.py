@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.intake.outline import outline
-from grader.intake.sentences import hashes
-from grader.records.briefing import Briefing, QuestionBrief, TaskBrief
+from grader.intake.outline.sections import outline
+from grader.intake.outline.sentences import hashes
+from grader.records.lab_summary import LabSummary, QuestionSummary, TaskSummary
 from grader.records.outline import LabText
 
 ROOT = Path(__file__).parents[2]
@@ -59,7 +59,7 @@ def find(lab):
     def find(**edits):
         """The task numbers of the code cells, and the answers that were given."""
         notebook = lab.notebook(small(**edits))
-        found = outline(notebook, lab.briefing, text)
+        found = outline(notebook, lab.lab_summary, text)
         code = [cell.number for cell in notebook.cells if cell.source == CODE[1]]
         tasks = "".join(found.sections.get(number, "-")[-1] for number in code)
         return tasks, {key: answer for key, answer in found.answers.items() if answer is not None}
@@ -273,11 +273,11 @@ def test_an_empty_answer_is_none(find, blank):
 
 def test_other_labs_have_other_labels(lab):
     labels = {"a": "Task 1", "b": "Task 1b", "c": "Task 2.1", "d": "Bonus"}
-    briefing = Briefing(
+    lab_summary = LabSummary(
         name="other",
         title="Other",
-        tasks=tuple(TaskBrief(id=key, label=label, title="", points=1) for key, label in labels.items()),
-        questions=(QuestionBrief(id="why", label="Exercise 1", points=1, prompt=ASK[1]),),
+        tasks=tuple(TaskSummary(id=key, label=label, title="", points=1) for key, label in labels.items()),
+        questions=(QuestionSummary(id="why", label="Exercise 1", points=1, prompt=ASK[1]),),
     )
     cells = [
         md(text)
@@ -291,23 +291,23 @@ def test_other_labs_have_other_labels(lab):
             "# Bonus (hard)",
         )
     ]
-    found = outline(lab.notebook(cells), briefing, LabText(frozenset()))
+    found = outline(lab.notebook(cells), lab_summary, LabText(frozenset()))
     assert "".join(found.sections.values()) == "abbbbcd"
     assert found.answers == {"why": SAID}
 
 
 def test_the_solution_s_answers_are_its_marked_regions(lab):
-    answers = outline(lab.notebook(lab.solution), lab.briefing, lab.text).answers
+    answers = outline(lab.notebook(lab.solution), lab.lab_summary, lab.text).answers
     assert list(answers.values()) == [text for _, text in lab.solution if text.startswith("<!-- BEGIN")]
-    assert set(outline(lab.notebook(lab.stub), lab.briefing, lab.text).answers.values()) == {None}
+    assert set(outline(lab.notebook(lab.stub), lab.lab_summary, lab.text).answers.values()) == {None}
 
 
 def test_the_lab_s_text_stands_in_for_every_heading(lab):
     headless = [
         (kind, re.sub(r"(?m)^#.*", "", text) if kind == "markdown" else text) for kind, text in lab.solution
     ]
-    assert outline(lab.notebook(headless), lab.briefing, lab.text) == outline(
-        lab.notebook(lab.solution), lab.briefing, lab.text
+    assert outline(lab.notebook(headless), lab.lab_summary, lab.text) == outline(
+        lab.notebook(lab.solution), lab.lab_summary, lab.text
     )
 
 
@@ -324,8 +324,8 @@ def test_the_lab_s_text_stands_in_for_every_heading(lab):
     ],
 )
 def test_styles(lab, style, answered):
-    found = outline(lab.notebook(lab.percent(ROOT / f"tests/styles/{style}.py")), lab.briefing, lab.text)
-    assert list(dict.fromkeys(found.sections.values())) == [task.id for task in lab.briefing.tasks]
+    found = outline(lab.notebook(lab.percent(ROOT / f"tests/styles/{style}.py")), lab.lab_summary, lab.text)
+    assert list(dict.fromkeys(found.sections.values())) == [task.id for task in lab.lab_summary.tasks]
     assert [key for key, answer in found.answers.items() if answer] == answered
 
 
@@ -368,6 +368,6 @@ def test_no_markup_loses_an_answer(find, before, after):
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.lists(st.tuples(st.sampled_from(["code", "markdown"]), markup | st.text(max_size=20)), max_size=6))
 def test_any_notebook_has_an_outline(lab, cells):
-    found = outline(lab.notebook(cells), lab.briefing, lab.text)
+    found = outline(lab.notebook(cells), lab.lab_summary, lab.text)
     assert len(found.answers) == 7
     assert list(found.sections) == list(range(len(cells) + 1 - len(found.sections), len(cells) + 1))

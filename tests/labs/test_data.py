@@ -10,9 +10,9 @@ import tiny_lab
 
 from grader.errors import UserError
 from grader.labs import recipe as recipes
+from grader.labs.data_files import obtain
 from grader.labs.lab import locate
 from grader.labs.recipe import Recipe, is_stand_in
-from grader.labs.sources import obtain
 
 CSV = b"1,2,3,0\n4,5,6,1\n"
 

@@ -62,7 +62,7 @@ def test_a_broken_mark_is_refused_rather_than_leaked(tmp_path, kind, source):
 
 
 def test_a_question_has_its_prompt_and_guide(tmp_path):
-    [question] = Solution.of(tiny_lab.write(tmp_path)).briefing().questions
+    [question] = Solution.of(tiny_lab.write(tmp_path)).lab_summary().questions
     assert (question.prompt, question.guide) == ("Why limit the depth?", "Deep trees memorise.")
     assert question.tasks == ("tree",)
 
@@ -71,4 +71,4 @@ def test_question_10_is_not_question_1(tmp_path):
     lab = tiny_lab.write(tmp_path)
     tiny_lab.change(lab.solution, "Question 1", "Question 10")
     with pytest.raises(UserError, match="heading that begins 'Question 1'"):
-        Solution.of(lab).briefing()
+        Solution.of(lab).lab_summary()

@@ -8,11 +8,11 @@ import report_samples as samples
 
 from grader.cli import main
 from grader.intake.discovery import discover
-from grader.marks.book import Book, Change
-from grader.marks.decisions import Key, Mark
 from grader.records.notebook import Notebook
 from grader.store import files
+from grader.store.decisions import Key, Mark
 from grader.store.folder import Cells, Store
+from grader.store.marks_database import Change, MarksDatabase
 
 
 class Course:
@@ -20,8 +20,8 @@ class Course:
 
     def __init__(self, capsys):
         self.store, self._capsys = Store(Path("graded")), capsys
-        self.book = Book(self.store.marks)
-        self.store.save_briefing(samples.briefing())
+        self.database = MarksDatabase(self.store.marks)
+        self.store.save_lab_summary(samples.lab_summary())
 
     def download(self, automatic_points, written=4):
         with zipfile.ZipFile("download.zip", "w") as archive:
@@ -38,7 +38,7 @@ class Course:
                 self.decide(Key("mark", each.student, "q1"), Mark(base=written, answer="It overfits."))
 
     def decide(self, key, value):
-        self.book.write([Change(key, value, self.book.get(key).version)])
+        self.database.write([Change(key, value, self.database.get(key).version)])
 
     def export(self, system, sheet, *options, status=0):
         """Returns what was said."""

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.cli import main
-from grader.intake import lms
+from grader.intake import lms_file_names
 from grader.records.submission import Sender
 
 GRADEBOOK = """\
@@ -100,7 +100,7 @@ def test_a_wrong_sheet_is_refused(course, old, new, cause):
 def test_a_name_reads_back_whatever_the_file_was_called(name, late, user, attachment, original):
     file = f"{name}{'_LATE' * late}_{user}_{attachment}_{original}.ipynb"
     sender = Sender("canvas", user, name, late, attachment)
-    assert lms.recognise([file], []) == {file: (sender, f"{original}.ipynb")}
+    assert lms_file_names.recognise([file], []) == {file: (sender, f"{original}.ipynb")}
 
 
 def test_from_the_download_to_the_gradebook_with_a_late_penalty(tmp_path, monkeypatch, capsys):

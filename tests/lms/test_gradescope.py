@@ -12,14 +12,13 @@ import pytest
 import report_samples as samples
 import tiny_lab
 
-from grader.cli import main
+from grader.cli import gradescope_run, main
 from grader.errors import UserError
+from grader.grading import machine
 from grader.lms import gradescope
 from grader.lms.gradescope import Container
 from grader.records.notebook import Cell, Incident
 from grader.records.results import Flag
-from grader.workflows import autograder
-from grader.workshop import machine
 
 PYTHON = "python{}.{}".format(*sys.version_info)
 # Every user can read this one, as they can Gradescope's.
@@ -27,7 +26,7 @@ SYSTEM_PYTHON = shutil.which(PYTHON, path=os.defpath)
 # Runs a command as on a kernel that has no Landlock.
 WITHOUT_LANDLOCK = """
 import os, sys
-from grader.sandbox import landlock, libc, seccomp
+from grader.execution.sandbox import landlock, libc, seccomp
 seccomp._rules = lambda abi: [((444, 444), seccomp._ABSENT)]
 libc.call("prctl", 38, 1, 0, 0, 0)
 seccomp.restrict(0)
@@ -78,10 +77,10 @@ def test_only_the_students_own_failure_has_a_score():
 
 def test_a_container_with_too_little_memory_grades_nobody(tmp_path, monkeypatch):
     (tmp_path / "memory.max").write_text(f"{768 * 2**20}\n")
-    monkeypatch.setattr(autograder, "_MEMORY_LIMITS", [tmp_path / "absent", tmp_path / "memory.max"])
+    monkeypatch.setattr(gradescope_run, "_MEMORY_LIMITS", [tmp_path / "absent", tmp_path / "memory.max"])
     with pytest.raises(UserError, match="needs over 900 MB"):
-        autograder.grade(
-            tmp_path, autograder.Settings(lab="x", visibility="visible", seed=None, megabytes=900)
+        gradescope_run.grade(
+            tmp_path, gradescope_run.Settings(lab="x", visibility="visible", seed=None, megabytes=900)
         )
 
 

@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 
 from grader.cli import main
-from grader.marks.decisions import PENALTY, Adjustment, Key, Mark, Penalty
-from grader.publishing import lateness
+from grader.report import late_penalty
+from grader.store.decisions import PENALTY, Adjustment, Key, Mark, Penalty
 
 HEADER = (
     '\ufeffIdentifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'
@@ -79,7 +79,9 @@ def test_a_team_goes_by_its_name_and_not_by_a_participant_with_its_id(course, he
 
 def test_lateness_comes_from_the_worksheet_unless_a_person_decided(course):
     course.download({upload(n): 3 for n in (1, 2, 3)})
-    lateness.apply(lateness.Rules(50, ["Sample Student_2"]), course.book, course.store.students())
+    late_penalty.record(
+        late_penalty.Rules(50, ["Sample Student_2"]), course.database, course.store.students()
+    )
     late = "Submitted for grading - 1 day 2 hours late"
     said = course.export("moodle", HEADER + row(1, status=late) + row(2, status=late) + row(3))
     assert course.column(4) == ["7.00", "14.00", "14.00"]

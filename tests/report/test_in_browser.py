@@ -1,9 +1,17 @@
 import pytest
 from browser import executable
-from report_samples import briefing, class_full_of, markup, page_full_of, result, ungraded, ungraded_full_of
+from report_samples import (
+    class_full_of,
+    lab_summary,
+    markup,
+    page_full_of,
+    result,
+    ungraded,
+    ungraded_full_of,
+)
 
-from grader.records.briefing import TaskBrief
-from grader.report.overview import class_page
+from grader.records.lab_summary import TaskSummary
+from grader.report.class_page import class_page
 
 pytest_plugins = ["browser"]
 
@@ -77,8 +85,8 @@ def test_a_folded_notebook_is_not_printed(show):
 
 
 def test_a_long_name_leaves_room_for_every_column(show):
-    tasks = tuple(TaskBrief(id=f"todo{n}", label=f"TODO {n}", title="", points=8) for n in range(1, 10))
-    page = show(class_page([result(student="W" * 80)], briefing(tasks=tasks))).page
+    tasks = tuple(TaskSummary(id=f"todo{n}", label=f"TODO {n}", title="", points=8) for n in range(1, 10))
+    page = show(class_page([result(student="W" * 80)], lab_summary(tasks=tasks))).page
     assert page.locator(".scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0
 
 
@@ -93,7 +101,7 @@ def test_without_a_browser_tests_skip_unless_one_is_required(monkeypatch, tmp_pa
 
 def test_the_class_can_be_sorted_and_searched(show):
     students = [result(student="Ann", points=10), ungraded(student="Bo"), result(student="Zoë", points=9)]
-    page = show(class_page(students, briefing())).page
+    page = show(class_page(students, lab_summary())).page
     names = page.locator(".students tbody th:visible")
     page.click("button:has-text('Total')")
     assert names.all_inner_texts() == ["Bo", "Zoë", "Ann"]

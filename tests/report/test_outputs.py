@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.records.notebook import Output
-from grader.report.outputs import MAX_LINES, MAX_OUTPUTS, readable
+from grader.report.html.outputs import MAX_LINES, MAX_OUTPUTS, readable
 from grader.report.text import shorten
 
 

@@ -4,7 +4,7 @@ import struct
 import pytest
 from report_samples import png
 
-from grader.report.pictures import Gallery
+from grader.report.html.pictures import Gallery
 
 
 def claiming(width, height):

@@ -1,7 +1,7 @@
 from report_samples import Parsed
 
-from grader.report import typesetter
-from grader.report.typesetter import MAX_SOURCE, MAX_TAGS, Typesetter
+from grader.report.html import typesetter
+from grader.report.html.typesetter import MAX_SOURCE, MAX_TAGS, Typesetter
 
 
 def test_past_the_allowance_text_is_plain_and_still_escaped(monkeypatch):

@@ -1,9 +1,9 @@
 import pytest
 from marking_samples import NAMES, Marker, graded, hand_in
 
-from grader.publishing import lateness
 from grader.records.results import Flag, Remark
 from grader.records.submission import Sender
+from grader.report import late_penalty
 
 ONE, TWO, THREE = NAMES
 
@@ -31,7 +31,7 @@ def test_an_answer_stands_beside_the_guide_and_the_students_own_work(marker):
 def test_no_page_names_a_student_until_asked(marker, store):
     hand_in(store, ONE, "Yes.", file=f"{ONE}.ipynb", flags=(Flag("shared-id", f"As does {TWO}."),))
     marker.answer(ONE).send("points", points="3")
-    alias = marker.desk.alias(ONE)
+    alias = marker.session.alias(ONE)
     for path in (
         "/",
         "/students",
@@ -47,7 +47,7 @@ def test_no_page_names_a_student_until_asked(marker, store):
 
 def test_a_student_is_found_by_name_without_accents(marker):
     listed = marker.open("/students", search="ZOE").text
-    assert "1 student" in listed and marker.desk.alias(TWO) in listed
+    assert "1 student" in listed and marker.session.alias(TWO) in listed
 
 
 @pytest.mark.parametrize(("typed", "saved"), [("2,5", 2.5), (" 0 ", 0), ("4", 4), ("1.239", 1.24)])
@@ -102,11 +102,11 @@ def test_a_second_tab_is_told_and_overwrites_only_by_trying_again(marker, page, 
     marker.answer(TWO).send("create", text="Vague.", points="-1")
     first, second = getattr(marker, page)(ONE), getattr(marker, page)(ONE)
     first.send(do, points="2", **typed)
-    before = marker.desk.book.history()
+    before = marker.session.database.history()
     assert second.send(do, points="3", **typed).status == 409 and "changed this elsewhere" in second.problem
-    assert marker.desk.book.history() == before
+    assert marker.session.database.history() == before
     assert second.send(do, points="3", **typed).status == 200
-    assert len(marker.desk.book.history()) == len(before) + 1
+    assert len(marker.session.database.history()) == len(before) + 1
 
 
 def test_work_that_changed_under_an_open_page_is_not_marked_unseen(marker, store):
@@ -114,7 +114,7 @@ def test_work_that_changed_under_an_open_page_is_not_marked_unseen(marker, store
     hand_in(store, ONE, "A new answer.", message="Wrong rows.")
     assert answer.send("points", points="4").status == 409 and "A new answer." in answer.text
     assert student.send("override", points="3", reason="So.").status == 409
-    assert marker.desk.book.history() == []
+    assert marker.session.database.history() == []
 
 
 def test_a_stale_mark_shows_the_old_answer_and_counts_until_it_is_kept(marker, store):
@@ -150,7 +150,7 @@ def test_a_penalty_can_be_waived_before_the_work_is_known_to_be_late(marker, sto
     marker.open("/").send("penalty", percent="10")
     tab = marker.student(ONE)
     assert "Waive any penalty" in tab.text and "is waived" in tab.send("lateness", late="no").text
-    lateness.follow_worksheet(marker.desk.book, {ONE: True, TWO: True})
+    late_penalty.follow_worksheet(marker.session.database, {ONE: True, TWO: True})
     assert [marker.result(name).points for name in NAMES] == [1, 0.3, 1]
 
 
@@ -195,5 +195,5 @@ def test_nothing_is_shown_without_the_token(marker, path, query):
 def test_only_our_own_page_may_change_anything(marker, headers, status):
     form = {"do": "penalty", "percent": "50", "version": "0"}
     response = marker.client.post("/?token=secret", data=form, headers=headers)
-    assert (response.status_code, bool(marker.desk.book.history())) == (status, status == 200)
+    assert (response.status_code, bool(marker.session.database.history())) == (status, status == 200)
     assert response.headers["Content-Security-Policy"] == "frame-ancestors 'none'"

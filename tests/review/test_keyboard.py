@@ -14,15 +14,15 @@ from browser import Visit
 from marking_samples import BRIEF, NAMES, graded, hand_in
 from msgspec.structs import replace
 from playwright.sync_api import expect
-from report_samples import Parsed, briefing, markup, question
+from report_samples import Parsed, lab_summary, markup, question
 
 from grader.cli import main
+from grader.cli.verify import write_stub
 from grader.errors import UserError
-from grader.review.desk import Desk
+from grader.grading import machine, whole_class
+from grader.review import server
+from grader.review.session import ReviewSession
 from grader.store.folder import Store
-from grader.workflows import grading, reviewing
-from grader.workflows.verifying import update_stub
-from grader.workshop import machine
 
 pytest_plugins = ["browser"]
 
@@ -37,7 +37,7 @@ def keys(page, *presses):
 def given(store):
     return [
         (each.questions[0].points, [c.text for c in each.questions[0].comments])
-        for each in Desk(store).all_marked().values()
+        for each in ReviewSession(store).all_marked().values()
         if each.questions
     ]
 
@@ -50,15 +50,15 @@ def store(tmp_path):
 @pytest.fixture
 def tab(chromium, store, monkeypatch):
     """Opens the app on a sample class. Publishing, which takes a process, is left out."""
-    monkeypatch.setattr(reviewing._Publisher, "_publish", lambda _: None)
-    with reviewing.serving(store) as address, chromium.new_context() as context:
+    monkeypatch.setattr(server._Publisher, "_publish", lambda _: None)
+    with server.serving(store) as address, chromium.new_context() as context:
         yield lambda: Visit(context.new_page(), address)
 
 
 def test_marks_outlast_a_reload_and_a_regrade_and_reach_the_report_and_the_lms(chromium, tmp_path):
     lab, out, download = tiny_lab.write(tmp_path / "lab"), tmp_path / "graded", tmp_path / "download"
-    update_stub(lab)
-    options = grading.Options(
+    write_stub(lab)
+    options = whole_class.Options(
         data=tiny_lab.write_data(tmp_path / "data"), sandbox=machine.can_confine(), jobs=1
     )
 
@@ -71,7 +71,7 @@ def test_marks_outlast_a_reload_and_a_regrade_and_reach_the_report_and_the_lms(c
     def grade():
         # Playwright holds this thread's event loop.
         with ThreadPoolExecutor() as thread:
-            thread.submit(grading.grade, download, lab, out, options).result()
+            thread.submit(whole_class.grade, download, lab, out, options).result()
 
     upload(1, ("max_depth=2", "max_depth=9"), answer="Deep trees are slow.")
     upload(2, answer="No idea.")
@@ -181,7 +181,7 @@ def test_a_refused_number_does_not_stay_on_show_as_the_mark(tab, store):
 
 
 def test_a_digit_starts_a_number_where_points_can_have_two(tab, store):
-    store.save_briefing(briefing(questions=(replace(BRIEF, points=20),)))
+    store.save_lab_summary(lab_summary(questions=(replace(BRIEF, points=20),)))
     for name in NAMES:
         hand_in(store, name, "Yes.", questions=(question(max_points=20),))
     keys(tab().page, "Enter", "'12'", "Enter", "Enter", "'7'", "Enter")
@@ -209,17 +209,17 @@ def test_students_markup_is_inert_and_every_page_fits_a_phone(tab, store, listen
 
 
 def test_it_listens_on_loopback_and_says_when_the_port_is_taken(store):
-    with reviewing.serving(store) as address:
+    with server.serving(store) as address:
         assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{32}", address)
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(UserError, match="another program"):
-        reviewing.serving(store, taken.getsockname()[1]).__enter__()
+        server.serving(store, taken.getsockname()[1]).__enter__()
 
 
 def test_marks_that_cannot_be_published_are_kept_and_said_to_be(store, chromium):
     store.sheet.mkdir()
     with (
         pytest.raises(UserError, match=r"marks are saved, but.*grades\.csv"),
-        reviewing.serving(store) as address,
+        server.serving(store) as address,
         chromium.new_page() as page,
     ):
         page.goto(address)

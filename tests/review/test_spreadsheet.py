@@ -6,11 +6,10 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from marking_samples import NAMES, Marker, graded, hand_in
 
-from grader.cli import main
+from grader.cli import main, marks
 from grader.errors import UserError
 from grader.records.results import Remark
 from grader.review import spreadsheet
-from grader.workflows import sheet_marking
 
 ONE, TWO, THREE = NAMES
 
@@ -19,7 +18,7 @@ class Sheet:
     def __init__(self, store, names=True):
         self.store, self.file = store, store.folder / "sheet.csv"
         self.file.unlink(missing_ok=True)
-        sheet_marking.export(store, self.file, (), names)
+        marks.export_answers(store, self.file, (), names)
         self.rows = list(csv.DictReader(io.StringIO(self.file.read_bytes().decode("utf-8-sig"), newline="")))
 
     def row(self, name):
@@ -33,7 +32,7 @@ class Sheet:
         return self.file
 
     def take_in(self, overwrite=False, **form):
-        return sheet_marking.take_in(self.store, self.save(**form), overwrite)
+        return marks.import_marks(self.store, self.save(**form), overwrite)
 
 
 @pytest.fixture
@@ -159,7 +158,7 @@ def test_a_stale_mark_goes_out_blank_and_is_settled_by_points(store):
 
 def test_an_export_never_replaces_a_file(store):
     with pytest.raises(UserError, match="may hold somebody's marks"):
-        sheet_marking.export(store, Sheet(store).file, (), False)
+        marks.export_answers(store, Sheet(store).file, (), False)
 
 
 @settings(
@@ -179,4 +178,4 @@ def test_any_text_stays_text_and_comes_back_as_no_change(store, text):
     assert not [
         cell for row in sheet.rows for cell in row.values() if cell.lstrip().startswith(tuple("=+-@"))
     ]
-    assert spreadsheet.read(marker.desk, sheet.save(), False) == ([], 3)
+    assert spreadsheet.read(marker.session, sheet.save(), False) == ([], 3)

@@ -2,18 +2,18 @@ import numpy as np
 import pytest
 
 from grader.errors import UserError
-from grader.records.briefing import Briefing, TaskBrief
 from grader.records.dataset import Dataset
+from grader.records.lab_summary import LabSummary, TaskSummary
 from grader.records.notebook import Notebook
 from grader.records.trace import Trace
 from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
 
-BRIEFING = Briefing(
+LAB_SUMMARY = LabSummary(
     name="lab",
     title="Lab",
     questions=(),
-    tasks=tuple(TaskBrief(id=name, label=name.upper(), title="", points=10) for name in "ab"),
+    tasks=tuple(TaskSummary(id=name, label=name.upper(), title="", points=10) for name in "ab"),
 )
 HEAD = "from grader.rubric import *\na, b = Task('a'), Task('b')\n"
 
@@ -28,7 +28,7 @@ def judge(rubric, seeds=(1,)):
         return Attempt(Trace(seeds=list(seeds)), Notebook(()), {}, Dataset(np.eye(2), np.arange(2)), None)
 
     return judging.judge(
-        rubric, BRIEFING, attempt(seeds), judging.learn(rubric, BRIEFING, attempt([1]))
+        rubric, LAB_SUMMARY, attempt(seeds), judging.learn(rubric, LAB_SUMMARY, attempt([1]))
     ).tasks
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from grader.records.dataset import Dataset, Rows
 from grader.records.figures import Axes, Picture, Series
-from grader.records.networks import Blueprint, Part, Progress
+from grader.records.networks import Blueprint, Component, History
 from grader.records.notebook import Cell, Notebook, Output
-from grader.records.trace import At, Design, Figure, File, Reading, Trace, Training
+from grader.records.trace import At, Design, Evaluation, Figure, File, Trace, Training
 from grader.rubric import Flag, Wrong, expect
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
@@ -25,18 +25,18 @@ COLUMNS = ("Id", "Label")
 
 
 def dense(units, activation="linear"):
-    return Part("Dense", {"units": units, "activation": activation})
+    return Component("Dense", {"units": units, "activation": activation})
 
 
 def design(*layers, loss="sparse_categorical_crossentropy", logits=False, rates=()):
-    loss = Part(loss, {"from_logits": logits})
-    blueprint = Blueprint(layers=layers, optimizer=Part("Adam"), loss=loss, rates=rates)
+    loss = Component(loss, {"from_logits": logits})
+    blueprint = Blueprint(layers=layers, optimizer=Component("Adam"), loss=loss, rates=rates)
     return Design(at=At(1, 0), model="m", blueprint=blueprint)
 
 
 def work_of(*axes, validation=VALIDATION, test_divisor=255, printed=""):
     parts = [(TRAINING, 255), (validation, 255), (HIDDEN, test_divisor)]
-    progress = Progress(steps=3, batch_size=80, by_epoch={"loss": LOSS})
+    progress = History(steps=3, batch_size=80, by_epoch={"loss": LOSS})
     trace = Trace(
         cells=(Cell(4, "code", "", (Output("stdout", printed),)),),
         rows=[Rows(index, np.zeros(1), np.full(1, divisor)) for index, divisor in parts],
@@ -45,9 +45,9 @@ def work_of(*axes, validation=VALIDATION, test_divisor=255, printed=""):
         figures=[Figure(at=At(4, 0), title="", axes=axes)],
     )
     for step, (loss, (index, _)) in enumerate(zip(VAL_LOSS, parts, strict=True), 1):
-        trace.readings.append(Reading(at=At(2, 0), design=0, step=step, rows=1, metrics={"loss": loss}))
+        trace.readings.append(Evaluation(at=At(2, 0), design=0, step=step, rows=1, metrics={"loss": loss}))
         trace.readings.append(
-            Reading(at=At(3, step), design=0, step=3, rows=step - 1, answers=ANSWERS[index])
+            Evaluation(at=At(3, step), design=0, step=3, rows=step - 1, answers=ANSWERS[index])
         )
     run = Run(Attempt(trace, Notebook(()), {}, DATA, None))
     return Work(run, run.places).under(Ledger("c", {"c.accuracy": 0.9, "c.rows": 80}))
@@ -62,18 +62,21 @@ def holds(findings, message):
     return message in said(findings) if message else not said(findings)
 
 
-DROP, RELU = Part("Dropout", {"rate": 0.5}), Part("ReLU")
+DROP, RELU = Component("Dropout", {"rate": 0.5}), Component("ReLU")
 
 
 @pytest.mark.parametrize(
     ("layers", "message"),
     [
         ((dense(8, "relu"), DROP, dense(3, "softmax")), ""),
-        ((Part("Lambda"), Part("Flatten"), dense(8), DROP, RELU, dense(3), Part("Softmax")), ""),
-        ((dense(8), Part("Activation", {"activation": "relu"}), DROP, dense(3)), ""),
+        (
+            (Component("Lambda"), Component("Flatten"), dense(8), DROP, RELU, dense(3), Component("Softmax")),
+            "",
+        ),
+        ((dense(8), Component("Activation", {"activation": "relu"}), DROP, dense(3)), ""),
         ((dense(8, "relu"), dense(3)), "lacks a `Dropout` layer"),
         ((DROP, dense(8, "relu"), dense(3)), "another order"),
-        ((dense(8, "relu"), DROP, Part("Lambda"), dense(3)), "extra `Lambda`"),
+        ((dense(8, "relu"), DROP, Component("Lambda"), dense(3)), "extra `Lambda`"),
         ((dense(8), DROP, dense(3)), "`activation='linear'`"),
         ((dense(9, "relu"), DROP, dense(3)), "layer 1 (`Dense`) has `units=9`"),
         ((dense(8, "relu"), DROP, dense(3, "sigmoid")), "last layer"),

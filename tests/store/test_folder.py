@@ -5,14 +5,14 @@ import pytest
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.records.briefing import Briefing
+from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Cell, Notebook
-from grader.records.results import Result
+from grader.records.results import StudentResult
 from grader.store import files
 from grader.store.folder import Cells, Store
 
-BRIEFING = Briefing(name="tiny", title="Tiny", tasks=(), questions=())
-RESULT = Result(student="a", status="graded", points=1, max_points=2, inputs="first")
+LAB_SUMMARY = LabSummary(name="tiny", title="Tiny", tasks=(), questions=())
+RESULT = StudentResult(student="a", status="graded", points=1, max_points=2, inputs="first")
 
 
 def cells(source):
@@ -22,7 +22,7 @@ def cells(source):
 @pytest.fixture
 def store(tmp_path):
     store = Store(tmp_path / "out")
-    store.claim(BRIEFING)
+    store.claim(LAB_SUMMARY)
     store.save(RESULT, files.pack(cells("first")))
     return store
 
@@ -80,10 +80,10 @@ def test_one_run_at_a_time(store):
 
 def test_another_labs_results_and_other_peoples_files_are_not_overwritten(store, tmp_path):
     with pytest.raises(UserError, match="results of the lab tiny"):
-        store.claim(replace(BRIEFING, name="other"))
+        store.claim(replace(LAB_SUMMARY, name="other"))
     (tmp_path / "grades.csv").write_text("mine")
     with pytest.raises(UserError, match=r"grades\.csv is in the way"):
-        Store(tmp_path).claim(BRIEFING)
+        Store(tmp_path).claim(LAB_SUMMARY)
 
 
 @pytest.mark.parametrize("student", ["", ".", "..", "../x", "/x", "a/b"])

@@ -48,7 +48,7 @@ def searches(work: "Work", over: str) -> list[Search]:
 def cross_validations(work: "Work", *kinds: str) -> list[Search]:
     """Those made here, of any model or of these scikit-learn classes. Each is a search of one trial."""
     folds = [each for each in work.run.attempt.trace.folds if each.at in work.places and each.search is None]
-    groups = groupby(folds, lambda fold: (fold.at, dumps(fold.recipe), fold.scoring))
+    groups = groupby(folds, lambda fold: (fold.at, dumps(fold.spec), fold.scoring))
     found = [Search(work, "", "cross-validation", [_trial(work, list(each))]) for _, each in groups]
     return [each for each in found if each.kind in kinds or not kinds]
 
@@ -62,9 +62,9 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
         rounds = _rounds(work, made) if halving else [made]
         # A candidate stands as it did in the last round that it reached.
         latest = {
-            (each[0].at, dumps(each[0].recipe), each[0].scoring): (_trial(work, each), part is rounds[-1])
+            (each[0].at, dumps(each[0].spec), each[0].scoring): (_trial(work, each), part is rounds[-1])
             for part in rounds
-            for each in _grouped(((fold.at, dumps(fold.recipe), fold.scoring), fold) for fold in part)
+            for each in _grouped(((fold.at, dumps(fold.spec), fold.scoring), fold) for fold in part)
         }
         trials = [trial for trial, _ in latest.values() if over in trial.settings]
         finalists = [trial for trial, last in latest.values() if halving and last and trial in trials]
@@ -82,7 +82,7 @@ def _rounds(work: "Work", folds: list[Fold]) -> list[list[Fold]]:
     sizes = [len(rows[fold.training]) for fold in folds]
     starts = [n for n in range(1, len(folds)) if sizes[n] > max(sizes[:n]) + 2]
     if not starts:
-        given = [settings.of(fold.recipe) for fold in folds]
+        given = [settings.of(fold.spec) for fold in folds]
         for name, first in given[0].items():
             values = [each.get(name) for each in given]
             if all(type(each) is int for each in values) and first != values[-1] and values == sorted(values):  # type: ignore[type-var]
@@ -95,7 +95,7 @@ def _trial(work: "Work", folds: list[Fold]) -> Trial:
     folds = list({fold.validation: fold for fold in folds}.values())
     return Trial(
         first.at,
-        first.recipe,
+        first.spec,
         [fold.score for fold in folds],
         [rows[fold.training] for fold in folds],
         [rows[fold.validation] for fold in folds],
@@ -108,7 +108,7 @@ def _by_training_loss(work: "Work", sweep: Sweep) -> Iterator[Search]:
     if all(model.fit.loss_curve for model in sweep.models):
         for pick in (min, lambda curve: curve[-1]):
             trials = [
-                Trial(m.at, m.fit.recipe, [pick(m.fit.loss_curve)], [m.rows], [], [m]) for m in sweep.models
+                Trial(m.at, m.fit.spec, [pick(m.fit.loss_curve)], [m.rows], [], [m]) for m in sweep.models
             ]
             yield Search(work, sweep.over, "training loss", trials)
 
@@ -118,9 +118,7 @@ def _by_accuracy(work: "Work", sweep: Sweep) -> Iterator[Search]:
     for results in _grouped((result.rows.distinct.tobytes(), result) for result in scored):
         each: dict[Model, Result] = {result.model: result for result in results}
         if len(each) == len(sweep.models):
-            trials = [
-                Trial(m.at, m.fit.recipe, [_score(r)], [m.rows], [r.rows], [m]) for m, r in each.items()
-            ]
+            trials = [Trial(m.at, m.fit.spec, [_score(r)], [m.rows], [r.rows], [m]) for m, r in each.items()]
             held_out = results[0].split == "test"
             yield Search(work, sweep.over, "held-out accuracy" if held_out else "training accuracy", trials)
 
@@ -145,7 +143,7 @@ def _folded_by_hand(scored: list[Search]) -> Iterator[Search]:
             trials = [
                 Trial(
                     parts[0].at,
-                    parts[0].recipe,
+                    parts[0].spec,
                     [part.score for part in parts],
                     [part.training[0] for part in parts],
                     [part.validation[0] for part in parts],

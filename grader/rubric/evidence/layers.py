@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import takewhile
 
-from grader.records.networks import Blueprint, Part, Setting
+from grader.records.networks import Blueprint, Component, Setting
 
 _RESHAPERS = ("InputLayer", "Flatten", "Reshape", "Identity", "Cast", "ExpandDims")
 # Before the first layer with weights, these only bring the rows to scale.
@@ -13,13 +13,13 @@ _ACTIVATIONS = ("relu", "sigmoid", "softmax", "tanh", "elu", "gelu", "silu", "se
 _MAIN = ("units", "filters", "rate", "pool_size")
 
 
-def plain(blueprint: Blueprint) -> list[Part]:
+def plain(blueprint: Blueprint) -> list[Component]:
     """An activation that stands alone becomes the setting of the layer that it belongs to."""
-    found: list[Part] = []
+    found: list[Component] = []
     for part in blueprint.layers[len(_lead_in(blueprint)) :]:
         name = _activation(part)
         if name and (owner := _awaiting(found, name)) is not None:
-            found[owner] = Part(found[owner].kind, found[owner].settings | {"activation": name})
+            found[owner] = Component(found[owner].kind, found[owner].settings | {"activation": name})
         elif part.kind not in _RESHAPERS and name != "linear":
             found.append(part)
     return found
@@ -40,7 +40,7 @@ def _lead_in(blueprint: Blueprint) -> list[str]:
     return list(takewhile((*_RESHAPERS, *_RESCALERS).__contains__, (part.kind for part in blueprint.layers)))
 
 
-def _activation(part: Part) -> str | None:
+def _activation(part: Component) -> str | None:
     if part.kind == "Activation":
         return str(part.settings.get("activation"))
     altered = part.settings.get("max_value") or part.settings.get("negative_slope")
@@ -51,7 +51,7 @@ def _activation(part: Part) -> str | None:
     )
 
 
-def _awaiting(layers: list[Part], activation: str) -> int | None:
+def _awaiting(layers: list[Component], activation: str) -> int | None:
     """ReLU gives the same after max pooling or dropout as before."""
     for position in reversed(range(len(layers))):
         if layers[position].settings.get("activation") == "linear":

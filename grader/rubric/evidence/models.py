@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from grader.protocol import recipes
+from grader.execution.protocol import estimator_spec
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.trace import At, Fit
@@ -81,11 +81,11 @@ class Model:
 
     @property
     def kind(self) -> str:
-        return str(settings.final(self.fit.recipe)[2])
+        return str(settings.final(self.fit.spec)[2])
 
     @cached_property
     def settings(self) -> settings.Settings:
-        return settings.of(self.fit.recipe)
+        return settings.of(self.fit.spec)
 
     @property
     def models(self) -> list["Model"]:
@@ -97,7 +97,7 @@ class Model:
 
     @property
     def preprocesses(self) -> bool:
-        return len(recipes.stages(self.fit.recipe)) > 1
+        return len(estimator_spec.stages(self.fit.spec)) > 1
 
     @cached_property
     def rows(self) -> Rows:
@@ -139,7 +139,7 @@ class Model:
                 order = np.argsort(made.rows.index)
                 answers = made.answers[order[np.searchsorted(made.rows.index, rows.index, sorter=order)]]
                 return Result(self, made.at, ours, answers)
-        return Result(self, self.at, ours, self.attempt.oracle.predict(self.fit, ours))
+        return Result(self, self.at, ours, self.attempt.recomputer.predict(self.fit, ours))
 
 
 def of(attempt: Attempt) -> list[Model]:

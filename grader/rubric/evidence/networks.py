@@ -9,7 +9,7 @@ import numpy as np
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.networks import Blueprint, Setting
-from grader.records.trace import At, Reading, Trace, Training
+from grader.records.trace import At, Evaluation, Trace, Training
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import layers
 from grader.rubric.evidence.models import HARDLY_ANY
@@ -63,7 +63,7 @@ class Network:
     attempt: Attempt = field(repr=False)
     # All that the model has had, in this statement and before.
     trainings: list[Training] = field(repr=False)
-    readings: list[tuple[int, Reading]] = field(default_factory=list, repr=False)
+    readings: list[tuple[int, Evaluation]] = field(default_factory=list, repr=False)
 
     @property
     def at(self) -> At:
@@ -149,7 +149,7 @@ def of(attempt: Attempt) -> list[Network]:
     return networks
 
 
-def _source(trace: Trace, reading: Reading, networks: list[Network]) -> Network | None:
+def _source(trace: Trace, reading: Evaluation, networks: list[Network]) -> Network | None:
     """A model that is never trained has another's weights: it was loaded from a file, or wraps that one."""
     own = trace.designs[reading.design].blueprint
     alike = [each for each in networks if each.at <= reading.at and each.widths == layers.widths(own)]

@@ -52,7 +52,7 @@ class Run:
     def refits(self) -> dict[int, Model]:
         """The model that each search ended with. A search of one candidate is just a way to train it."""
         candidates = Counter(
-            search for search, _ in {(f.search, dumps(f.recipe)) for f in self.attempt.trace.folds}
+            search for search, _ in {(f.search, dumps(f.spec)) for f in self.attempt.trace.folds}
         )
         return {
             m.fit.search: m for m in self.models if m.fit.search is not None and candidates[m.fit.search] > 1
@@ -94,4 +94,4 @@ class Run:
 
 def _training(model: Model) -> tuple[object, ...]:
     fit = model.fit
-    return fit.at, fit.recipe, fit.rows, fit.in_fold, fit.search
+    return fit.at, fit.spec, fit.rows, fit.in_fold, fit.search

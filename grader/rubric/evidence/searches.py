@@ -24,7 +24,7 @@ class Trial:
     """One candidate: its score on each fold, and the rows that each fold trained and was scored on."""
 
     at: At
-    recipe: Any
+    spec: Any
     scores: list[float]
     training: list[Rows]
     validation: list[Rows]
@@ -33,7 +33,7 @@ class Trial:
 
     @cached_property
     def settings(self) -> settings.Settings:
-        return settings.of(self.recipe)
+        return settings.of(self.spec)
 
     @property
     def score(self) -> float:
@@ -61,7 +61,7 @@ class Search:
 
     @property
     def kind(self) -> str:
-        return str(settings.final(self.trials[0].recipe)[2])
+        return str(settings.final(self.trials[0].spec)[2])
 
     @property
     def models(self) -> list[Model]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from grader.records.networks import Part
+from grader.records.networks import Component
 from grader.records.trace import Design
 from grader.rubric.evidence import layers as reading
 from grader.rubric.evidence.networks import Network
@@ -69,7 +69,7 @@ def initialised_with(built: Built, settings: dict[str, Any]) -> Findings:
     return wrongs or [Right(f"All {len(weighted)} layers with weights start that way.", cell=cell)]
 
 
-def _differences(number: int, part: Part, given: dict[str, Any], cell: int) -> Iterator[Wrong]:
+def _differences(number: int, part: Component, given: dict[str, Any], cell: int) -> Iterator[Wrong]:
     for name, value in given.items():
         if not same(name, own := part.settings.get(name), value):
             # An initialiser of another kind has other settings, and that is one mistake.

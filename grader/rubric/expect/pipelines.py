@@ -13,7 +13,7 @@ from grader.rubric.words import counted, listed
 def pipeline(trained: Model | Search, *steps: str) -> Findings:
     """What is fitted holds each of these scikit-learn classes, at any depth."""
     cell = trained.at.cell
-    held = set(_classes(trained.fit.recipe if isinstance(trained, Model) else trained.trials[0].recipe))
+    held = set(_classes(trained.fit.spec if isinstance(trained, Model) else trained.trials[0].spec))
     if missing := [step for step in steps if step not in held]:
         message = f"What cell {cell} fits has no {listed((f'`{step}`' for step in missing), 'or')} in it."
         advice = "Make each a step of one `Pipeline`, so that it learns only from the rows being trained on."
@@ -45,8 +45,8 @@ def searches_with(work: Work, search: Search, *kinds: str, at_least: int = 2) ->
     yield Right(f"Cell {cell} tries {counted(tried, 'candidate')} with `{kind}`.", cell=cell)
 
 
-def _classes(recipe: Any) -> Iterator[str]:
-    match recipe:
+def _classes(spec: Any) -> Iterator[str]:
+    match spec:
         case ["object", _, str(name), dict(arguments)]:
             yield name
             yield from _classes(list(arguments.values()))

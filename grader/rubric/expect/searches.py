@@ -75,8 +75,8 @@ def score_table(work: Work, search: Search, findings: Findings, rows: Rows | Non
         if search.method != "cross-validation" or trial.scoring not in ("default", "accuracy"):
             return math.nan
         splitter = "StratifiedKFold" if search.stratified else "KFold"
-        recipe = settings.with_values(trial.recipe, changes)
-        return fmean(work.run.attempt.oracle.cross_validate(recipe, right_rows, splitter, search.folds))
+        spec = settings.with_values(trial.spec, changes)
+        return fmean(work.run.attempt.recomputer.cross_validate(spec, right_rows, splitter, search.folds))
 
     def table() -> Grid:
         names = sorted(search.varied, key=lambda name: (name != search.over, name))

@@ -1,0 +1,156 @@
+"""The grader's end of the probe's line. It answers claims on its own thread, and keeps the cell's clock."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Protocol, cast
+
+import msgspec
+
+from grader.execution.protocol import chunks, tables
+from grader.execution.protocol.messages import (
+    Claim,
+    Drawn,
+    Need,
+    Outcome,
+    Planned,
+    Predicted,
+    Stepped,
+    TooLarge,
+    WantFit,
+)
+from grader.execution.protocol.tables import Content, Table
+from grader.records.codec import dumps, loads
+from grader.records.limits import Limits
+from grader.records.trace import At
+
+Fetch = Callable[[Table], Content]
+# What a claim is taken to add to the trace beyond its own length, and again for each of its rows.
+_CLAIM_BYTES, _ROW_BYTES = 1000, 8
+
+
+class Listener(Protocol):
+    def serve(self, claim: Claim, fetch: Fetch, seconds: float) -> Outcome | None: ...
+    def record(self, claim: Claim, at: At, fetch: Fetch) -> None: ...
+    def notice(self, at: At, kind: str, detail: str) -> None: ...
+    def interrupt(self) -> None: ...
+
+
+class Meter:
+    """What one cell has used. Its clock stops while the grader works, and a job is charged what it
+    took when it was first computed, so a cached run trips the same limit as an uncached one."""
+
+    def __init__(self, cell: int, seconds: float, trace_bytes: int) -> None:
+        self.at, self.seconds, self.trace_room, self.figures = At(cell, 0), seconds, trace_bytes, 0
+        self._began = time.monotonic()
+        self._paused_at: float | None = None
+        self.overflowed = False
+
+    @property
+    def used(self) -> float:
+        return (self._paused_at or time.monotonic()) - self._began
+
+    def pause(self) -> None:
+        self._paused_at = self._paused_at or time.monotonic()
+
+    def resume(self, charge: float = 0) -> None:
+        self._began = time.monotonic() - min(self.used + charge, self.seconds + 1)
+        self._paused_at = None
+
+
+class ChannelServer(threading.Thread):
+    def __init__(self, connection: Any, listener: Listener, limits: Limits) -> None:
+        super().__init__(daemon=True)
+        self._connection, self._listener, self._limits = connection, listener, limits
+        self.meter = Meter(0, 0, 0)
+        # Off while cells are run again after a restart.
+        self.recording = False
+        self._previous = b""
+        self.failure: Exception | None = None
+
+    def run(self) -> None:
+        try:
+            while True:
+                self._answer(self._receive(self._limits.cell_trace_bytes))
+        except (EOFError, ConnectionError):
+            pass
+        except _Garbled:
+            self._listener.notice(self.meter.at, "forged-trace", "something that the probe never sends")
+        except Exception as error:
+            self.failure = error
+
+    def finish(self) -> None:
+        """Once the kernel has ended, abandons whatever is still being computed for it."""
+        self.join(0.05)
+        while self.is_alive():
+            self._listener.interrupt()
+            self.join(0.05)
+
+    def _receive(self, most: int) -> bytes:
+        try:
+            message: bytes = self._connection.recv_bytes(most)
+        except OSError as error:
+            # A kernel that is killed may leave half a message, which is no forgery.
+            raise (_Garbled if "bad message length" in str(error) else EOFError) from error
+        return message
+
+    def _answer(self, message: bytes) -> None:
+        meter = self.meter
+        try:
+            claim = loads(message, cast(type[Any], Claim))
+            dumps(claim)  # What cannot be written again could not be named or kept.
+        except (msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
+            raise _Garbled from error
+        if isinstance(claim, Stepped):
+            meter.at = At(meter.at.cell, min(max(claim.step, 0), 10**6))
+        fetch = self._fetcher(meter)
+        meter.pause()
+        outcome = self._listener.serve(claim, fetch, meter.seconds - meter.used)
+        charge = outcome.seconds if outcome else 0
+        in_time = meter.used + charge <= meter.seconds
+        if in_time and self.recording and self._is_news(claim, message) and self._fits(claim, message, meter):
+            self._listener.record(claim, meter.at, fetch)
+        meter.resume(charge)
+        if in_time:
+            self._connection.send_bytes(dumps(outcome))
+
+    def _is_news(self, claim: Claim, message: bytes) -> bool:
+        """Requests are not kept, and a prediction that is repeated to time it is kept once."""
+        repeated = isinstance(claim, Predicted) and message == self._previous
+        self._previous = message
+        return not repeated and not isinstance(claim, Stepped | WantFit | Planned)
+
+    def _fits(self, claim: Claim, message: bytes, meter: Meter) -> bool:
+        if isinstance(claim, TooLarge) or (
+            isinstance(claim, Drawn) and meter.figures >= self._limits.cell_figures
+        ):
+            meter.overflowed = True
+            return False
+        shape = getattr(getattr(getattr(claim, "job", claim), "X", None), "shape", None) or (0,)
+        meter.trace_room -= _CLAIM_BYTES + len(message) + _ROW_BYTES * abs(shape[0])
+        meter.figures += isinstance(claim, Drawn)
+        meter.overflowed |= meter.trace_room < 0
+        return meter.trace_room >= 0
+
+    def _fetcher(self, meter: Meter) -> Fetch:
+        fetched: dict[Table, Content] = {}
+
+        def fetch(table: Table) -> Content:
+            if table not in fetched:
+                # A kernel that never answers is on its own clock.
+                meter.resume()
+                self._connection.send_bytes(dumps(Need(digest=table.digest)))
+                try:
+                    fetched[table] = chunks.receive(self._receive, self._limits.memory_bytes)
+                except ValueError as error:
+                    raise _Garbled from error
+                meter.pause()
+                if not tables.holds(table, fetched[table]):
+                    raise _Garbled
+            return fetched[table]
+
+        return fetch
+
+
+class _Garbled(Exception):
+    """After this, the two ends can no longer be trusted to be in step."""

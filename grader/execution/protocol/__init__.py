@@ -1,0 +1,1 @@
+"""The messages between kernel, grader and workers: plain data, and never pickle from a kernel."""

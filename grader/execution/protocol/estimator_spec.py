@@ -1,0 +1,152 @@
+"""Estimators and their settings as plain data. Only scikit-learn's own classes can be named."""
+
+import functools
+import importlib
+import inspect
+from typing import Any
+
+import numpy as np
+
+from grader.execution.protocol.tables import Unsupported
+
+_CONTAINERS = {"list": list, "tuple": tuple}
+# Among a transformer's arguments: the kind of table that it returns, unless that is an array.
+_OUTPUT = "set_output"
+# These draw from NumPy's global generator, and take no `random_state`.
+_UNSEEDABLE = ("SVR", "NuSVR", "mutual_info_classif", "mutual_info_regression")
+
+
+def stock_class(value: object) -> type | None:
+    """The scikit-learn class that `value` is, or is a subclass of."""
+    for each in type(value).__mro__:
+        if each.__module__.startswith("sklearn.") and each.__module__ != "sklearn.base" and _usable(each):
+            return each
+    return None
+
+
+def _usable(kind: type) -> bool:
+    """Estimators, kernels, splitters and column selectors."""
+    return hasattr(kind, "get_params") or hasattr(kind, "split") or kind.__name__ == "make_column_selector"
+
+
+def write(value: Any) -> Any:
+    """A scalar, or a list of a tag and its parts."""
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        return ["scalar", value.dtype.str, value.item()]
+    if isinstance(value, str):
+        return str(value)
+    if value is None or type(value) in (bool, float) or (type(value) is int and abs(value) < 2**63):
+        return value
+    if type(value) in _CONTAINERS.values():
+        return [type(value).__name__, [write(each) for each in value]]
+    if isinstance(value, dict):
+        return ["dict", [[write(key), write(each)] for key, each in value.items()]]
+    if isinstance(value, np.random.RandomState):
+        return ["rng", write(value.get_state())]
+    if isinstance(value, slice):
+        return ["slice", value.start, value.stop, value.step]
+    if isinstance(value, type) and value.__module__ in ("numpy", "builtins"):
+        return ["type", np.dtype(value).str]
+    if isinstance(value, np.ufunc):
+        return ["ufunc", value.__name__]
+    if inspect.isfunction(value) and value.__module__.startswith("sklearn.feature_selection."):
+        return ["selector", value.__name__]
+    if kind := stock_class(value):
+        return ["object", kind.__module__, kind.__name__, _arguments(value, kind)]
+    if isinstance(value, range) or hasattr(value, "__array__"):
+        array = np.asarray(value)
+        return ["array", array.dtype.str, write(array.tolist())]
+    raise Unsupported(type(value).__name__)
+
+
+@functools.cache
+def _parameters(kind: type) -> list[str]:
+    return list(inspect.signature(kind).parameters)
+
+
+def _arguments(value: object, kind: type) -> dict[str, Any]:
+    names = [name for name in _parameters(kind) if hasattr(value, name)]
+    # A pipeline's `memory` is a folder of pickles, and neither it nor `n_jobs` changes a result.
+    found = {name: write(getattr(value, name)) for name in names if name not in ("memory", "n_jobs")}
+    if hasattr(value, "set_output") and kind.__name__ != "Pipeline" and not hasattr(value, "predict"):
+        usual = importlib.import_module("sklearn").get_config()["transform_output"]
+        output = getattr(value, "_sklearn_output_config", {}).get("transform", usual)
+        found |= {} if output == "default" else {_OUTPUT: write(output)}
+    return found
+
+
+def build(spec: Any) -> Any:
+    match spec:
+        case None | bool() | int() | float() | str():
+            return spec
+        case ["scalar", dtype, value]:
+            return np.dtype(dtype).type(value)
+        case ["list" | "tuple" as kind, items]:
+            return _CONTAINERS[kind](build(each) for each in items)
+        case ["dict", items]:
+            return {build(key): build(each) for key, each in items}
+        case ["rng", state]:
+            generator = np.random.RandomState()
+            generator.set_state(build(state))
+            return generator
+        case ["slice", *bounds]:
+            return slice(*bounds)
+        case ["type", dtype]:
+            return np.dtype(dtype).type
+        case ["ufunc", name] if isinstance(getattr(np, name), np.ufunc):
+            return getattr(np, name)
+        case ["selector", name] if name.endswith(("_classif", "_regression", "chi2")):
+            return getattr(importlib.import_module("sklearn.feature_selection"), name)
+        case ["array", dtype, values]:
+            return np.array(build(values), dtype)
+        case ["object", module, name, arguments] if "memory" not in arguments:
+            given = {key: build(each) for key, each in arguments.items()}
+            output = given.pop(_OUTPUT, None)
+            made = _class(module, name)(**given)
+            return made.set_output(transform=output) if output else made
+    raise Unsupported(repr(spec)[:80])
+
+
+def _class(module: str, name: str) -> Any:
+    if module.startswith("sklearn.") and "._build_utils" not in module and ".tests" not in module:
+        kind = getattr(importlib.import_module(module), name)
+        if isinstance(kind, type) and kind.__module__ == module and _usable(kind):
+            return kind
+    raise Unsupported(f"{module}.{name}")
+
+
+def read(spec: Any) -> Any:
+    """The value as a rubric compares it: hashable, with sequences as tuples and objects by class name."""
+    match spec:
+        case ["scalar", _, value]:
+            return read(value)
+        case float() if np.isnan(spec):
+            return "nan"  # An imputer's `missing_values` has to equal itself.
+        case ["list" | "tuple" | "dict" as kind, items]:
+            return tuple(tuple(map(read, each)) if kind == "dict" else read(each) for each in items)
+        case ["array", _, values]:
+            return read(values)
+        case ["object", _, name, _] | ["ufunc" | "selector" | "type", name]:
+            return name
+        case ["rng", _]:
+            return "RandomState"
+        case [tag, *parts]:
+            return f"{tag}{tuple(parts)}"
+    return spec
+
+
+def stages(spec: Any) -> list[Any]:
+    """A pipeline's steps in order; any other estimator is its own only step."""
+    match spec:
+        case ["object", _, "Pipeline", {"steps": [_, steps]}]:
+            return [stage for _, (_, step) in steps for stage in stages(step)]
+        case ["object", *_]:
+            return [spec]
+    return []
+
+
+def is_seeded(spec: Any) -> bool:
+    """Whether a fit leaves NumPy's global generator alone."""
+    if isinstance(spec, dict):
+        return spec.get("random_state", 0) is not None and is_seeded(list(spec.values()))
+    return all(map(is_seeded, spec)) if isinstance(spec, list) else spec not in _UNSEEDABLE

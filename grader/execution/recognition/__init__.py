@@ -1,0 +1,1 @@
+"""Works out which of the lab's rows, labels and images a notebook's arrays hold."""

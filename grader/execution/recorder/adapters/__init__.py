@@ -1,0 +1,1 @@
+"""Turns each library's objects into the same plain claims."""

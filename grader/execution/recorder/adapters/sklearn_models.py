@@ -1,0 +1,224 @@
+"""Reports every fit and prediction, and has the grader compute the plain ones."""
+
+import contextlib
+import functools
+import inspect
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import sklearn
+from msgspec.structs import replace
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils import all_estimators
+
+from grader.execution.protocol import estimator_spec, model_state, tables
+from grader.execution.protocol.messages import FitJob, Fitted, Method, Noticed, Predicted, State, WantFit
+from grader.execution.recorder.adapters.sklearn_side_effects import SideEffects
+from grader.execution.recorder.channel import Channel
+from grader.execution.recorder.patching import wrap
+from grader.execution.recorder.seeds import Seeds
+from grader.records.codec import digest
+
+_MODELS = [kind for _, kind in all_estimators(["classifier", "regressor"])]
+_PREDICTORS: tuple[Method, ...] = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+# Smaller predictions are made here and reported together, so that a loop over rows stays quick.
+_WORTH_ASKING = 32
+Packed = tuple[tables.Table, tables.Content]
+
+
+class _Context(threading.local):
+    # What a model calls while it fits or predicts is its own business.
+    inside_model = False
+    in_fold = False
+
+
+class Estimators:
+    def __init__(self, channel: Channel, seeds: Seeds) -> None:
+        self.context = _Context()
+        # Cleared once the notebook has changed scikit-learn, so that its change takes effect.
+        self.stock = True
+        self.before_fit: Callable[[], None] = lambda: None
+        self._channel, self._seeds, self._effects = channel, seeds, SideEffects()
+        self._defaults = _configuration()
+        self._small: dict[str, tuple[State, Any, list[Any]]] = {}
+        for owner in {base for kind in [*_MODELS, Pipeline] for base in kind.__mro__}:
+            for name in vars(owner).keys() & {"fit", "partial_fit"}:
+                wrap(owner, name, functools.partial(self._fit, name))
+            for name in vars(owner).keys() & set(_PREDICTORS):
+                wrap(owner, name, functools.partial(self._predict, name))
+        # Any other model scores by calling its own `predict`.
+        wrap(Pipeline, "score", functools.partial(self._predict, "predict"))
+
+    def flush(self) -> None:
+        """Reports the small predictions made since the last call."""
+        waiting, self._small = self._small, {}
+        for learnt, spec, parts in waiting.values():
+            with contextlib.suppress(tables.Unsupported, ValueError):
+                packed = tables.pack(_joined(parts))
+                self._channel.tell(Predicted(state=learnt, spec=spec, X=packed[0]), [packed])
+
+    def delegable(self, model: Any) -> bool:
+        """Whether a worker would do exactly what this process would, and change no object but the model."""
+        if not self.stock or _configuration() != self._defaults or vars(model).get("_skl_callbacks"):
+            return False
+        if type(model) is Pipeline:
+            return model.memory is None and not model.verbose and all(map(_stands_alone, _steps(model)))
+        return type(model) in _MODELS and _stands_alone(model)
+
+    def _fit(self, method: Any, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        if self.context.inside_model or not _is_model(model):
+            return original(model, *args, **kwargs)
+        if not self.context.in_fold:
+            self.before_fit()
+        with self._seeds.forced_on(model):
+            job, packed = self._describe(model, method, original, args, kwargs)
+            if job is None:
+                return original(model, *args, **kwargs)
+            resumes = method == "partial_fit" or _starts_warm(job.spec)
+            after = model_state.fingerprints(model) if resumes and hasattr(model, "n_features_in_") else None
+            plain = method == "fit" and after is None and self.delegable(model)
+            began, result = time.monotonic(), model
+            if outcome := self._channel.tell(WantFit(job=job), packed) if plain else None:
+                _become(model, pickle.loads(outcome.payload))
+            else:
+                before = np.random.get_state()
+                with self._inside_model():
+                    result = original(model, *args, **kwargs)
+                # Some steps draw random numbers although no setting says so.
+                if job.rng is None and digest(before) != digest(np.random.get_state()):
+                    job = replace(job, rng=estimator_spec.write(before))
+        learnt = model_state.fingerprints(model)
+        self._channel.tell(Fitted(job=job, state=learnt, after=after, in_fold=self.context.in_fold), packed)
+        if outcome:
+            self._effects.apply(outcome, began)
+        return result
+
+    def _describe(
+        self, model: Any, method: Any, original: Callable[..., Any], args: Any, kwargs: Any
+    ) -> tuple[FitJob | None, list[Packed]]:
+        try:
+            given = _arguments(original, model, args, kwargs)
+            packed = [tables.pack(given.pop("X")), tables.pack(given.pop("y"))]
+        except (TypeError, KeyError, tables.Unsupported):
+            if args and issparse(args[0]):
+                self._channel.tell(Noticed(kind="unreplayable", detail="it is trained on a sparse matrix"))
+            return None, []  # Otherwise the real call will say what is wrong with it.
+        try:
+            spec, extra = estimator_spec.write(model), estimator_spec.write(given) if given else None
+        except tables.Unsupported as error:
+            # A pipeline's own steps are still seen, one by one.
+            if not isinstance(model, Pipeline):
+                self._channel.tell(Noticed(kind="unreplayable", detail=f"one of its settings is a {error}"))
+            return None, []
+        rng = None if estimator_spec.is_seeded(spec) else estimator_spec.write(np.random.get_state())
+        return FitJob(
+            spec=spec, X=packed[0][0], y=packed[1][0], method=method, arguments=extra, rng=rng
+        ), packed
+
+    def _predict(
+        self, method: Method, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        __tracebackhide__ = True
+        if self.context.inside_model or self.context.in_fold or not _is_model(model):
+            return original(model, *args, **kwargs)
+        try:
+            X = args[0] if args else kwargs["X"]
+            spec, packed = estimator_spec.write(model), tables.pack(X)
+        except (KeyError, tables.Unsupported):
+            return original(model, *args, **kwargs)
+        learnt = model_state.fingerprints(model)
+        large = packed[0].shape[0] >= _WORTH_ASKING
+        # Wrong shapes and unfitted models go to the real call, for its own error.
+        fits = packed[0].shape[1:] == (vars(model).get("n_features_in_"),)
+        asked = (
+            large
+            and fits
+            and len(args) + len(kwargs) == 1
+            and self.delegable(model)
+            and "Dummy" not in spec[2]
+        )
+        claim = Predicted(state=learnt, spec=spec, X=packed[0], want=method if asked else None)
+        began = time.monotonic()
+        if asked and (outcome := self._channel.tell(claim, [packed])) and outcome.table:
+            self._effects.apply(outcome, began)
+            return tables.unpack(outcome.table, bytearray(outcome.payload))
+        with self._inside_model():
+            result = original(model, *args, **kwargs)
+        if not large:
+            parts = self._small.setdefault(digest(learnt), (learnt, spec, []))[2]
+            parts.append(tables.unpack(packed[0], bytes(packed[1])))
+        elif not asked:
+            self._channel.tell(claim, [packed])
+        return result
+
+    @contextlib.contextmanager
+    def _inside_model(self) -> Iterator[None]:
+        self.context.inside_model = True
+        try:
+            yield
+        finally:
+            self.context.inside_model = False
+
+
+def _starts_warm(spec: Any) -> bool:
+    return any(
+        estimator_spec.read(arguments.get("warm_start")) for *_, arguments in estimator_spec.stages(spec)
+    )
+
+
+def _is_model(model: Any) -> bool:
+    """Transformers share base classes with models, and a search is reported fold by fold."""
+    if isinstance(model, Pipeline):
+        return bool(model.steps) and _is_model(model.steps[-1][1])
+    return not isinstance(model, BaseSearchCV) and estimator_spec.stock_class(model) in _MODELS
+
+
+def _arguments(original: Callable[..., Any], model: Any, args: Any, kwargs: Any) -> dict[str, Any]:
+    _, *names = inspect.signature(original).parameters
+    inspect.signature(original).bind(model, *args, **kwargs)
+    given = dict(zip(names, args, strict=False)) | kwargs
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _steps(pipeline: Pipeline) -> list[Any]:
+    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+
+
+def _stands_alone(step: Any) -> bool:
+    """It is stock, and fitting it changes nothing that the notebook may also hold."""
+    stock = type(step) is estimator_spec.stock_class(step)
+    if not stock or vars(step).get("_skl_callbacks"):
+        return False
+    given = step.get_params()
+    shared = any(isinstance(each, BaseEstimator | np.random.RandomState) for each in given.values())
+    return not shared and given.get("copy", True) is not False
+
+
+def _become(model: Any, trained: Any) -> None:
+    if isinstance(model, Pipeline):
+        for step, fitted in zip(_steps(model), _steps(trained), strict=True):
+            _become(step, fitted)
+    elif "n_features_in_" in vars(model):
+        for name in model_state.learnt(model):
+            del vars(model)[name]
+    vars(model).update(model_state.learnt(trained))
+
+
+def _configuration() -> dict[str, Any]:
+    return dict(sklearn.get_config()) | np.geterr() | {"display": None, "print_changed_only": None}
+
+
+def _joined(parts: list[Any]) -> Any:
+    if hasattr(parts[0], "columns"):
+        import pandas as pd
+
+        return pd.concat(parts)
+    return np.concatenate(parts)

@@ -1,0 +1,40 @@
+"""The probe's line to the grader."""
+
+import contextlib
+import multiprocessing
+from collections.abc import Iterable, Iterator
+from typing import Any, cast
+
+from grader.execution.protocol import chunks
+from grader.execution.protocol.messages import Claim, Need, Outcome, Reply, TooLarge
+from grader.execution.protocol.tables import Content, Table
+from grader.records.codec import dumps, loads
+
+
+class Channel:
+    def __init__(self, connection: Any, largest_claim: int) -> None:
+        self._connection, self._largest_claim = connection, largest_claim
+        # Threads and forked children share the line.
+        self._lock = multiprocessing.Lock()
+        self.is_muted = False
+
+    @contextlib.contextmanager
+    def muted(self) -> Iterator[None]:
+        """For what the probe itself sets off, which is not the notebook's work."""
+        self.is_muted = True
+        try:
+            yield
+        finally:
+            self.is_muted = False
+
+    def tell(self, claim: Claim, tables: Iterable[tuple[Table, Content]] = ()) -> Outcome | None:
+        if self.is_muted:
+            return None
+        contents = {table.digest: content for table, content in tables}
+        if len(message := dumps(claim)) > self._largest_claim:
+            message = dumps(TooLarge())
+        with self._lock:
+            self._connection.send_bytes(message)
+            while isinstance(reply := loads(self._connection.recv_bytes(), cast(type[Any], Reply)), Need):
+                chunks.send(self._connection, contents[reply.digest])
+        return cast(Outcome | None, reply)

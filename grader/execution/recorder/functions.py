@@ -1,0 +1,116 @@
+"""Remembers the functions that a notebook defines, and at its end tries them on the rubric's inputs."""
+
+import contextlib
+import functools
+import inspect
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from grader.execution.protocol.messages import Called, Defined, Stepped
+from grader.execution.recorder.channel import Channel
+from grader.records.codec import Array, digest
+from grader.records.requests import Inputs
+
+# Of processor time, so that a busy machine changes nothing.
+_SECONDS = 3
+_TOO_SLOW = f"it ran for more than {_SECONDS} seconds"
+_MOST_FUNCTIONS, _MOST_NUMBERS, _MOST_PARTS = 200, 100_000, 8
+
+
+class _TooSlow(BaseException):
+    pass
+
+
+class Functions:
+    def __init__(self, channel: Channel, inputs: tuple[Inputs, ...], variables: dict[str, Any]) -> None:
+        self._channel, self._inputs, self._variables = channel, inputs, variables
+        # Kept even when their names are reused.
+        self._found: dict[object, tuple[str, Callable[..., Any]]] = {}
+
+    def notice(self, place: tuple[int, int]) -> None:
+        if not self._inputs:
+            return
+        for variable, value in list(self._variables.items()):
+            with contextlib.suppress(Exception):
+                for name, function in self._callables(variable, value):
+                    identity = getattr(function, "__func__", function)
+                    if identity not in self._found and len(self._found) < _MOST_FUNCTIONS:
+                        self._found[identity] = (key := digest(place, name), function)
+                        self._channel.tell(Defined(key=key, name=name))
+
+    def try_from(self, first: int) -> None:
+        """Each function is a step, so that a new kernel can carry on after one that ended this kernel."""
+        for step, (key, function) in list(enumerate(self._found.values()))[first:]:
+            self._channel.tell(Stepped(step=step))
+            for inputs in self._inputs:
+                if (arguments := _fitting(function, inputs)) is None:
+                    continue
+                with self._channel.muted():
+                    outputs, error = _call(function, arguments)
+                self._channel.tell(Called(key=key, inputs=digest(inputs), outputs=outputs, error=error))
+                if error == _TOO_SLOW:
+                    break
+
+    def _callables(self, name: str, value: Any) -> Iterator[tuple[str, Any]]:
+        kind = value if isinstance(value, type) else type(value)
+        members = [(name, value)]
+        if kind.__module__ == "__main__":
+            plain = (staticmethod, classmethod) if value is kind else (type(_call),)
+            methods = [each for each, member in vars(kind).items() if isinstance(member, plain)]
+            members = [(f"{name}.{each}", getattr(value, each)) for each in methods if each != "__init__"]
+        elif type(value) is dict and len(value) <= 20:
+            members = [(f"{name}[{key!r}]", each) for key, each in value.items()]
+        return ((name, each) for name, each in members if callable(each) and self._is_own(each))
+
+    def _is_own(self, function: Any) -> bool:
+        if isinstance(function, functools.partial | np.vectorize):
+            return self._is_own(function.func if isinstance(function, functools.partial) else function.pyfunc)
+        return getattr(inspect.unwrap(function), "__globals__", None) is self._variables
+
+
+def _fitting(function: Callable[..., Any], inputs: Inputs) -> list[Any] | None:
+    for extra in range(len(inputs.spare) + 1):
+        given = (*inputs.arguments, *inputs.spare[:extra])
+        with contextlib.suppress(TypeError, ValueError):
+            inspect.signature(function).bind(*given)
+            return [each.copy() if each.ndim else each.item() for each in given]
+    return None
+
+
+def _call(function: Callable[..., Any], arguments: list[Any]) -> tuple[tuple[Array, ...], str]:
+    """What it returns, and what it raises."""
+    deadline = time.thread_time() + _SECONDS
+
+    def watch(frame: FrameType, *_: object) -> Any:
+        if time.thread_time() > deadline:
+            raise _TooSlow
+        return watch if frame.f_globals.get("__name__") == "__main__" else None
+
+    np.random.seed(0)
+    random.seed(0)
+    sys.settrace(watch)
+    try:
+        return _plain(function(*arguments)), ""
+    except _TooSlow:
+        return (), _TOO_SLOW
+    except BaseException as error:
+        return (), f"{type(error).__name__}: {error}"[:200].encode(errors="replace").decode()
+    finally:
+        sys.settrace(None)
+
+
+def _plain(result: Any) -> tuple[Array, ...]:
+    """The numbers in a result, or in each part of a tuple or dictionary."""
+    parts = result.values() if isinstance(result, dict) else result if isinstance(result, tuple) else [result]
+    arrays = []
+    for part in list(parts)[:_MOST_PARTS]:
+        with contextlib.suppress(TypeError, ValueError):
+            if (array := np.asarray(part)).dtype.kind in "biuf" and array.size <= _MOST_NUMBERS:
+                arrays.append(array.copy())
+    return tuple(arrays)

@@ -1,0 +1,142 @@
+"""Starts an IPython kernel with the probe in it, and marks off each cell's top-level statements."""
+
+import contextlib
+import importlib
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ipykernel.iostream import IOPubThread
+from ipykernel.kernelapp import IPKernelApp
+from traitlets.config import Config
+
+from grader.execution.protocol.messages import KernelSetup, Noticed, Stepped
+from grader.execution.recorder import compat, semaphores
+from grader.execution.recorder.adapters.keras_import import KerasFinder
+from grader.execution.recorder.adapters.matplotlib_figures import Figures
+from grader.execution.recorder.adapters.sklearn_models import Estimators
+from grader.execution.recorder.adapters.sklearn_searches import Searches
+from grader.execution.recorder.channel import Channel
+from grader.execution.recorder.functions import Functions
+from grader.execution.recorder.patching import PatchDetector, wrap
+from grader.execution.recorder.path_redirects import Paths
+from grader.execution.recorder.seeds import Seeds
+from grader.execution.recorder.written_files import Files
+from grader.records.codec import loads
+
+# Imported once before forking, so that no notebook waits for them.
+for _module in ("ipykernel.ipkernel", "matplotlib_inline.backend_inline", "pandas", "seaborn"):
+    with contextlib.suppress(ImportError):
+        importlib.import_module(_module)
+
+
+class Recorder:
+    def __init__(self, kernel: Any, channel: Channel, setup: KernelSetup) -> None:
+        self._kernel, self._channel, self._stops = kernel, channel, dict(setup.stops)
+        self._cell, self._step, self._nested = -1, -1, False
+        shell = kernel.shell
+        compat.install(shell)
+        Paths(setup.data_files, shell.user_ns)
+        self._seeds = seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
+        self._estimators = Estimators(channel, seeds)
+        self._searches = Searches(channel, self._estimators, seeds)
+        Figures(channel, lambda: (self._cell, self._step))
+        self._flushes = [self._estimators.flush]
+        KerasFinder(self._watch_keras)
+        self._files = Files(channel, setup.requests.files)
+        self._functions = Functions(channel, setup.requests.inputs, shell.user_ns)
+        kernel.try_functions = self._try_functions
+        self._patches = PatchDetector("sklearn")
+        self._estimators.before_fit = self._notice_patches
+        self._run_code, shell.run_code = shell.run_code, self._run_statement
+        shell.events.register("pre_run_cell", self._begin_cell)
+        shell.events.register("post_run_cell", self._end_cell)
+
+    def _begin_cell(self, _: object) -> None:
+        if not self._nested:
+            self._cell, self._step = self._cell + 1, -1
+
+    def _end_cell(self, _: object) -> None:
+        self._notice_patches()
+
+    async def _run_statement(self, *args: Any, **kwargs: Any) -> Any:
+        if self._nested:
+            return await self._run_code(*args, **kwargs)
+        self._step += 1
+        if self._step >= self._stops.get(self._cell, sys.maxsize):
+            return False
+        # Outputs and claims travel separately, so each route gets the mark.
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(Exception):
+                stream.flush()
+        self._kernel.send_response(self._kernel.iopub_socket, "step", {"step": self._step})
+        self._channel.tell(Stepped(step=self._step))
+        self._nested = True
+        try:
+            return await self._run_code(*args, **kwargs)
+        finally:
+            self._nested = False
+            for flush in self._flushes:
+                flush()
+            self._searches.notice_edits()
+            self._files.notice()
+            self._functions.notice((self._cell, self._step))
+
+    def _watch_keras(self) -> None:
+        from grader.execution.recorder.adapters.keras_models import Networks
+
+        self._flushes.append(Networks(self._channel, lambda: (self._cell, self._step)).flush)
+        wrap(sys.modules["keras.utils"], "set_random_seed", self._seeds.seed_all)
+
+    def _try_functions(self, first: int) -> None:
+        """The grader's last request. Whatever else the functions do is not the notebook's work."""
+        self._functions.try_from(first)
+        self._channel.is_muted = True
+
+    def _notice_patches(self) -> None:
+        if changed := self._patches.broken():
+            self._estimators.stock = False
+            self._channel.tell(Noticed(kind="patched", detail=", ".join(sorted(changed))))
+
+
+def main(connection: Any, argument: bytes) -> None:
+    setup = loads(argument, KernelSetup)
+    # Nothing may reach the instructor's terminal, except why a kernel failed to start.
+    os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), 1)
+    # No debugger will attach, and importing one would slow every start.
+    sys.modules["debugpy"] = None  # type: ignore[assignment]
+    config = Config()
+    config.HistoryManager.enabled = False
+    # On Windows it would warn the student that its loopback connection is not encrypted.
+    config.IPKernelApp.log_level = "ERROR"
+    config.InteractiveShell.colors = "nocolor"
+    app = IPKernelApp.instance(config=config, connection_file=setup.connection_file, capture_fd_output=False)
+    if sys.platform == "linux":
+        semaphores.install()
+    # The pipe that carries a forked child's output is a TCP port.
+    wrap(
+        IOPubThread, "__init__", lambda original, *args, **kwargs: original(*args, **kwargs | {"pipe": False})
+    )
+    wrap(IPKernelApp, "init_iopub", _without_dropping)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        app.initialize([])
+    Recorder(app.kernel, Channel(connection, setup.largest_claim), setup)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_silence)
+    os.dup2(nowhere, 2)
+    connection.send_bytes(b"ready")
+    app.start()
+
+
+def _without_dropping(original: Any, app: Any, context: Any) -> None:
+    """ZeroMQ would discard outputs once a thousand are waiting."""
+    context.sndhwm = 0
+    original(app, context)
+
+
+def _silence() -> None:
+    """A forked child cannot use the kernel's sockets."""
+    sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115

@@ -1,0 +1,260 @@
+"""Hears a probe's claims, recomputes each, and writes those that hold into the trace."""
+
+import functools
+import math
+
+import numpy as np
+from msgspec.structs import replace
+
+from grader.execution.protocol import estimator_spec, tables
+from grader.execution.protocol import messages as said
+from grader.execution.protocol.messages import Outcome
+from grader.execution.protocol.tables import Table
+from grader.execution.recognition import labels, pictures
+from grader.execution.recognition.rows import Recogniser, RowIndex
+from grader.execution.replay import platform
+from grader.execution.replay.fit_lookup import FitLookup
+from grader.execution.replay.replayer import Fetch, Replayer
+from grader.execution.replay.unverified import UnverifiedClaims
+from grader.execution.replay.worker_process import OUT_OF_TIME
+from grader.records.codec import Array, digest, dumps, loads
+from grader.records.dataset import Rows
+from grader.records.results import Flag
+from grader.records.trace import At, Figure, Fit, Fold, Prediction, SearchCall, Trace
+
+_NOTICES = {
+    "patched": "replaces part of scikit-learn ({}). Only what stock scikit-learn gives was counted.",
+    "edited-results": "changes a finished search's {}. The recomputed results were used.",
+    "unreplayable": "uses a model that could not be recomputed ({}), so it was not counted. Please look.",
+    "own-scorer": "scores with a function of its own. The model's usual score was used. Please look.",
+    "forged-trace": "reported {}. It was not counted.",
+    "untried-functions": "was the last to run, and the notebook's functions could not be tried. Please look.",
+    "unknown-rows": "trains on {} that were not recognised as the lab's data. Please look.",
+}
+
+
+class Refuted(Exception):
+    """A claim that does not hold: the flag's id, and what to say."""
+
+
+class Verifier:
+    def __init__(self, replayer: Replayer, index: RowIndex, data_name: str) -> None:
+        self.trace = Trace(versions=platform.versions())
+        self._replayer, self._index, self._data_name = replayer, index, data_name
+        self._recogniser = Recogniser(index)
+        self._row_numbers: dict[Table, int] = {}
+        self._models = FitLookup()
+        self._weights: dict[int, Array] = {}
+        self._search: int | None = None
+        self._unverified = UnverifiedClaims(self.trace, index.dataset, self._rows)
+        # Replays are not on the notebook's clock, so they have one of their own.
+        self._replay_seconds = replayer.limits.notebook_seconds
+
+    def serve(self, claim: said.Claim, fetch: Fetch, seconds: float) -> Outcome | None:
+        """Computes what the kernel asks for. Its `seconds` are charged to the cell, cached or not."""
+        job: said.Job
+        match claim:
+            case said.WantFit():
+                job = replace(claim.job, model=None)
+            case said.Predicted(want=str()) if (
+                fit := self._models.find(claim.state, claim.spec)
+            ) is not None:
+                if dumps(self.trace.fits[fit].spec) != dumps(claim.spec):
+                    return None
+                job = said.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.want)  # type: ignore[arg-type]
+            case said.Planned():
+                self._plan(claim, fetch)
+                return None
+            case said.Stepped():
+                self._replayer.drop_plan()
+                self._search = None
+                return None
+            case _:
+                return None
+        outcome = self._replayer.run(job, fetch, seconds)
+        if outcome.error == OUT_OF_TIME:
+            return replace(outcome, seconds=math.inf)
+        return None if outcome.error else outcome
+
+    def record(self, claim: said.Claim, at: At, fetch: Fetch) -> None:
+        try:
+            self._record(claim, at, fetch)
+        except Refuted as refuted:
+            self.notice(at, *refuted.args)
+        except (ValueError, TypeError, LookupError, tables.Unsupported):
+            self.notice(at, "forged-trace", "something that makes no sense")
+
+    def interrupt(self) -> None:
+        self._replayer.interrupt()
+
+    def notice(self, at: At, kind: str, detail: str) -> None:
+        if sum(flag.id == kind for flag in self.trace.flags) < 3:
+            flag = Flag(kind, f"Cell {at.cell} {_NOTICES[kind].format(detail[:200])}")
+            self.trace.flags += [] if flag in self.trace.flags else [flag]
+
+    def _record(self, claim: said.Claim, at: At, fetch: Fetch) -> None:
+        match claim:
+            case said.Seeded():
+                self.trace.seeds.append(claim.seed)
+            case said.Fitted():
+                self._fitted(claim, at, fetch)
+            case said.Predicted():
+                self._predicted(claim, at, fetch)
+            case said.Scored():
+                self._scored(claim, at, fetch)
+            case said.Rescaled():
+                self._recogniser.expect(claim.offset, claim.divisor)
+            case said.Projected():
+                self._recogniser.expect_projection(claim.matrix, claim.shift)
+            case said.SearchBegan():
+                self._search = len(self.trace.searches)
+                self.trace.searches.append(SearchCall(at=at, kind=claim.kind, splitter=claim.splitter))
+            case said.SearchEnded():
+                self._search = None
+            case said.Drawn():
+                self._drawn(claim, at)
+            case said.Noticed():
+                self.notice(at, claim.kind, claim.detail)
+            case _:
+                self._unverified.record(claim, at, fetch)
+                if isinstance(claim, said.Trained) and not self.trace.rows[self._rows(claim.X, fetch)].known:
+                    self.notice(at, "unknown-rows", "rows")
+
+    def _fitted(self, claim: said.Fitted, at: At, fetch: Fetch) -> None:
+        after = self._known_fit(claim.after) if claim.after else None
+        job = replace(claim.job, model=None if after is None else self.trace.fits[after].key)
+        outcome = self._replay(job, fetch)
+        if not outcome.fingerprints.items() <= claim.state.items():
+            raise Refuted("forged-trace", "a model that its settings and rows do not produce")
+        number = self._rows(job.X, fetch)
+        rows = self.trace.rows[number]
+        known = rows.index >= 0
+        if not known.all():
+            self.notice(at, "unknown-rows", "rows")
+        y = np.asarray(tables.unpack(job.y, fetch(job.y)))[known]
+        truth = self._index.dataset.labels[rows.index[known]]
+        self._models.add(len(self.trace.fits), outcome.fingerprints, job.spec)
+        self.trace.fits.append(
+            Fit(
+                at=at,
+                key=self._replayer.key(job),
+                spec=job.spec,
+                rows=number,
+                meanings=labels.meanings(y, truth) if known.any() else None,
+                loss_curve=outcome.loss_curve,
+                parameter_count=outcome.parameter_count,
+                after=after,
+                search=self._search,
+                in_fold=claim.in_fold,
+            )
+        )
+
+    def _predicted(self, claim: said.Predicted, at: At, fetch: Fetch) -> None:
+        number = self._known_fit(claim.state, claim.spec)
+        fit = self.trace.fits[number]
+        values = labels.translate(self._table(said.PredictJob(model=fit.key, X=claim.X), fetch), fit.meanings)
+        rows = self._rows(claim.X, fetch)
+        self.trace.predictions.append(Prediction(at=at, fit=number, rows=rows, values=values))
+
+    def _scored(self, claim: said.Scored, at: At, fetch: Fetch) -> None:
+        if not estimator_spec.stages(claim.spec):
+            raise ValueError(claim.spec)
+        fit = self._known_fit(claim.state, claim.spec) if claim.state else None
+        score, scoring = (math.nan, claim.scoring) if fit is None else self._score(claim, fit, at, fetch)
+        self.trace.folds.append(
+            Fold(
+                at=at,
+                spec=claim.spec if fit is None else self.trace.fits[fit].spec,
+                fit=fit,
+                training=self._rows(claim.training, fetch) if fit is None else self.trace.fits[fit].rows,
+                validation=self._rows(claim.X, fetch),
+                scoring=scoring or "default",
+                score=score,
+                search=self._search,
+            )
+        )
+
+    def _score(self, claim: said.Scored, number: int, at: At, fetch: Fetch) -> tuple[float, str | None]:
+        fit, rows = self.trace.fits[number], self.trace.rows[self._rows(claim.X, fetch)]
+        if math.isnan(claim.score):
+            return claim.score, claim.scoring
+        if fit.meanings is not None and rows.known:
+            y = tables.unpack(claim.y, fetch(claim.y))
+            if not labels.agree(y, fit.meanings, self._index.dataset.labels[rows.index]):
+                raise Refuted("forged-trace", "a score against labels that are not the data's")
+        scoring = None if claim.scoring == "custom" else claim.scoring
+        job = said.ScoreJob(model=fit.key, X=claim.X, y=claim.y, scoring=scoring)
+        score = float(self._table(job, fetch)[0])
+        if not math.isclose(score, claim.score, abs_tol=1e-6):
+            if claim.scoring == "custom":
+                self.notice(at, "own-scorer", "")
+            else:
+                self.notice(at, "forged-trace", "a score that its model does not get")
+        return score, scoring
+
+    def _drawn(self, claim: said.Drawn, at: At) -> None:
+        if any(
+            each.x.ndim != 1 or each.x.shape != each.y.shape for axes in claim.axes for each in axes.series
+        ):
+            raise ValueError(claim.title)
+        seen = []
+        for axes in claim.axes:
+            drawn = [each.pixels for each in axes.pictures if each.pixels is not None]
+            found = [
+                part
+                for each in drawn
+                for part in pictures.identify(each, self._recogniser, self._all_weights)
+            ]
+            seen.append(replace(axes, pictures=tuple(found)))
+        where = At(at.cell, at.step if claim.step is None else min(max(claim.step, 0), at.step))
+        self.trace.figures.append(Figure(at=where, title=claim.title, axes=tuple(seen)))
+
+    def _all_weights(self) -> dict[int, Array]:
+        skipped = {fit.after for fit in self.trace.fits} | self._weights.keys()
+        for number, fit in enumerate(self.trace.fits):
+            if fit.parameter_count and not fit.in_fold and number not in skipped:
+                self._weights[number] = self._table(said.WeightsJob(model=fit.key), lambda _: b"")
+        return self._weights
+
+    def _plan(self, claim: said.Planned, fetch: Fetch) -> None:
+        contents = [(table, fetch(table)) for table in (claim.X, claim.y)]
+
+        def prepare(spec: object, rows: Array) -> tuple[said.FitJob, Fetch]:
+            packed = [tables.pack(tables.unpack(*each).take(rows, axis=0)) for each in contents]
+            return said.FitJob(spec=spec, X=packed[0][0], y=packed[1][0]), dict(packed).__getitem__
+
+        self._replayer.plan(functools.partial(prepare, *fit) for fit in claim.fits)
+
+    def _known_fit(self, state: said.State, spec: object = None) -> int:
+        if (fit := self._models.find(state, spec)) is None:
+            raise Refuted("unreplayable", "its weights are not those of any fit that was seen")
+        return fit
+
+    def _replay(self, job: said.Job, fetch: Fetch) -> Outcome:
+        if self._replay_seconds <= 0:
+            raise Refuted("unreplayable", OUT_OF_TIME)
+        seconds = min(self._replay_seconds, self._replayer.limits.cell_seconds)
+        outcome = self._replayer.run(job, fetch, seconds)
+        self._replay_seconds -= outcome.seconds
+        if outcome.error:
+            raise Refuted("unreplayable", outcome.error)
+        return outcome
+
+    def _table(self, job: said.Job, fetch: Fetch) -> Array:
+        outcome = self._replay(job, fetch)
+        assert outcome.table
+        return np.asarray(tables.unpack(outcome.table, outcome.payload))
+
+    def _rows(self, table: Table, fetch: Fetch) -> int:
+        if table not in self._row_numbers:
+            key = digest("rows", platform.fingerprint(), self._data_name, table)
+            if stored := self._replayer.cache.get(key):
+                rows = loads(stored, Rows)
+            else:
+                rows = self._recogniser.rows(tables.unpack(table, fetch(table)))
+                # Rows scaled column by column may be found only through this notebook's earlier tables.
+                if rows.known and rows.divisor.size == 1:
+                    self._replayer.cache.put(key, dumps(rows))
+            self._row_numbers[table] = len(self.trace.rows)
+            self.trace.rows.append(rows)
+        return self._row_numbers[table]

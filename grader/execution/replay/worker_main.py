@@ -1,0 +1,123 @@
+"""Does jobs on stock scikit-learn, in a confined process that runs no student code."""
+
+import contextlib
+import io
+import pickle
+import sys
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from sklearn import metrics, model_selection
+from sklearn.neural_network import _multilayer_perceptron
+from sklearn.pipeline import Pipeline
+
+from grader.execution.protocol import chunks, estimator_spec, model_state, pickling, tables
+from grader.execution.protocol.messages import FitJob, Job, Outcome, PredictJob, ScoreJob, SplitJob, Warned
+from grader.records.codec import dumps, loads
+
+
+def main(connection: Any, _: bytes) -> None:
+    """Each job is followed by its tables' contents, then by its model if it has one."""
+    _index_arrays_directly()
+    while True:
+        try:
+            job, inputs = loads(connection.recv_bytes(), tuple[Job, list[tables.Table]])
+        except EOFError:
+            return
+        data = [tables.unpack(table, chunks.receive(connection.recv_bytes, sys.maxsize)) for table in inputs]
+        # The model was pickled by a worker. Nothing from a kernel is.
+        model = pickle.loads(connection.recv_bytes()) if getattr(job, "model", None) else None
+        connection.send_bytes(dumps(perform(job, model, data)))
+
+
+def _index_arrays_directly() -> None:
+    """For every minibatch, an MLP asks whether its rows are a data frame: a quarter of a small step."""
+    stock = _multilayer_perceptron._safe_indexing
+    _multilayer_perceptron._safe_indexing = lambda X, rows: (
+        X[rows] if type(X) is np.ndarray else stock(X, rows)
+    )
+
+
+def perform(job: Job, model: Any, data: list[Any]) -> Outcome:
+    began = time.process_time()
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        contextlib.redirect_stdout(io.StringIO()) as stdout,
+        contextlib.redirect_stderr(io.StringIO()) as stderr,
+    ):
+        warnings.simplefilter("always")
+        np.random.seed(0)
+        try:
+            outcome = _fit(job, model, *data) if isinstance(job, FitJob) else _table(_ask(job, model, data))
+        except Exception as error:
+            return Outcome(
+                error=f"{type(error).__name__}: {error}"[:500], seconds=time.process_time() - began
+            )
+    warned = [
+        Warned(
+            each.category.__module__, each.category.__name__, str(each.message), each.filename, each.lineno
+        )
+        for each in caught
+    ]
+    seconds = time.process_time() - began
+    return replace(
+        outcome, seconds=seconds, stdout=stdout.getvalue(), stderr=stderr.getvalue(), warnings=tuple(warned)
+    )
+
+
+def _fit(job: FitJob, earlier: Any, X: Any, y: Any) -> Outcome:
+    model = estimator_spec.build(job.spec)
+    if earlier is not None:
+        _resume(model, earlier)
+    if job.rng:
+        np.random.set_state(estimator_spec.build(job.rng))
+    before = estimator_spec.write(np.random.get_state())
+    getattr(model, job.method)(X, y, **(estimator_spec.build(job.arguments) or {}))
+    after = estimator_spec.write(np.random.get_state())
+    if not job.rng and after != before:
+        raise RuntimeError("it draws random numbers, but has no random_state")
+    last = _last_step(model)
+    layers = [*getattr(last, "coefs_", []), *getattr(last, "intercepts_", [])]
+    return Outcome(
+        payload=pickling.freeze(model),
+        rng=after if job.rng else None,
+        fingerprints=model_state.fingerprints(model),
+        loss_curve=tuple(map(float, getattr(last, "loss_curve_", ()))),
+        parameter_count=sum(layer.size for layer in layers),
+    )
+
+
+def _resume(model: Any, earlier: Any) -> None:
+    if isinstance(model, Pipeline):
+        for (_, step), (_, before) in zip(model.steps, earlier.steps, strict=True):
+            if hasattr(step, "fit"):
+                _resume(step, before)
+    else:
+        vars(model).update(model_state.learnt(earlier))
+
+
+def _ask(job: Job, model: Any, data: list[Any]) -> Any:
+    if isinstance(job, PredictJob):
+        return getattr(model, job.method)(*data)
+    if isinstance(job, ScoreJob):
+        return [float(metrics.check_scoring(model, job.scoring)(model, *data))]
+    if isinstance(job, SplitJob):
+        fold_of = np.zeros(len(data[0]), np.int32)
+        splitter = {"KFold": model_selection.KFold, "StratifiedKFold": model_selection.StratifiedKFold}
+        for number, (_, held_out) in enumerate(splitter[job.splitter](job.folds).split(fold_of, data[0])):
+            fold_of[held_out] = number
+        return fold_of
+    last = _last_step(model)
+    return np.float32(last.coefs_[0].T if hasattr(last, "coefs_") else last.coef_)
+
+
+def _table(value: Any) -> Outcome:
+    table, content = tables.pack(value)
+    return Outcome(table=table, payload=bytes(content))
+
+
+def _last_step(model: Any) -> Any:
+    return _last_step(model[-1]) if isinstance(model, Pipeline) else model

@@ -1,0 +1,126 @@
+"""Keeps the workers busy and stores what they return. It holds only the submissions that are under way."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from grader.errors import UserError
+from grader.grading import cache_keys, machine
+from grader.grading.jobs import GradingConfig, JobResult, SolutionJob, SolutionRun, StudentJob
+from grader.grading.process_pool import WorkerDied, Workers
+from grader.intake.discovery import Submission
+from grader.records.codec import digest, dumps, loads
+from grader.records.lab_summary import LabSummary
+from grader.records.results import Flag, StudentResult
+from grader.records.submission import Upload
+from grader.report.publish import ReportWriter
+from grader.store import files
+from grader.store.folder import Store
+
+# Told how many students are done, of how many, and what is going on.
+Progress = Callable[[int, int, str], None]
+_OUR_FAULT = "The grader failed on this submission, so it has no grade yet. This is not a zero."
+
+
+class Coordinator:
+    def __init__(
+        self, config: GradingConfig, lab_summary: LabSummary, store: Store, pool: Workers, progress: Progress
+    ) -> None:
+        self._lab_summary, self._store, self._pool, self._progress = lab_summary, store, pool, progress
+        self.basis, self._standard_key = cache_keys.of_class(config), cache_keys.of_solution(config)
+        self._cache = machine.cache()
+        self._standard: SolutionRun | None = None
+        self._writer: ReportWriter | None = None
+        # Each with its submission and inputs, or with None for the solution.
+        self._running: dict[Future[bytes], tuple[Submission, str] | None] = {}
+        self._ready: deque[Submission] = deque()
+        # Those that have a trace, and so need only the solution's run to end.
+        self._waiting: list[Submission] = []
+
+    def grade(self, submissions: Sequence[Submission]) -> int:
+        """Returns how many were graded already, and left alone."""
+        self._ready.extend(
+            each
+            for each in submissions
+            if not self._store.is_current(each.student, self._inputs(each, each.files()))
+        )
+        done = unchanged = len(submissions) - len(self._ready)
+        if standard := files.unpack(self._cache.get(self._standard_key), SolutionRun):
+            self._adopt(standard)
+        elif self._ready:
+            self._running[self._pool.submit(dumps(SolutionJob()))] = None
+        self._fill()
+        while self._running:
+            doing = "Grading" if self._standard else "Running the solution"
+            self._progress(done, len(submissions), doing if self._pool.size else "Waiting for workers")
+            # The timeout lets workers that have just joined a cluster get work.
+            for future in wait(self._running, timeout=1, return_when=FIRST_COMPLETED).done:
+                done += self._receive(future)
+            self._fill()
+        self._progress(done, len(submissions), "Writing pages")
+        return unchanged
+
+    def _inputs(self, submission: Submission, uploads: Sequence[Upload]) -> str:
+        return f"{self.basis}-{digest(submission.sender, uploads)}"
+
+    def _fill(self) -> None:
+        # One spare job each, so that workers don't idle while a page is being written.
+        while self._ready and len(self._running) < max(self._pool.size, 1) * (2 if self._standard else 1):
+            submission = self._ready.popleft()
+            uploads = submission.files()
+            job = StudentJob(
+                student=submission.student,
+                sender=submission.sender,
+                uploads=uploads,
+                inputs=self._inputs(submission, uploads),
+                trace=files.read(self._store.trace(submission.student)),
+                reference=self._standard.reference if self._standard else None,
+            )
+            self._running[self._pool.submit(dumps(job))] = submission, job.inputs
+
+    def _receive(self, future: Future[bytes]) -> bool:
+        """Returns whether this finished a student."""
+        try:
+            reply = loads(future.result(), JobResult)
+        except WorkerDied as death:
+            reply = JobResult(failure=str(death))
+        if reply.refusal:
+            raise UserError(reply.refusal)
+        if (about := self._running.pop(future)) is None:
+            if reply.standard is None:
+                raise UserError(
+                    f"Nobody was graded, because the solution could not be judged:\n{reply.failure}"
+                )
+            self._cache.put(self._standard_key, files.pack(reply.standard))
+            self._adopt(reply.standard)
+            return False
+        submission, inputs = about
+        if reply.trace:
+            files.write(self._store.trace(submission.student), reply.trace)
+        result = self._failed(submission, inputs, reply.failure) if reply.failure else reply.result
+        if result is None:
+            (self._ready if self._standard else self._waiting).append(submission)
+            return False
+        self._store.save(result, reply.cells)
+        if self._writer:
+            self._writer.report(result)
+        return True
+
+    def _adopt(self, standard: SolutionRun) -> None:
+        self._standard = standard
+        self._store.save_lab_summary(standard.lab_summary)
+        self._writer = ReportWriter(self._store)
+        self._ready.extendleft(reversed(self._waiting))
+
+    def _failed(self, submission: Submission, inputs: str, failure: str) -> StudentResult:
+        return StudentResult(
+            student=submission.student,
+            sender=submission.sender,
+            status="grader_error",
+            reason=_OUR_FAULT,
+            flags=(Flag("grader-error", f"The same command tries again. {failure}"),),
+            max_points=self._lab_summary.max_points,
+            lab=self._lab_summary.name,
+            stand_in_data=self._lab_summary.stand_in_data,
+            inputs=inputs,
+        )

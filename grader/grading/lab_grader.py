@@ -1,0 +1,96 @@
+"""A worker's own copy of a whole lab, with the means to run and judge notebooks."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from grader.errors import UserError
+from grader.grading import machine
+from grader.grading.jobs import GradingConfig
+from grader.grading.notebook_runner import NotebookRunner
+from grader.intake import notebooks
+from grader.intake.outline import sentences
+from grader.labs.data_files import Source
+from grader.labs.lab import Lab
+from grader.labs.recipe import Data, Recipe, is_stand_in
+from grader.labs.solution import Solution
+from grader.records.codec import digest
+from grader.records.outline import LabText
+from grader.rubric import loading
+from grader.store import files
+
+
+def lab_folder(config: GradingConfig) -> Path:
+    return machine.labs_folder() / digest(config.lab_files)
+
+
+def with_authors_paths(message: str, config: GradingConfig) -> str:
+    """Names the author's files instead of a workshop's copies."""
+    return message.replace(str(lab_folder(config)), config.lab_root).encode(errors="replace").decode()
+
+
+class LabGrader(NotebookRunner):
+    def __init__(self, config: GradingConfig) -> None:
+        self.config, self.lab = config, Lab(lab_folder(config), config.lab)
+        machine.cache()
+        for name, content in config.lab_files.items():
+            files.write(self.lab.root / name, content)
+        os.utime(self.lab.root)
+        self.solution = Solution.of(self.lab)
+        lab_summary = self.solution.lab_summary(is_stand_in(config.data))
+        stub = sentences.hashes(notebooks.read(self.solution.stub().ipynb()))
+        # data.py may read a table that lies beside it.
+        beside = {
+            name: content
+            for name, content in config.lab_files.items()
+            if not name.endswith((".py", ".toml", ".ipynb", ".md", "/editions.txt"))
+        }
+        super().__init__(
+            lab_summary,
+            loading.load(self.lab.rubric_files, [task.id for task in lab_summary.tasks]),
+            LabText(frozenset({*stub, *self.lab.earlier_editions()}), self.lab.settings.telltales),
+            self._prepare,
+            digest(config.data_name, beside) if beside else config.data_name,
+            config.policy,
+            config.most_cores,
+        )
+
+    def _prepare(self) -> Data:
+        data = Recipe(self.lab).prepare(self.config.data)
+        if problem := _unusable(data):
+            raise UserError(f"{self.lab.public / 'data.py'}: {problem}.")
+        return data
+
+
+def _unusable(data: Data) -> str:
+    features, labels = data.dataset.features, data.dataset.labels
+    for name, array, dimensions in (("features", features, 2), ("labels", labels, 1)):
+        if not isinstance(array, np.ndarray) or array.ndim != dimensions or array.dtype.kind not in "biuf":
+            how = (
+                "Leave out text columns" if name == "features" else "Number the classes in alphabetical order"
+            )
+            return f"a Dataset's {name} must be a {dimensions}-D NumPy array of numbers. {how}"
+    if len(features) != len(labels):
+        return f"the Dataset has {len(features):,} rows of features, but {len(labels):,} labels"
+    for name, content in data.files.items():
+        if (
+            not isinstance(content, bytes)
+            or PureWindowsPath(name).anchor
+            or ".." in PureWindowsPath(name).parts
+        ):
+            return f"a notebook's files are bytes, by a path inside its folder, and {name!r} is not"
+    return ""
+
+
+@contextlib.contextmanager
+def opened(lab: Lab, source: Source, sandbox: bool) -> Iterator[LabGrader]:
+    """A workshop in this process, for the commands that run a single notebook."""
+    config = GradingConfig.of(lab, source.files, sandbox)
+    try:
+        with contextlib.closing(LabGrader(config)) as lab_grader:
+            yield lab_grader
+    except UserError as error:
+        raise UserError(with_authors_paths(str(error), config)) from error

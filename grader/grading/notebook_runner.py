@@ -1,0 +1,129 @@
+"""Runs notebooks on a lab's data, and shows what they did to a judge. It needs none of the solutions."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from grader.execution.recognition.rows import RowIndex
+from grader.execution.replay import cores, worker_process
+from grader.execution.replay.recompute import Recomputer
+from grader.execution.replay.replayer import Evicted, Replayer
+from grader.execution.replay.verifier import Verifier
+from grader.execution.sandbox.launcher import Launcher
+from grader.execution.sandbox.policy import Policy
+from grader.grading import cache_keys, machine
+from grader.intake.outline import sections
+from grader.labs.recipe import Data
+from grader.records.codec import digest
+from grader.records.lab_summary import LabSummary
+from grader.records.limits import Limits
+from grader.records.notebook import Notebook
+from grader.records.outline import LabText
+from grader.records.trace import Trace
+from grader.rubric.attempt import Attempt
+from grader.rubric.scheme import Rubric
+from grader.store.files import pack, unpack
+
+T = TypeVar("T")
+# `grader.execution.kernel.MODULE`; importing that would slow a regrade, which starts no kernel.
+KERNEL = "grader.execution.recorder.main"
+FORK = sys.platform == "linux"
+
+
+@dataclass
+class NotebookRunner:
+    lab_summary: LabSummary
+    rubric: Rubric
+    text: LabText
+    # Called when a notebook first needs it.
+    prepare: Callable[[], Data]
+    data_name: str
+    policy: Policy | None
+    most_cores: int | None = None
+
+    def __post_init__(self) -> None:
+        self.cache = machine.cache()
+        self._policy = None
+        if self.policy:
+            machine.require_confinement()
+            self._policy = replace(self.policy, hidden=(*self.policy.hidden, str(machine.cache_folder())))
+        self._cores = min(machine.cores(), self.most_cores or machine.cores())
+        self._launcher = Launcher([KERNEL, worker_process.MODULE], machine.cache_folder() / "fonts", FORK)
+
+    @cached_property
+    def data(self) -> Data:
+        return self.prepare()
+
+    @cached_property
+    def _index(self) -> RowIndex:
+        index = RowIndex(self.data.dataset)
+        # The first search builds it, which can be done while the kernel starts.
+        ThreadPoolExecutor(1).submit(index.find, self.data.dataset.features[:1])
+        return index
+
+    def cache_key(self, notebook: Notebook, limits: Limits | None, seed: int | None) -> str:
+        given = digest(self.data_name, self.rubric.requests)
+        return cache_keys.of_run(notebook, given, self.policy is None, limits, seed)
+
+    def run(self, notebook: Notebook, limits: Limits, seed: int | None) -> Trace:
+        self._launcher.warm()
+        from grader.execution.kernel import KernelConfig
+        from grader.execution.runner import execute
+
+        with self._replayer(limits) as replayer:
+            verifier = Verifier(replayer, self._index, self.data_name)
+            files, requests = dict(self.data.files), self.rubric.requests
+            config = KernelConfig(self._launcher, self._policy, limits, verifier, seed, files, requests)
+            verifier.trace.cells = execute(notebook, config)
+        return verifier.trace
+
+    def recall(self, notebook: Notebook, limits: Limits, cache_key: str, seed: int | None = None) -> Trace:
+        """The trace that is kept under this stamp, or else that of a new run."""
+        return unpack(self.cache.get(cache_key), Trace) or self.keep(
+            self.run(notebook, limits, seed), cache_key
+        )
+
+    def keep(self, trace: Trace, cache_key: str) -> Trace:
+        """Only if it ran cleanly: a failure may have been the machine's."""
+        if all(cell.incident is None or cell.incident.kind == "flood" for cell in trace.cells):
+            self.cache.put(cache_key, pack(trace))
+        return trace
+
+    def assess(
+        self,
+        notebook: Notebook,
+        trace: Trace,
+        limits: Limits,
+        seed: int | None,
+        judge: Callable[[Attempt], T],
+    ) -> tuple[T, Trace]:
+        """Also returns the trace to keep: this one with more replays in it, or that of a new run."""
+        outline = sections.outline(notebook, self.lab_summary, self.text)
+
+        def judged(trace: Trace) -> tuple[T, Trace]:
+            # A trace outlives changes to the Markdown.
+            ran = {cell.number: cell for cell in trace.cells if cell.kind == "code"}
+            trace.cells = tuple(ran.get(cell.number, cell) for cell in notebook.cells)
+            with self._replayer(limits) as replayer:
+                recomputer = Recomputer(replayer, self.data.dataset, trace)
+                return judge(Attempt(trace, notebook, outline.sections, self.data.dataset, recomputer)), trace
+
+        try:
+            return judged(trace)
+        except Evicted:
+            return judged(self.run(notebook, limits, seed))
+
+    def close(self) -> None:
+        self._launcher.close()
+
+    @contextlib.contextmanager
+    def _replayer(self, limits: Limits) -> Iterator[Replayer]:
+        replayer = Replayer(self.cache, self._launcher, self._policy, limits, self._cores)
+        with cores.occupy(self.cache, self._cores), contextlib.closing(replayer):
+            yield replayer

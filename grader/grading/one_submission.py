@@ -1,0 +1,91 @@
+"""Grades one submission: bytes in, bytes out, in any process on any machine."""
+
+import functools
+import traceback
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.grading import solution_run, student_result
+from grader.grading.jobs import GradingConfig, JobResult, SolutionJob, StudentJob
+from grader.grading.lab_grader import LabGrader, with_authors_paths
+from grader.intake import notebook_choice
+from grader.records.codec import dumps, loads
+from grader.records.notebook import Notebook
+from grader.records.results import StudentResult
+from grader.records.trace import Trace
+from grader.rubric import judging
+from grader.store import files
+from grader.store.folder import Cells
+
+_JOB: Any = SolutionJob | StudentJob
+
+
+class _Run(Struct):
+    cache_key: str
+    trace: Trace
+
+
+def handle(config: bytes, job: bytes) -> bytes:
+    try:
+        lab_grader, wanted = _lab_grader(config), loads(job, _JOB)
+        if isinstance(wanted, SolutionJob):
+            return dumps(JobResult(standard=solution_run.run_solution(lab_grader)))
+        return dumps(_grade(lab_grader, wanted))
+    except UserError as error:
+        return dumps(JobResult(refusal=with_authors_paths(str(error), loads(config, GradingConfig))))
+    except Exception as error:
+        if isinstance(error, OSError) and files.is_full(error):
+            return dumps(JobResult(refusal=str(files.cannot_write("temporary files", error))))
+        return dumps(
+            JobResult(failure=with_authors_paths(traceback.format_exc(-6), loads(config, GradingConfig)))
+        )
+
+
+@functools.lru_cache(maxsize=1)
+def _lab_grader(config: bytes) -> LabGrader:
+    return LabGrader(loads(config, GradingConfig))
+
+
+def _grade(lab_grader: LabGrader, job: StudentJob) -> JobResult:
+    config, lab_summary = lab_grader.config, lab_grader.lab_summary
+    chosen = notebook_choice.choose(job.uploads, lab_summary, lab_grader.text)
+
+    def result(judgement: judging.Judgement | None) -> StudentResult:
+        assembled = student_result.assemble(job.student, lab_summary, lab_grader.text, chosen, judgement)
+        return replace(assembled, sender=job.sender, inputs=job.inputs)
+
+    if (notebook := chosen.notebook) is None:
+        return JobResult(result=result(None))
+
+    cache_key = lab_grader.cache_key(notebook, config.limits, config.seed)
+    stored = files.unpack(job.trace, _Run)
+    trace = (
+        stored.trace
+        if stored and stored.cache_key == cache_key
+        else lab_grader.run(notebook, config.limits, config.seed)
+    )
+    if (measure := job.reference) is None:
+        return JobResult(trace=files.pack(_Run(cache_key, trace)))
+
+    replays = len(trace.replays)
+    judgement, trace = lab_grader.assess(
+        notebook,
+        trace,
+        config.limits,
+        config.seed,
+        lambda work: judging.judge(lab_grader.rubric, lab_summary, work, measure),
+    )
+    unchanged = stored and stored.trace is trace and len(trace.replays) == replays
+    return JobResult(
+        result=result(judgement),
+        cells=files.pack(Cells(_without_pictures(notebook), trace.cells)),
+        trace=None if unchanged else files.pack(_Run(cache_key, trace)),
+    )
+
+
+def _without_pictures(notebook: Notebook) -> Notebook:
+    cells = [replace(c, outputs=tuple(out for out in c.outputs if out.kind != "png")) for c in notebook.cells]
+    return replace(notebook, cells=tuple(cells))

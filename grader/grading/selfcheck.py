@@ -1,0 +1,97 @@
+"""What students lose marks for by accident, as far as a handout can tell."""
+
+from collections.abc import Iterator
+from itertools import groupby, zip_longest
+
+from grader.execution.replay import platform
+from grader.intake.outline import sentences
+from grader.labs.handout import Handout
+from grader.records.notebook import Cell, Notebook
+from grader.records.results import StudentResult, TaskResult
+from grader.report.selfcheck_summary import Advice
+
+# The flags that say a piece of honest work went unseen.
+_UNSEEN = ("unreplayable", "own-scorer", "unknown-rows", "patched")
+
+
+def problems(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
+    yield from _failures(cells)
+    if any(flag.id == "default-id" for flag in result.flags):
+        yield Advice("Your ID", f"The seed is still the lab's default, {result.seed}. Put your own ID there.")
+    elif result.seed is None and handout.reference.seed is not None:
+        yield Advice("Your ID", "The notebook never seeds NumPy. Keep the cell that seeds it with your ID.")
+    for task in result.tasks:
+        yield from _in_task(handout, task, tuple(cell for cell in cells if cell.number in task.cells))
+    if blank := [each for each in result.questions if not each.answer]:
+        where = ", ".join(each.label for each in blank)
+        message = "No answer was found. Write it in a Markdown cell under the question's heading."
+        yield Advice(where, message, f"question-{blank[0].id}")
+
+
+def notes(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
+    stubs = {_squeezed(cell) for cell in handout.stub.cells if "# TODO:" in cell.source}
+    code = [cell for cell in cells if cell.kind == "code"]
+    started = {
+        n
+        for task in result.tasks
+        if _own(handout, [c for c in code if c.number in task.cells])
+        for n in task.cells
+    }
+    for cell, following in zip_longest(cells, cells[1:]):
+        # Some leave the stub as it is, and work in a new cell below it.
+        if (
+            cell.number in started
+            and _squeezed(cell) in stubs
+            and not (following and _own(handout, [following]))
+        ):
+            yield Advice(f"Cell {cell.number}", "Its `TODO` is as the lab left it.", f"cell-{cell.number}")
+    for cell in cells:
+        if cell.incident and cell.incident.kind == "flood":
+            yield Advice(f"Cell {cell.number}", cell.incident.message, f"cell-{cell.number}")
+    for flag in result.flags:
+        if flag.id in _UNSEEN:
+            yield Advice("Your instructor will be told", flag.message.removesuffix(" Please look."))
+    here = platform.versions()
+    if other := [
+        f"{name} {here.get(name, 'is missing')} (grading has {version})"
+        for name, version in handout.versions.items()
+        if name != "Python" and here.get(name) != version
+    ]:
+        yield Advice("Libraries", f"You have {', '.join(other)}. Run `pip install -r requirements.txt`.")
+
+
+def _failures(cells: tuple[Cell, ...]) -> Iterator[Advice]:
+    failed = [(c.number, c.incident) for c in cells if c.incident and c.incident.kind != "flood"]
+    for incident, group in groupby(failed, lambda pair: pair[1]):
+        first, *later = (number for number, _ in group)
+        where = f"Cell {first}" + (f" and {len(later)} more" if later else "")
+        lead = "It fails on a run from the top. " if incident.kind == "error" else ""
+        yield Advice(where, lead + incident.message, f"cell-{first}")
+
+
+def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
+    anchor = f"task-{task.id}"
+    if not task.points and not _own(handout, list(cells)):
+        if cells:
+            yield Advice(task.label, "It is not done: there is no code of yours under its heading.", anchor)
+        else:
+            yield Advice(
+                task.label, "It was not found. Keep its heading, and put your code below that.", anchor
+            )
+        return
+    short = [check for check in task.checks if check.status in ("failed", "partial")]
+    for check in short:
+        yield Advice(task.label, check.message, f"check-{task.id}-{check.id}")
+    if not short and task.id in handout.needs_figure and not task.figures:
+        yield Advice(task.label, "It asks for a figure, and none was drawn.", anchor)
+
+
+def _own(handout: Handout, cells: list[Cell]) -> bool:
+    """Whether these cells hold a line of code that the stub's own cells do not account for."""
+    given = {_squeezed(cell) for cell in handout.stub.cells}
+    changed = tuple(cell for cell in cells if _squeezed(cell) not in given)
+    return any(sentences.code_lines(Notebook(changed)))
+
+
+def _squeezed(cell: Cell) -> str:
+    return "".join(cell.source.split())

@@ -1,0 +1,120 @@
+"""Grades a class into an output folder. Whatever is already there and still right is kept."""
+
+import contextlib
+import importlib.util
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.errors import UserError
+from grader.grading import machine
+from grader.grading.coordinator import Coordinator, Progress
+from grader.grading.jobs import HANDLER, GradingConfig
+from grader.grading.process_pool import Pool, Workers
+from grader.intake.discovery import discover
+from grader.labs import data_files
+from grader.labs.lab import Lab
+from grader.labs.recipe import Recipe
+from grader.labs.solution import Solution
+from grader.records.codec import dumps
+from grader.records.results import StudentResult
+from grader.report import class_flags, late_penalty
+from grader.report.publish import publish
+from grader.store.folder import Store
+from grader.store.marks_database import MarksDatabase
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    data: Path | None = None
+    jobs: int | None = None
+    seed: int | None = None
+    # Fields of `Limits`, in place of the lab's own.
+    limits: Mapping[str, float] = field(default_factory=dict)
+    sandbox: bool = True
+    # The address of a Dask scheduler, whose workers then do the grading.
+    scheduler: str | None = None
+    late: late_penalty.Rules = field(default_factory=late_penalty.Rules)
+    progress: Progress = lambda *_: None
+
+
+@dataclass(frozen=True)
+class Summary:
+    store: Store
+    # All that the folder holds. Of these, `unchanged` needed no work and `kept` were not in this run's input.
+    results: list[StudentResult]
+    unchanged: int
+    kept: int
+    stand_in_data: bool
+    data_folder: Path | None = None
+
+
+def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
+    if options.scheduler is not None:
+        _check_cluster(options)
+    elif options.sandbox:
+        machine.require_confinement()
+    recipe = Recipe(lab)
+    nearby = [path / "data", path.resolve().parent / "data"]
+    submissions = discover(
+        path, _not_students(path, out, recipe, [*nearby, *filter(None, [options.data])], lab)
+    )
+    lab_summary = Solution.of(lab).lab_summary()
+    options.progress(0, len(submissions), "Getting the data")
+    source = data_files.obtain(recipe, options.data, nearby, machine.cache_folder() / "data")
+    lab_summary = replace(lab_summary, stand_in_data=source.stand_in)
+    limits = replace(lab.settings.limits, **options.limits)
+    config = GradingConfig.of(lab, source.files, options.sandbox, hidden=(path, out))
+    config = replace(config, limits=limits, seed=options.seed, most_cores=options.jobs)
+
+    store = Store(out)
+    with store.locked():
+        store.claim(lab_summary)
+        store.tidy()
+        late_penalty.record(
+            options.late, MarksDatabase(store.marks), {*store.students(), *(s.student for s in submissions)}
+        )
+        with contextlib.closing(_workers(config, options)) as pool:
+            coordinator = Coordinator(config, lab_summary, store, pool, options.progress)
+            unchanged = coordinator.grade(submissions)
+        class_flags.update(store, coordinator.basis, options.seed is None, lab.settings.default_seed)
+        results = publish(store)
+    if unchanged < len(submissions):
+        machine.trim_cache()
+    return Summary(store, results, unchanged, len(results) - len(submissions), source.stand_in, source.folder)
+
+
+def _check_cluster(options: Options) -> None:
+    if importlib.util.find_spec("distributed") is None:
+        raise UserError("--scheduler needs Dask. In the grader's folder, run: pip install '.[cluster]'")
+    if options.jobs:
+        raise UserError("Leave out --jobs: on a cluster, each thread of each worker runs one notebook.")
+
+
+def _workers(config: GradingConfig, options: Options) -> Workers:
+    if options.scheduler is None:
+        return Pool(HANDLER, dumps(config), options.jobs or machine.default_jobs())
+    from grader.grading.dask_cluster import Cluster
+
+    return Cluster(options.scheduler, dumps(config))
+
+
+def _not_students(path: Path, out: Path, recipe: Recipe, data: list[Path], lab: Lab) -> list[Path]:
+    """What lies among the submissions and is the instructor's. No student's work may be passed over."""
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Give a folder of submissions, a zip or one notebook.")
+    home, target = path.resolve(), out.resolve()
+    over = home == target or home.is_relative_to(target / "students")
+    if over or (home in target.parents and _holds_work(target)):
+        raise UserError(f"The results would be written over the submissions in {path}. Choose another --out.")
+    aside = [target, lab.public, lab.private]
+    for folder in (each for named in data for each in (named, named / "data")):
+        if found := data_files.data_files(recipe, folder.resolve()):
+            aside += found if folder.resolve() == home or _holds_work(folder) else [folder.resolve()]
+    return [each for each in aside if home in each.parents]
+
+
+def _holds_work(path: Path) -> bool:
+    return any(each.suffix.lower() in (".ipynb", ".zip") for each in [path, *path.rglob("*")])

@@ -1,0 +1,105 @@
+"""Picks the notebook to grade from what one student handed in."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from grader.intake.notebooks import Unreadable, read
+from grader.intake.outline.layout import Layout
+from grader.intake.outline.sections import outline
+from grader.intake.outline.sentences import code_lines, split
+from grader.intake.uploads import NOT_A_NOTEBOOK
+from grader.records.lab_summary import LabSummary
+from grader.records.notebook import Notebook
+from grader.records.outline import LabText
+from grader.records.results import Flag
+from grader.records.submission import Upload
+
+_IDLE = re.compile(r"(?m)^[ \t]*(?:#|(?:from \S+ )?import (?!.* as )).*")
+_NAMED = 5
+
+
+class Choice(Struct, frozen=True, kw_only=True):
+    # "graded" means that the notebook can be graded.
+    status: Literal["graded", "unreadable", "wrong_assignment", "missing"]
+    reason: str = ""
+    file: str = ""
+    notebook: Notebook | None = None
+    flags: tuple[Flag, ...] = ()
+
+
+def choose(uploads: Sequence[Upload], lab_summary: LabSummary, text: LabText) -> Choice:
+    if not uploads:
+        return Choice(status="missing", reason="No file was handed in.")
+    notebooks: list[tuple[str, Notebook]] = []
+    broken: list[tuple[str, str]] = []
+    for upload in uploads:
+        try:
+            if not upload.problem:
+                notebooks.append((upload.name, read(upload.content)))
+            elif upload.problem != NOT_A_NOTEBOOK:
+                broken.append((upload.name, upload.problem))
+        except Unreadable as error:
+            broken.append((upload.name, str(error)))
+
+    if ours := [each for each in notebooks if _is_this_lab(each[1], lab_summary, text)]:
+        # Of equals the last wins, as later versions tend to sort later.
+        best = (
+            max(reversed(ours), key=lambda each: _work(each[1], lab_summary, text)) if ours[1:] else ours[0]
+        )
+        others = [each[0] for each in notebooks if each is not best]
+        others += [f"{name} (unreadable)" for name, _ in broken]
+        return Choice(status="graded", file=best[0], notebook=best[1], flags=_flags(best[0], others))
+    if notebooks and not broken:
+        name, notebook = notebooks[0]
+        why = (
+            "has neither its text nor its code"
+            if any(c.source.strip() for c in notebook.cells)
+            else "is empty"
+        )
+        title = lab_summary.title
+        reason = f"This notebook does not look like “{title}”: it {why}. Check which file you handed in."
+        return Choice(status="wrong_assignment", file=name, reason=reason)
+    name, reason = broken[0] if broken else (uploads[0].name, NOT_A_NOTEBOOK)
+    return Choice(status="unreadable", file=name, reason=reason)
+
+
+def _flags(chosen: str, others: list[str]) -> tuple[Flag, ...]:
+    if not others:
+        return ()
+    names = ", ".join(others[:_NAMED]) + (f" and {len(others) - _NAMED} more" if others[_NAMED:] else "")
+    return (
+        Flag("several-notebooks", f"Graded {chosen}, the most complete copy of this lab, and not {names}."),
+    )
+
+
+def _is_this_lab(notebook: Notebook, lab_summary: LabSummary, text: LabText) -> bool:
+    """A course's labs share their introduction, loader and imports, so those prove little."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.kind == "code")
+    active = _IDLE.sub("", code)
+    if text.telltales and all(re.search(each, active) for each in text.telltales):
+        return True
+    layout = Layout(notebook, lab_summary, text)
+    recognised = len(set(layout.owners.values()))
+    if recognised and 3 * recognised >= len(layout.labels.parts):
+        return True
+    prose = (line.text for line in layout.lines if line.form != "heading" and not line.in_code)
+    sentences = [each for row in prose for each in split(row) if len(each.split()) > 3]
+    own = sum(map(layout.knows, sentences))
+    if own >= 5 and own >= 0.8 * len(sentences):
+        return True
+    # With no text of another lab to say otherwise, the benefit of the doubt.
+    other_text = len(sentences) - own >= max(5, len(lab_summary.tasks))
+    return bool(code.strip()) and not other_text and all(re.search(each, code) for each in text.telltales)
+
+
+def _work(notebook: Notebook, lab_summary: LabSummary, text: LabText) -> tuple[int, int]:
+    """How filled in a notebook is: the student's own code and answers, then its saved outputs."""
+    code = [row for key, row in code_lines(notebook).items() if key and key not in text.sentences]
+    answers = filter(None, outline(notebook, lab_summary, text).answers.values())
+    return (
+        sum(min(len(row), 100) for row in code) + sum(200 + min(len(each), 200) for each in answers),
+        sum(bool(cell.outputs) for cell in notebook.cells),
+    )

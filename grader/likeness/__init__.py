@@ -1,1 +1,0 @@
-"""Finds submissions that are unusually alike, as leads for a person."""

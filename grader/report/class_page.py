@@ -1,0 +1,55 @@
+"""The instructor's page: the whole class."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median
+from urllib.parse import quote
+
+from grader.records.lab_summary import LabSummary
+from grader.records.matches import Match
+from grader.records.results import StudentResult
+from grader.report import statistics
+from grader.report.html.templates import render
+from grader.report.status import open_flags, pending, stale, undecided
+
+
+def class_page(
+    results: Sequence[StudentResult], lab_summary: LabSummary, matches: Sequence[Match] = ()
+) -> str:
+    flagged: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for result in results:
+        for flag in open_flags(result):
+            flagged[flag.id].append((result.student, flag.message))
+    graded = [result for result in results if result.status == "graded"]
+    waiting = [len(answers) for result in graded if (answers := pending(result))]
+    # Until all answers are marked, totals would show only how far the marker has got.
+    scores = [sum(task.points for task in each.tasks) if waiting else each.points or 0 for each in graded]
+    most = sum(task.points for task in lab_summary.tasks) if waiting else lab_summary.max_points
+    return render(
+        "overview",
+        lab_summary=lab_summary,
+        title=lab_summary.title,
+        data_credit=lab_summary.data_credit,
+        stand_in_data=lab_summary.stand_in_data or any(result.stand_in_data for result in results),
+        results=results,
+        ungraded=[result for result in results if result.status != "graded"],
+        flagged=flagged,
+        waiting=waiting,
+        stale=[(result.student, what) for result in graded if (what := stale(result))],
+        unplaced=[(result.student, result.unplaced) for result in graded if result.unplaced],
+        matches=matches,
+        graded=len(graded),
+        most=most,
+        bins=statistics.distribution(scores, most),
+        passes=statistics.passes(graded),
+        mistakes=statistics.mistakes(graded)[:10],
+        median=median(result.points or 0 for result in graded) if graded else None,
+        tasks_of=lambda result: {task.id: task for task in result.tasks},
+        undecided=undecided,
+        open_flags=open_flags,
+        address=_address,
+    )
+
+
+def _address(student: str) -> str:
+    return f"students/{quote(student, safe='', errors='replace')}/report.html"

@@ -1,0 +1,1 @@
+"""Renders students' text, code and pictures as safe HTML."""

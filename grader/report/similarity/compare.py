@@ -1,0 +1,99 @@
+"""Compares a class's submissions. Only their prints are held in memory, and those are kept between runs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from grader.records.codec import Array, digest
+from grader.records.lab_summary import LabSummary
+from grader.records.matches import Match, Passage
+from grader.records.results import StudentResult
+from grader.report.similarity import fingerprints, pairs
+from grader.report.similarity.fingerprints import ANSWER_RUN, CODE_RUN, Fingerprints, Text
+from grader.store import files
+from grader.store.folder import Store
+
+SHOWN = 20
+# In runs: about eight lines of code, or two sentences.
+_LEAST_CODE, _LEAST_ANSWERS = 80, 20
+_MOST_LINES = 200
+# Change it when prints are made differently.
+_METHOD = 2
+
+
+class _Kept(Struct):
+    cache_key: str
+    code: Array
+    answers: Array
+
+
+class Comparison:
+    def __init__(self, store: Store, lab_summary: LabSummary) -> None:
+        self._store, self._lab_summary = store, lab_summary
+        self._lab = frozenset(lab_summary.own_text)
+
+    def matches(self, results: Sequence[StudentResult]) -> list[Match]:
+        """Strongest first."""
+        graded = [result for result in results if result.status == "graded"]
+        kept = [self._prints(result) for result in graded]
+        found: defaultdict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+        for pair, share in pairs.alike([each.code for each in kept], _LEAST_CODE).items():
+            found[pair][f"{share:.0%} of their uncommon code is alike"] = share
+        for pair, share in pairs.alike([each.answers for each in kept], _LEAST_ANSWERS).items():
+            found[pair][f"{share:.0%} of their answers’ wording is alike"] = share
+        firsts: dict[int | None, int] = {}
+        for index, result in enumerate(graded):
+            shares_id = any(flag.id == "shared-id" for flag in result.flags)
+            if shares_id and (first := firsts.setdefault(result.seed, index)) != index:
+                found[first, index][f"both use the ID {result.seed}"] = 1
+        matches: list[Match] = []
+        for pair in sorted(found, key=lambda pair: (-sum(found[pair].values()), pair)):
+            left, right = (graded[index] for index in pair)
+            passages = self._passages(left, right) if len(matches) < SHOWN else ()
+            matches.append(Match(left.student, right.student, tuple(found[pair]), passages))
+        return matches
+
+    @cached_property
+    def _edition(self) -> str:
+        return digest(_METHOD, sorted(self._lab))
+
+    def _prints(self, result: StudentResult) -> _Kept:
+        file = self._store.prints(result.student)
+        cache_key = digest(self._edition, result.inputs, [each.answer for each in result.questions])
+        if (kept := files.unpack(files.read(file), _Kept)) and kept.cache_key == cache_key:
+            return kept
+        answers: list[Fingerprints] = [
+            fingerprints.of(text, ANSWER_RUN) for text in self._answers(result).values()
+        ]
+        together = np.unique(np.concatenate([np.empty(0, np.uint32), *answers]))
+        code = self._code(result)
+        kept = _Kept(cache_key, fingerprints.of(code or [], CODE_RUN), together)
+        if code is not None:
+            files.write(file, files.pack(kept), durable=False)
+        return kept
+
+    def _code(self, result: StudentResult) -> Text | None:
+        cells = self._store.cells(result)
+        return fingerprints.code(cells.handed_in, self._lab) if cells else None
+
+    def _answers(self, result: StudentResult) -> dict[str, Text]:
+        return {each.label: fingerprints.answer(each.answer, self._lab) for each in result.questions}
+
+    def _passages(self, left: StudentResult, right: StudentResult) -> tuple[Passage, ...]:
+        theirs = self._answers(right)
+        texts = [
+            (label, own, theirs.get(label, []), ANSWER_RUN) for label, own in self._answers(left).items()
+        ]
+        texts.append(("Code", self._code(left) or [], self._code(right) or [], CODE_RUN))
+        return tuple(
+            Passage(
+                title,
+                fingerprints.beside(a, b, run)[:_MOST_LINES],
+                fingerprints.beside(b, a, run)[:_MOST_LINES],
+            )
+            for title, a, b, run in texts
+            if a and b
+        )

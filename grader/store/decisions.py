@@ -1,0 +1,88 @@
+"""What a marker can decide. These are stored as JSON under their tags, so only add fields, with defaults."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from grader.records.codec import digest
+from grader.records.results import Check, StudentResult
+
+# Stands in place of a student in decisions about the whole class.
+CLASS = ""
+
+
+class Decision(Struct, frozen=True, kw_only=True, tag_field="kind"):
+    pass
+
+
+class Mark(Decision, frozen=True, kw_only=True, tag="mark"):
+    """A written answer earns `base` plus the points of its comments. Without a base, it is still pending."""
+
+    base: float | None
+    comments: tuple[str, ...] = ()
+    note: str = ""
+    # The answer as it was marked.
+    answer: str | None
+
+
+class Comment(Decision, frozen=True, kw_only=True, tag="comment"):
+    question: str
+    text: str
+    points: float
+
+
+class Override(Decision, frozen=True, kw_only=True, tag="override"):
+    points: float
+    reason: str
+    # The automatic verdict that was overruled.
+    verdict: str
+
+
+class Adjustment(Decision, frozen=True, kw_only=True, tag="adjustment"):
+    points: float
+    reason: str
+
+
+class Penalty(Decision, frozen=True, kw_only=True, tag="penalty"):
+    """What late work loses, as a share of the lab's full points."""
+
+    percent: float
+
+
+class Lateness(Decision, frozen=True, kw_only=True, tag="lateness"):
+    """Overrules the download: True makes the work late, and False waives the penalty."""
+
+    late: bool
+
+
+class Seen(Decision, frozen=True, kw_only=True, tag="seen"):
+    """Somebody has dealt with the flags of one id, as they read then."""
+
+    messages: tuple[str, ...]
+
+
+AnyDecision = Mark | Comment | Override | Adjustment | Penalty | Lateness | Seen
+
+
+class Key(NamedTuple):
+    """What a decision is about. `item` is a question, a comment, `task/check` or a flag."""
+
+    kind: str
+    student: str = CLASS
+    item: str = ""
+
+
+PENALTY = Key("penalty")
+
+
+def verdict_of(check: Check) -> str:
+    return f"{check.points:g} of {check.max_points:g}: {check.message}"
+
+
+def messages_of(result: StudentResult, flag: str) -> tuple[str, ...]:
+    return tuple(each.message for each in result.flags if each.id == flag)
+
+
+def words_of(answer: str | None) -> str:
+    """A name for an answer that a change of spacing leaves alone."""
+    return digest((answer or "").split())[:12]

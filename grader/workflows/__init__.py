@@ -1,1 +1,0 @@
-"""One module per use case, wiring the layers below."""

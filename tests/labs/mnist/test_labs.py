@@ -1,0 +1,69 @@
+"""Both Keras labs as instructors and students use them, on stand-in data."""
+
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from engine import percent_notebook
+
+from grader.cli import check, release
+from grader.cli.demo import grade_samples
+from grader.cli.verify import verify_lab
+from grader.grading.deductions import deductions
+from grader.grading.whole_class import Options
+from grader.labs import handout
+from grader.labs.lab import locate
+from grader.labs.recipe import Recipe
+from grader.labs.solution import Solution
+
+pytestmark = pytest.mark.slow
+each_lab = pytest.mark.parametrize("name", ["mnist-dense", "mnist-convnet"])
+# What the feedback on a known mistake has to say.
+SAID = {
+    "nan-from-constant-pixels": "0 / 0 is NaN",
+    "validates-on-training-rows": "validates on its own training rows",
+    "dropout-missing": "lacks a `Dropout` layer",
+    "confusions-of-training-rows": "counts 1,600 training rows",
+    "decay-never-attached": "no decay is attached",
+    "image-id-from-0": "`ImageId` starts at 0",
+}
+
+
+@each_lab
+def test_the_rubric_holds_and_names_each_mistake(name, tmp_path):
+    assert not verify_lab(locate(name), out=tmp_path).problems
+    results = {
+        file.parent.name.removeprefix("mistake-"): file.read_text("utf-8")
+        for file in tmp_path.glob("students/mistake-*/result.json")
+    }
+    assert len(named := results.keys() & SAID.keys()) >= 4
+    assert not [mistake for mistake in named if SAID[mistake] not in results[mistake]]
+
+
+@each_lab
+def test_three_unlike_styles_earn_full_marks(name, tmp_path):
+    make = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
+    styles = {}
+    for script in sorted((Path(__file__).parents[2] / "styles" / name).glob("*.py")):
+        cells = [make[cell.kind](cell.source) for cell in percent_notebook(script.read_text("utf-8")).cells]
+        styles[script.stem] = nbformat.writes(nbformat.v4.new_notebook(cells=cells)).encode()
+    results = grade_samples(styles, locate(name), tmp_path, Options()).results
+    said = {r.student: [*r.flags, *(line for task in r.tasks for line in deductions(task))] for r in results}
+    assert said == {style: [] for style in styles}
+    assert [result.points for result in results] == [80] * 3
+
+
+def test_the_handout_checks_a_notebook_without_the_hidden_labels(tmp_path):
+    lab = locate("mnist-dense")
+    for name, content in Recipe(lab).stand_in().items():
+        (tmp_path / name).write_bytes(content)
+    made = release.build_handout(lab, tmp_path, tmp_path / "handout.zip")
+    shutil.unpack_archive(tmp_path / "handout.zip", folder := tmp_path / "handout")
+    dataset = handout.read(folder)[0].dataset
+    assert dataset.hidden == 500 and not dataset.labels[dataset.labelled :].any()
+    assert "keras==" in (folder / "requirements.txt").read_text()
+    work = Solution.of(lab).seeded(5).submitted({each.id: "My answer." for each in lab.settings.question})
+    (folder / lab.stub.name).write_bytes(work.ipynb())
+    found = check.check_notebook(folder / lab.stub.name, tmp_path / "page.html")
+    assert not found.problems and found.points == made.public_points == 40
