@@ -28,7 +28,7 @@ class Row:
     span: tuple[int, int]
 
     def __getitem__(self, column: int) -> str:
-        """Spreadsheets leave out a row's last cells if they are empty."""
+        """The cell, or "" if the row is shorter: spreadsheets leave out empty cells at the end."""
         return self.cells[column] if column < len(self.cells) else ""
 
 
@@ -38,7 +38,7 @@ class Sheet:
     text: str
     separator: str
     header: Row
-    # Those below the header, less the empty ones. Cells have no spaces around them.
+    # The non-empty rows below the header. Cells have no spaces around them.
     rows: tuple[Row, ...]
 
     def find(self, name: str) -> int | None:
@@ -54,7 +54,7 @@ class Sheet:
         return found
 
     def number(self, row: Row, column: int) -> float | None:
-        """None for an empty cell. The decimal mark is a point or a comma."""
+        """The cell as a number, or None if it is empty. The decimal mark is a point or a comma."""
         if not (cell := row[column]):
             return None
         text, where = " ".join(cell.split()).replace("−", "-"), f"{cell!r} under {self.header[column]!r}"
@@ -74,7 +74,7 @@ class Sheet:
         separator = re.escape(self.separator)
         field = re.compile(rf'(?: *"(?:[^"]|"")*+")?[^{separator}\r\n]*')
         pieces, done = [], 0
-        for row in sorted(values, key=lambda each: each.number):
+        for row in sorted(values, key=lambda row: row.number):
             start = end = row.span[0] - 1
             for _ in range(min(column + 1, len(row.cells))):
                 found = field.match(self.text, end + 1, row.span[1])
@@ -102,7 +102,7 @@ def read(file: Path, is_header: Callable[[Sequence[str]], bool], expected: str) 
     ]
     if not headers:
         raise UserError(f"{file} is not {expected}.")
-    header, separator = min(headers, key=lambda each: (each[0].span[0], -len(each[0].cells)))
+    header, separator = min(headers, key=lambda candidate: (candidate[0].span[0], -len(candidate[0].cells)))
     rows = [header]
     try:
         rows.extend(_rows(text, separator, strict=True, after=header))
@@ -116,7 +116,7 @@ def read(file: Path, is_header: Callable[[Sequence[str]], bool], expected: str) 
 
 
 def naming(*columns: str) -> Callable[[Sequence[str]], bool]:
-    """Tells a header by some of its columns."""
+    """A test for `read` that recognises the header row by some of its column names."""
     return lambda cells: set(map(folded, columns)) <= set(map(folded, cells))
 
 

@@ -122,7 +122,7 @@ function type(field, key, shift) {
   else if (key.length === 1) document.execCommand("insertText", false, key);
 }
 
-const bound = (key) => [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key.split(" ").includes(key));
+const bound = (key) => [...document.querySelectorAll("[data-key]")].find((control) => control.dataset.key.split(" ").includes(key));
 
 function shortcut(key) {
   const target = bound(key.length === 1 ? key.toLowerCase() : key);

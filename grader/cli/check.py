@@ -48,8 +48,8 @@ def check(notebook: Path, /, *, out: Path | None = None) -> int:
     ):
         if remarks:
             terminal.say(f"{heading}:", style)
-        for each in remarks[:_LISTED]:
-            terminal.say(f"  {each.where}: {each.message}")
+        for advice in remarks[:_LISTED]:
+            terminal.say(f"  {advice.where}: {advice.message}")
         if remarks[_LISTED:]:
             terminal.say(f"  The page lists {len(remarks) - _LISTED} more.")
     if not found.problems:
@@ -78,7 +78,7 @@ def check_notebook(file: Path, page: Path) -> SelfCheck:
         points=round(sum(task.points for task in result.tasks), 2),
         public=public,
         private=max(0, round(sum(task.points for task in lab.lab_summary.tasks) - public, 2)),
-        written=sum(each.points for each in lab.lab_summary.questions),
+        written=sum(question.points for question in lab.lab_summary.questions),
     )
     tasks = tuple(map(_with_caveat, result.tasks, (task.points for task in lab.lab_summary.tasks)))
     result = replace(result, tasks=tasks)
@@ -98,7 +98,7 @@ def _judge(
 ) -> tuple[judging.Judgement, tuple[Cell, ...]]:
     lab_summary, limits = lab.lab_summary, lab.limits
     checks = [folder / name for name in given if name == handout.CHECKS]
-    data = Data(lab.dataset, {name: each for name, each in given.items() if name != handout.CHECKS})
+    data = Data(lab.dataset, {name: content for name, content in given.items() if name != handout.CHECKS})
     rubric = loading.load(checks, [task.id for task in lab_summary.tasks])
     # The notebook is the student's own. Where it can be confined, it fails here as it would in grading.
     policy = Policy() if machine.can_confine() else None

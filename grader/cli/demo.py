@@ -28,7 +28,7 @@ def grade_demo(lab: Lab, out: Path, options: Options) -> Summary:
 
 
 def grade_samples(notebooks: Mapping[str, bytes], lab: Lab, out: Path, options: Options) -> Summary:
-    """Grades notebooks made from the solution. They need no real data, and are trusted if need be."""
+    """Grades notebooks made from the solution, on stand-in data by default, and unconfined if need be."""
     folder, store = out / "sample-submissions", Store(out)
     with store.locked():
         if strangers := {*store.students(), *(file.stem for file in folder.glob("[!.]*"))} - {*notebooks}:

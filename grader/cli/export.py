@@ -170,7 +170,7 @@ def export_grades(
     files.write(target, roster.filled(grades))
     penalty = late_penalty.penalty(database)
     warnings = ["These grades were computed on stand-in data."] if lab.stand_in_data else []
-    if flagged := {each.student for each in matches.found.values() if status.open_flags(each)}:
+    if flagged := {result.student for result in matches.found.values() if status.open_flags(result)}:
         warnings.append(f"Nobody has dealt with the flags of {counted(len(flagged), 'student')}.")
     if penalty and system == "moodle" and not late:
         warnings.append("Only an English worksheet tells who was late. Name them with `grade --late`.")
@@ -235,7 +235,9 @@ def _notes(
     notes = {
         "Not in the sheet, so not exported": [f"{who}: {why}" for who, why in matches.unmatched.items()],
         "Given no grade": [f"{entry}: {why_not(entry)}" for entry in roster.entries if entry not in grades],
-        "Matched by file name": [f"{each.student}: {entry}" for entry, each in graded if not each.sender],
+        "Matched by file name": [
+            f"{result.student}: {entry}" for entry, result in graded if not result.sender
+        ],
         "The sheet had another grade": [
             f"{entry}: {before}, now {number(grade)}"
             for entry, grade in grades.items()
@@ -249,6 +251,8 @@ def _notes(
             str(s) for s, r in graded if r.late
         ],
         "No report, as no file was uploaded": [str(s) for s, r in graded if not roster.feedback_name(s, r)],
-        "Not final": [f"{entry}: {_undecided(each)}" for entry, each in graded if status.undecided(each)],
+        "Not final": [
+            f"{entry}: {_undecided(result)}" for entry, result in graded if status.undecided(result)
+        ],
     }
     return {heading: lines for heading, lines in notes.items() if lines}

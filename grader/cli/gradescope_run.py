@@ -34,7 +34,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def rehearse(root: Path, settings: Settings) -> None:
-    """Grades the solution. That proves the installation, and saves each submission the solution's run."""
+    """Grades the solution, which tests the installation and caches its run for all submissions."""
     with tempfile.TemporaryDirectory() as folder:
         lab = Lab(root / "source/lab", settings.lab)
         Path(folder, "solution.ipynb").write_bytes(Solution.of(lab).ipynb())
@@ -67,7 +67,7 @@ def _graded(
         data=data if data.exists() else None, jobs=1, seed=settings.seed, limits=limits, sandbox=sandbox
     )
     with tempfile.TemporaryDirectory() as folder:
-        # This deep, all its files are one student's, whatever they are called.
+        # At this depth, all files count as one student's, whatever they are called.
         shutil.copytree(submission, Path(folder, "class/student/submission"), symlinks=True)
         lab = Lab(root / "source/lab", settings.lab)
         summary = whole_class.grade(Path(folder, "class"), lab, Path(folder, "graded"), options)

@@ -89,10 +89,10 @@ def _cost(contents: Mapping[str, bytes], lab: Lab) -> tuple[float, int]:
             while run.poll() is None:
                 used = 0
                 with contextlib.suppress(psutil.Error):
-                    for each in [run, *run.children(recursive=True)]:
-                        memory = each.memory_full_info()
+                    for process in [run, *run.children(recursive=True)]:
+                        memory = process.memory_full_info()
                         used += getattr(memory, "pss", memory.uss)
-                        seconds[each.pid] = sum(each.cpu_times()[:2])
+                        seconds[process.pid] = sum(process.cpu_times()[:2])
                 peak = max(peak, used)
                 time.sleep(0.4)
         if run.returncode:

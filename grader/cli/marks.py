@@ -20,7 +20,7 @@ from grader.store.folder import Store
 class Imported(NamedTuple):
     changed: int
     unchanged: int
-    # What the whole class still waits for.
+    # How many marks and decisions the whole class still needs.
     undecided: int
 
 
@@ -50,7 +50,7 @@ def export(
 
 
 @marks.command(name="import")
-def take_in(
+def import_(
     sheet: Path,
     /,
     *,
@@ -72,12 +72,12 @@ def take_in(
 
 
 def export_answers(store: Store, file: Path, questions: Sequence[str], names: bool) -> int:
-    """Returns how many answers went out. No `questions` means all."""
+    """Writes the sheet, and returns the number of answers in it. No `questions` means all."""
     session = ReviewSession(store)
-    known = [each.id for each in session.lab_summary.questions]
+    known = [question.id for question in session.lab_summary.questions]
     if not known:
         raise UserError("This lab has no written answers.")
-    if unknown := [each for each in questions if each not in known]:
+    if unknown := [question for question in questions if question not in known]:
         raise UserError(f"This lab has no question {unknown[0]!r}. It has {', '.join(known)}.")
     if file.suffix.lower() != ".csv":
         raise UserError(f"The sheet is a CSV file, so its name must end in .csv, which {file} does not.")

@@ -60,27 +60,27 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
         raise UserError(f"{out} would become part of the lab. Choose an --out outside its folders.")
     recipe = Recipe(lab)
     source = data_files.obtain(recipe, data, [Path("data")], machine.cache_folder() / "data")
-    with opened(lab, source, machine.can_confine()) as lab_grader:
-        whole = solution_run.run_solution(lab_grader).reference
-        checks = [file for file in lab_grader.lab.rubric_files if file.parent == lab_grader.lab.public]
-        public = loading.load(checks, [task.id for task in lab_grader.lab_summary.tasks])
-        given = {**lab_grader.data.files, **({handout.CHECKS: checks[0].read_bytes()} if checks else {})}
-        stub = lab_grader.solution.stub().ipynb()
+    with opened(lab, source, machine.can_confine()) as grader:
+        reference = solution_run.run_solution(grader).reference
+        checks = [file for file in grader.lab.rubric_files if file.parent == grader.lab.public]
+        public = loading.load(checks, [task.id for task in grader.lab_summary.tasks])
+        given = {**grader.data.files, **({handout.CHECKS: checks[0].read_bytes()} if checks else {})}
+        stub = grader.solution.stub().ipynb()
         manifest = handout.Handout(
             lab_summary=replace(
-                lab_grader.lab_summary,
-                questions=tuple(replace(each, guide="") for each in lab_grader.lab_summary.questions),
+                grader.lab_summary,
+                questions=tuple(replace(question, guide="") for question in grader.lab_summary.questions),
             ),
-            reference=_public_part(whole, public),
+            reference=_public_part(reference, public),
             limits=lab.settings.limits,
-            text=lab_grader.text,
+            text=grader.text,
             stub=notebooks.read(stub),
-            needs_figure=_needing_figures(lab_grader, whole),
-            dataset=recipe.for_students(lab_grader.data, source.files),
+            needs_figure=_needing_figures(grader, reference),
+            dataset=recipe.for_students(grader.data, source.files),
             files={name: digest(content) for name, content in given.items()},
             versions=platform.versions(),
         )
-        points = _rehearse(lab_grader, public, manifest)
+        points = _public_points(grader, public, manifest)
     wheel_name, wheel = student_wheel.wheel()
     requirements = [
         "# The versions that grading uses.",
@@ -99,39 +99,41 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
     return Release(tuple(contents), points, manifest.lab_summary.max_points, source.stand_in)
 
 
-def _public_part(whole: Reference, public: Rubric) -> Reference:
+def _public_part(reference: Reference, public: Rubric) -> Reference:
     names = tuple(f"{task.id}.{check.name}." for task in public.tasks.values() for check in task.checks)
-    return replace(whole, given={key: value for key, value in whole.given.items() if key.startswith(names)})
+    return replace(
+        reference, given={key: value for key, value in reference.given.items() if key.startswith(names)}
+    )
 
 
-def _rehearse(lab_grader: LabGrader, public: Rubric, manifest: handout.Handout) -> float:
-    """The public points, all of which the solution must earn on what a handout holds."""
+def _public_points(grader: LabGrader, public: Rubric, manifest: handout.Handout) -> float:
+    """Checks that the solution passes its self-check on the handout's data. Returns the public points."""
 
     def judged(attempt: Attempt) -> tuple[TaskResult, ...]:
         attempt = dataclasses.replace(attempt, dataset=manifest.dataset)
         return judging.judge(public, manifest.lab_summary, attempt, manifest.reference).tasks
 
-    tasks = solution_run.assess(lab_grader, judged)[0]
+    tasks = solution_run.assess(grader, judged)[0]
     if lost := [f"  {line}" for task in tasks for line in deductions(task)]:
         heading = "The solution would fail its self-check. Move checks that need private data to rubric.py:"
         raise UserError("\n".join([heading, *lost]))
     return round(sum(task.max_points for task in tasks), 2)
 
 
-def _needing_figures(lab_grader: LabGrader, whole: Reference) -> tuple[str, ...]:
-    """A solution may draw more than its tasks ask for, so it is judged again without its figures."""
+def _needing_figures(grader: LabGrader, reference: Reference) -> tuple[str, ...]:
+    """The tasks that lose points when the solution is judged without its figures."""
 
-    def short(attempt: Attempt) -> tuple[str, ...]:
-        blind = dataclasses.replace(attempt, trace=replace(attempt.trace, figures=[]))
-        tasks = judging.judge(lab_grader.rubric, lab_grader.lab_summary, blind, whole).tasks
+    def losing_points(attempt: Attempt) -> tuple[str, ...]:
+        without_figures = dataclasses.replace(attempt, trace=replace(attempt.trace, figures=[]))
+        tasks = judging.judge(grader.rubric, grader.lab_summary, without_figures, reference).tasks
         drawing = {
             task.id
-            for task in judging.judge(lab_grader.rubric, lab_grader.lab_summary, attempt, whole).tasks
+            for task in judging.judge(grader.rubric, grader.lab_summary, attempt, reference).tasks
             if task.figures
         }
         return tuple(task.id for task in tasks if task.id in drawing and task.points < task.max_points)
 
-    return solution_run.assess(lab_grader, short)[0]
+    return solution_run.assess(grader, losing_points)[0]
 
 
 def _readme(manifest: handout.Handout, public_points: float) -> str:

@@ -20,7 +20,7 @@ _ROWS = 40
 
 
 def inert(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def say(text: str, style: str = "") -> None:
@@ -47,7 +47,7 @@ def progress() -> Iterator[Callable[[int, int, str], None]]:
 
 def show(summary: "Summary") -> None:
     results = summary.results
-    # In a large class, those that need a look come first and the rest are left to the class page.
+    # In a large class, show the students who need attention first. The class page has the rest.
     listed = results if len(results) <= _ROWS else sorted(results, key=_calm)[:_ROWS]
     table = Table(
         Column("Student", overflow="fold"),

@@ -1,4 +1,4 @@
-"""`grade verify`: proves a lab's rubric against its solution, its stub and its known mistakes."""
+"""`grade verify`: tests a lab's rubric against its solution, its stub and its known mistakes."""
 
 import tempfile
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from grader.labs.variants import mistakes, with_mistake
 from grader.records.results import StudentResult
 from grader.store import files
 
-# Tried beside the solution's own.
+# Seeds to try besides the solution's own.
 SEEDS = (7, 2_718_281)
 
 
@@ -34,7 +34,7 @@ class Verification:
 
     @property
     def problems(self) -> list[str]:
-        return [f"{each.claim}: {problem}" for each in self.findings for problem in each.problems]
+        return [f"{proof.claim}: {problem}" for proof in self.findings for problem in proof.problems]
 
 
 def verify(
@@ -61,14 +61,14 @@ def verify(
         )
         for line in "\n".join(finding.problems).splitlines():
             terminal.say(f"       {line}")
-    failed = sum(bool(finding.problems) for finding in verdict.findings)
+    failed = sum(1 for finding in verdict.findings if finding.problems)
     where = " on stand-in data" if verdict.stand_in_data else ""
     terminal.say(f"{len(verdict.findings) - failed} of {len(verdict.findings)} claims hold{where}.", "bold")
     return 1 if failed else 0
 
 
 def verify_lab(lab: Lab, options: Options | None = None, out: Path | None = None) -> Verification:
-    """In a test: `assert not verify(lab).problems`. The reports are kept only if `out` is given.
+    """In a test: `assert not verify_lab(lab).problems`. The reports are kept only if `out` is given.
 
     Without `options.data` it uses the lab's stand-in data, if there is any.
     """
@@ -79,10 +79,10 @@ def verify_lab(lab: Lab, options: Options | None = None, out: Path | None = None
         for seed in seeds
     }
     # The solutions go first: the mistakes share most of their fits.
-    notebooks = {f"a-solution-{number}": each for number, each in enumerate(solved.values(), 1)}
-    notebooks |= {f"mistake-{each.name}": with_mistake(solution, each) for each in known}
+    notebooks = {f"a-solution-{number}": notebook for number, notebook in enumerate(solved.values(), 1)}
+    notebooks |= {f"mistake-{mistake.name}": with_mistake(solution, mistake) for mistake in known}
     notebooks["stub"] = solution.stub()
-    contents = {name: each.submitted({}).ipynb() for name, each in notebooks.items()}
+    contents = {name: notebook.submitted({}).ipynb() for name, notebook in notebooks.items()}
     with tempfile.TemporaryDirectory(prefix="verify-") as scratch:
         summary = grade_samples(contents, lab, out or Path(scratch), options or Options())
         results = {result.student: result for result in summary.results}
@@ -96,7 +96,9 @@ def verify_lab(lab: Lab, options: Options | None = None, out: Path | None = None
     for mistake in known:
         result = results[f"mistake-{mistake.name}"]
         missed = any(task.id == mistake.task and not deductions(task) for task in result.tasks)
-        problems = (*(["It loses no points there."] if missed else []), *_lost(result, mistake.task))
+        problems = _lost(result, mistake.task)
+        if missed:
+            problems = ("It loses no points there.", *problems)
         findings.append(Proof(f"{mistake.name} loses points in {mistake.task} only", problems))
     return Verification(tuple(findings), summary.stand_in_data)
 

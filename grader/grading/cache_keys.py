@@ -1,4 +1,4 @@
-"""A hash of all that each kind of stored work depends on. Work is redone when its key changes."""
+"""Cache keys: a hash of everything that a stored result depends on. Work is redone when its key changes."""
 
 import functools
 import site

@@ -1,4 +1,4 @@
-"""Keeps the workers busy and stores what they return. It holds only the submissions that are under way."""
+"""Sends jobs to the workers and stores their results. Only submissions in progress are in memory."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from grader.report.publish import ReportWriter
 from grader.store import files
 from grader.store.folder import Store
 
-# Told how many students are done, of how many, and what is going on.
+# Called with the number of students done, the total, and the current activity.
 Progress = Callable[[int, int, str], None]
 _OUR_FAULT = "The grader failed on this submission, so it has no grade yet. This is not a zero."
 
@@ -27,35 +27,36 @@ class Coordinator:
         self, config: GradingConfig, lab_summary: LabSummary, store: Store, pool: Workers, progress: Progress
     ) -> None:
         self._lab_summary, self._store, self._pool, self._progress = lab_summary, store, pool, progress
-        self.basis, self._standard_key = cache_keys.of_class(config), cache_keys.of_solution(config)
+        self.basis, self._solution_key = cache_keys.of_class(config), cache_keys.of_solution(config)
         self._cache = machine.cache()
-        self._standard: SolutionRun | None = None
+        self._solution: SolutionRun | None = None
         self._writer: ReportWriter | None = None
-        # Each with its submission and inputs, or with None for the solution.
+        # The submission and input hash of each running job, or None for the solution's job.
         self._running: dict[Future[bytes], tuple[Submission, str] | None] = {}
         self._ready: deque[Submission] = deque()
-        # Those that have a trace, and so need only the solution's run to end.
+        # Submissions that have been run, and can be judged once the solution's run ends.
         self._waiting: list[Submission] = []
 
     def grade(self, submissions: Sequence[Submission]) -> int:
-        """Returns how many were graded already, and left alone."""
+        """Grades the submissions. Returns how many were already up to date."""
         self._ready.extend(
-            each
-            for each in submissions
-            if not self._store.is_current(each.student, self._inputs(each, each.files()))
+            submission
+            for submission in submissions
+            if not self._store.is_current(submission.student, self._inputs(submission, submission.files()))
         )
         done = unchanged = len(submissions) - len(self._ready)
-        if standard := files.unpack(self._cache.get(self._standard_key), SolutionRun):
-            self._adopt(standard)
+        if solution := files.unpack(self._cache.get(self._solution_key), SolutionRun):
+            self._use_solution(solution)
         elif self._ready:
             self._running[self._pool.submit(dumps(SolutionJob()))] = None
         self._fill()
         while self._running:
-            doing = "Grading" if self._standard else "Running the solution"
+            doing = "Grading" if self._solution else "Running the solution"
             self._progress(done, len(submissions), doing if self._pool.size else "Waiting for workers")
             # The timeout lets workers that have just joined a cluster get work.
             for future in wait(self._running, timeout=1, return_when=FIRST_COMPLETED).done:
-                done += self._receive(future)
+                if self._receive(future):
+                    done += 1
             self._fill()
         self._progress(done, len(submissions), "Writing pages")
         return unchanged
@@ -65,7 +66,8 @@ class Coordinator:
 
     def _fill(self) -> None:
         # One spare job each, so that workers don't idle while a page is being written.
-        while self._ready and len(self._running) < max(self._pool.size, 1) * (2 if self._standard else 1):
+        jobs_per_worker = 2 if self._solution else 1
+        while self._ready and len(self._running) < max(self._pool.size, 1) * jobs_per_worker:
             submission = self._ready.popleft()
             uploads = submission.files()
             job = StudentJob(
@@ -74,12 +76,12 @@ class Coordinator:
                 uploads=uploads,
                 inputs=self._inputs(submission, uploads),
                 trace=files.read(self._store.trace(submission.student)),
-                reference=self._standard.reference if self._standard else None,
+                reference=self._solution.reference if self._solution else None,
             )
             self._running[self._pool.submit(dumps(job))] = submission, job.inputs
 
     def _receive(self, future: Future[bytes]) -> bool:
-        """Returns whether this finished a student."""
+        """Stores a job's result. Returns whether a student is now finished."""
         try:
             reply = loads(future.result(), JobResult)
         except WorkerDied as death:
@@ -87,28 +89,29 @@ class Coordinator:
         if reply.refusal:
             raise UserError(reply.refusal)
         if (about := self._running.pop(future)) is None:
-            if reply.standard is None:
+            if reply.solution is None:
                 raise UserError(
                     f"Nobody was graded, because the solution could not be judged:\n{reply.failure}"
                 )
-            self._cache.put(self._standard_key, files.pack(reply.standard))
-            self._adopt(reply.standard)
+            self._cache.put(self._solution_key, files.pack(reply.solution))
+            self._use_solution(reply.solution)
             return False
         submission, inputs = about
         if reply.trace:
             files.write(self._store.trace(submission.student), reply.trace)
         result = self._failed(submission, inputs, reply.failure) if reply.failure else reply.result
         if result is None:
-            (self._ready if self._standard else self._waiting).append(submission)
+            queue = self._ready if self._solution else self._waiting
+            queue.append(submission)
             return False
         self._store.save(result, reply.cells)
         if self._writer:
             self._writer.report(result)
         return True
 
-    def _adopt(self, standard: SolutionRun) -> None:
-        self._standard = standard
-        self._store.save_lab_summary(standard.lab_summary)
+    def _use_solution(self, solution: SolutionRun) -> None:
+        self._solution = solution
+        self._store.save_lab_summary(solution.lab_summary)
         self._writer = ReportWriter(self._store)
         self._ready.extendleft(reversed(self._waiting))
 

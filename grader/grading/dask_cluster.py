@@ -36,7 +36,7 @@ class Cluster:
 
     @property
     def size(self) -> int:
-        """The threads of the workers that are there now."""
+        """The number of threads on the workers that are connected now."""
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
             with self._connected():
                 self._size, self._counted = sum(self._client.nthreads().values()), time.monotonic()
@@ -92,7 +92,7 @@ def _connect(address: str) -> distributed.Client:
     if not address.strip():
         raise UserError("--scheduler takes an address, such as tcp://HOST:8786.")
     try:
-        # The stations compare more than Dask does, and refuse rather than warn.
+        # Our plugin compares more versions than Dask does, and refuses rather than warns.
         with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
             return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:

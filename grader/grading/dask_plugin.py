@@ -25,10 +25,10 @@ _NAMED = 8
 
 
 def environment() -> dict[str, str]:
-    """Every installed package counts, since a notebook may import any of them."""
+    """The versions on this machine. Every package counts, since a notebook may import any of them."""
     found: dict[str, str] = {}
-    for each in metadata.distributions():
-        about = each.metadata
+    for package in metadata.distributions():
+        about = package.metadata
         if "Name" in about:
             found.setdefault(re.sub(r"[-_.]+", "-", about["Name"]).lower(), about["Version"])
     source = {
@@ -65,7 +65,7 @@ class GraderPlugin(WorkerPlugin):
             return
         threads = worker.state.nthreads
         self._config = dumps(replace(loads(self._config, GradingConfig), most_cores=threads))
-        # A nanny's child may have no children, lest they be orphaned. A pool's end when their parent does.
+        # Python forbids a daemon process to have children. Ours are safe: they end with their parent.
         multiprocessing.current_process().daemon = False
         self._pool = Pool(HANDLER, self._config, threads)
 
@@ -91,7 +91,7 @@ class GraderPlugin(WorkerPlugin):
 
 
 class CleanupPlugin(SchedulerPlugin):
-    """Takes the station, and so the solution, off the cluster when the grader leaves or is killed."""
+    """Removes the grader's plugin, and so the solution, from the cluster when the grader disconnects."""
 
     def __init__(self, plugin: str, client: str) -> None:
         self.name, self._client = plugin, client

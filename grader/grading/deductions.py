@@ -1,4 +1,4 @@
-"""Tells a lab's author where points went."""
+"""Lists the points that a task lost, for a lab's author."""
 
 from grader.records.results import TaskResult
 

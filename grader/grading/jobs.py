@@ -1,4 +1,4 @@
-"""What the coordinator and its workers send each other. It is all bytes, so they need share no files."""
+"""The messages between the coordinator and its workers. They are bytes, so no files need be shared."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +21,7 @@ HANDLER = "grader.grading.one_submission:handle"
 
 
 class GradingConfig(Struct, frozen=True, kw_only=True):
-    """What is the same for the whole class."""
+    """The settings and files that are the same for the whole class."""
 
     lab: str
     lab_files: dict[str, bytes]
@@ -36,7 +36,7 @@ class GradingConfig(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, lab: Lab, data: dict[str, bytes], sandbox: bool, hidden: Sequence[Path] = ()) -> Self:
-        """With the lab's own limits. Notebooks cannot read its solutions, nor what is `hidden`."""
+        """A config with the lab's own limits. Notebooks cannot read its solutions or the `hidden` paths."""
         folders = tuple(str(folder.resolve()) for folder in (lab.private, *hidden))
         return cls(
             lab=lab.name,
@@ -52,7 +52,7 @@ class GradingConfig(Struct, frozen=True, kw_only=True):
 
 
 class SolutionRun(Struct, frozen=True):
-    """What the solution's run yields: the measure for judging, and the figures for pages."""
+    """The result of running the solution: the reference for judging, and the figures for pages."""
 
     reference: Reference
     lab_summary: LabSummary
@@ -74,12 +74,12 @@ class StudentJob(Struct, frozen=True, kw_only=True, tag=True):
 
 
 class JobResult(Struct, frozen=True, kw_only=True):
-    standard: SolutionRun | None = None
+    solution: SolutionRun | None = None
     result: StudentResult | None = None
     cells: bytes | None = None
-    # None if the job's own is still good.
+    # None if the trace sent with the job is still valid.
     trace: bytes | None = None
     # A fault of the lab, the data or the machine, which stops the whole class.
     refusal: str = ""
-    # A fault of the grader, which costs this job alone.
+    # A fault of the grader, which fails only this job.
     failure: str = ""

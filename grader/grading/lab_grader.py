@@ -28,7 +28,7 @@ def lab_folder(config: GradingConfig) -> Path:
 
 
 def with_authors_paths(message: str, config: GradingConfig) -> str:
-    """Names the author's files instead of a workshop's copies."""
+    """Replaces the path of a worker's copy of the lab with the author's own path."""
     return message.replace(str(lab_folder(config)), config.lab_root).encode(errors="replace").decode()
 
 
@@ -87,10 +87,10 @@ def _unusable(data: Data) -> str:
 
 @contextlib.contextmanager
 def opened(lab: Lab, source: Source, sandbox: bool) -> Iterator[LabGrader]:
-    """A workshop in this process, for the commands that run a single notebook."""
+    """A `LabGrader` in this process, for the commands that run a single notebook."""
     config = GradingConfig.of(lab, source.files, sandbox)
     try:
-        with contextlib.closing(LabGrader(config)) as lab_grader:
-            yield lab_grader
+        with contextlib.closing(LabGrader(config)) as grader:
+            yield grader
     except UserError as error:
         raise UserError(with_authors_paths(str(error), config)) from error

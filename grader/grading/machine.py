@@ -12,7 +12,7 @@ from grader.errors import UserError
 from grader.execution.replay.cache import Cache
 from grader.execution.sandbox import policy
 
-# A kernel, its replay worker and the process that minds them, on some 60,000 small images.
+# A kernel, its replay worker and their parent process, on some 60,000 small images.
 _BYTES_PER_JOB = 1536 * 2**20
 _LABS_KEPT = 20
 
@@ -33,7 +33,7 @@ def default_jobs() -> int:
 def _cgroup(name: str) -> list[int]:
     """A container's limit, if there is one."""
     with contextlib.suppress(OSError, ValueError):
-        return [int(each) for each in Path("/sys/fs/cgroup", name).read_text().split()]
+        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
     return []
 
 
@@ -60,7 +60,7 @@ def trim_cache() -> None:
     cache().trim()
     # Another run may be trimming too.
     with contextlib.suppress(FileNotFoundError):
-        for copy in sorted(labs_folder().iterdir(), key=lambda each: each.stat().st_mtime)[:-_LABS_KEPT]:
+        for copy in sorted(labs_folder().iterdir(), key=lambda folder: folder.stat().st_mtime)[:-_LABS_KEPT]:
             shutil.rmtree(copy, ignore_errors=True)
 
 

@@ -1,4 +1,4 @@
-"""Runs notebooks on a lab's data, and shows what they did to a judge. It needs none of the solutions."""
+"""Runs notebooks on a lab's data, and passes their traces to a judging function. It needs no solutions."""
 
 import contextlib
 import sys
@@ -84,13 +84,13 @@ class NotebookRunner:
         return verifier.trace
 
     def recall(self, notebook: Notebook, limits: Limits, cache_key: str, seed: int | None = None) -> Trace:
-        """The trace that is kept under this stamp, or else that of a new run."""
+        """The trace cached under this key, or else that of a new run."""
         return unpack(self.cache.get(cache_key), Trace) or self.keep(
             self.run(notebook, limits, seed), cache_key
         )
 
     def keep(self, trace: Trace, cache_key: str) -> Trace:
-        """Only if it ran cleanly: a failure may have been the machine's."""
+        """Caches the trace if the run was clean. A failure may have been the machine's fault."""
         if all(cell.incident is None or cell.incident.kind == "flood" for cell in trace.cells):
             self.cache.put(cache_key, pack(trace))
         return trace
@@ -103,11 +103,11 @@ class NotebookRunner:
         seed: int | None,
         judge: Callable[[Attempt], T],
     ) -> tuple[T, Trace]:
-        """Also returns the trace to keep: this one with more replays in it, or that of a new run."""
+        """Returns what `judge` returns, and the trace to store: this one with more replays, or a new one."""
         outline = sections.outline(notebook, self.lab_summary, self.text)
 
         def judged(trace: Trace) -> tuple[T, Trace]:
-            # A trace outlives changes to the Markdown.
+            # The Markdown may have changed since the trace was recorded.
             ran = {cell.number: cell for cell in trace.cells if cell.kind == "code"}
             trace.cells = tuple(ran.get(cell.number, cell) for cell in notebook.cells)
             with self._replayer(limits) as replayer:

@@ -30,10 +30,10 @@ class _Run(Struct):
 
 def handle(config: bytes, job: bytes) -> bytes:
     try:
-        lab_grader, wanted = _lab_grader(config), loads(job, _JOB)
-        if isinstance(wanted, SolutionJob):
-            return dumps(JobResult(standard=solution_run.run_solution(lab_grader)))
-        return dumps(_grade(lab_grader, wanted))
+        grader, request = _lab_grader(config), loads(job, _JOB)
+        if isinstance(request, SolutionJob):
+            return dumps(JobResult(solution=solution_run.run_solution(grader)))
+        return dumps(_grade(grader, request))
     except UserError as error:
         return dumps(JobResult(refusal=with_authors_paths(str(error), loads(config, GradingConfig))))
     except Exception as error:
@@ -49,34 +49,34 @@ def _lab_grader(config: bytes) -> LabGrader:
     return LabGrader(loads(config, GradingConfig))
 
 
-def _grade(lab_grader: LabGrader, job: StudentJob) -> JobResult:
-    config, lab_summary = lab_grader.config, lab_grader.lab_summary
-    chosen = notebook_choice.choose(job.uploads, lab_summary, lab_grader.text)
+def _grade(grader: LabGrader, job: StudentJob) -> JobResult:
+    config, lab = grader.config, grader.lab_summary
+    chosen = notebook_choice.choose(job.uploads, lab, grader.text)
 
     def result(judgement: judging.Judgement | None) -> StudentResult:
-        assembled = student_result.assemble(job.student, lab_summary, lab_grader.text, chosen, judgement)
+        assembled = student_result.assemble(job.student, lab, grader.text, chosen, judgement)
         return replace(assembled, sender=job.sender, inputs=job.inputs)
 
     if (notebook := chosen.notebook) is None:
         return JobResult(result=result(None))
 
-    cache_key = lab_grader.cache_key(notebook, config.limits, config.seed)
+    cache_key = grader.cache_key(notebook, config.limits, config.seed)
     stored = files.unpack(job.trace, _Run)
     trace = (
         stored.trace
         if stored and stored.cache_key == cache_key
-        else lab_grader.run(notebook, config.limits, config.seed)
+        else grader.run(notebook, config.limits, config.seed)
     )
-    if (measure := job.reference) is None:
+    if (reference := job.reference) is None:
         return JobResult(trace=files.pack(_Run(cache_key, trace)))
 
     replays = len(trace.replays)
-    judgement, trace = lab_grader.assess(
+    judgement, trace = grader.assess(
         notebook,
         trace,
         config.limits,
         config.seed,
-        lambda work: judging.judge(lab_grader.rubric, lab_summary, work, measure),
+        lambda work: judging.judge(grader.rubric, lab, work, reference),
     )
     unchanged = stored and stored.trace is trace and len(trace.replays) == replays
     return JobResult(
@@ -87,5 +87,8 @@ def _grade(lab_grader: LabGrader, job: StudentJob) -> JobResult:
 
 
 def _without_pictures(notebook: Notebook) -> Notebook:
-    cells = [replace(c, outputs=tuple(out for out in c.outputs if out.kind != "png")) for c in notebook.cells]
+    cells = []
+    for cell in notebook.cells:
+        outputs = tuple(output for output in cell.outputs if output.kind != "png")
+        cells.append(replace(cell, outputs=outputs))
     return replace(notebook, cells=tuple(cells))

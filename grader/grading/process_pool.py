@@ -19,7 +19,7 @@ class WorkerDied(Exception):
 
 
 class Workers(Protocol):
-    """Whatever turns jobs into replies: a `Pool`, or a cluster."""
+    """Runs jobs and returns their results: a `Pool`, or a Dask cluster."""
 
     @property
     def size(self) -> int: ...

@@ -1,4 +1,4 @@
-"""What students lose marks for by accident, as far as a handout can tell."""
+"""Finds slips that would cost a student points, using only what the handout holds."""
 
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
@@ -10,7 +10,7 @@ from grader.records.notebook import Cell, Notebook
 from grader.records.results import StudentResult, TaskResult
 from grader.report.selfcheck_summary import Advice
 
-# The flags that say a piece of honest work went unseen.
+# The flags that mean the grader could not see some of the work.
 _UNSEEN = ("unreplayable", "own-scorer", "unknown-rows", "patched")
 
 
@@ -22,8 +22,8 @@ def problems(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -
         yield Advice("Your ID", "The notebook never seeds NumPy. Keep the cell that seeds it with your ID.")
     for task in result.tasks:
         yield from _in_task(handout, task, tuple(cell for cell in cells if cell.number in task.cells))
-    if blank := [each for each in result.questions if not each.answer]:
-        where = ", ".join(each.label for each in blank)
+    if blank := [question for question in result.questions if not question.answer]:
+        where = ", ".join(question.label for question in blank)
         message = "No answer was found. Write it in a Markdown cell under the question's heading."
         yield Advice(where, message, f"question-{blank[0].id}")
 
@@ -65,8 +65,8 @@ def _failures(cells: tuple[Cell, ...]) -> Iterator[Advice]:
     for incident, group in groupby(failed, lambda pair: pair[1]):
         first, *later = (number for number, _ in group)
         where = f"Cell {first}" + (f" and {len(later)} more" if later else "")
-        lead = "It fails on a run from the top. " if incident.kind == "error" else ""
-        yield Advice(where, lead + incident.message, f"cell-{first}")
+        prefix = "It fails on a run from the top. " if incident.kind == "error" else ""
+        yield Advice(where, prefix + incident.message, f"cell-{first}")
 
 
 def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
@@ -87,7 +87,7 @@ def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...]) -> Ite
 
 
 def _own(handout: Handout, cells: list[Cell]) -> bool:
-    """Whether these cells hold a line of code that the stub's own cells do not account for."""
+    """Whether these cells hold a line of code that is not in the stub."""
     given = {_squeezed(cell) for cell in handout.stub.cells}
     changed = tuple(cell for cell in cells if _squeezed(cell) not in given)
     return any(sentences.code_lines(Notebook(changed)))

@@ -13,7 +13,7 @@ from grader.rubric.judging import Judgement
 def assemble(
     student: str, lab: LabSummary, text: LabText, chosen: Choice, judgement: Judgement | None
 ) -> StudentResult:
-    """There is no judgement if no notebook could be graded."""
+    """Builds the result. `judgement` is None if no notebook could be graded."""
     result = StudentResult(
         student=student,
         status=chosen.status,

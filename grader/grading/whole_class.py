@@ -43,7 +43,7 @@ class Options:
 @dataclass(frozen=True)
 class Summary:
     store: Store
-    # All that the folder holds. Of these, `unchanged` needed no work and `kept` were not in this run's input.
+    # Every result in the folder. Of these, `unchanged` needed no work and `kept` were not in this run.
     results: list[StudentResult]
     unchanged: int
     kept: int
@@ -102,7 +102,7 @@ def _workers(config: GradingConfig, options: Options) -> Workers:
 
 
 def _not_students(path: Path, out: Path, recipe: Recipe, data: list[Path], lab: Lab) -> list[Path]:
-    """What lies among the submissions and is the instructor's. No student's work may be passed over."""
+    """The instructor's own paths inside the submissions folder. They must not include any student's work."""
     if not path.exists():
         raise UserError(f"{path} does not exist. Give a folder of submissions, a zip or one notebook.")
     home, target = path.resolve(), out.resolve()
@@ -110,11 +110,12 @@ def _not_students(path: Path, out: Path, recipe: Recipe, data: list[Path], lab: 
     if over or (home in target.parents and _holds_work(target)):
         raise UserError(f"The results would be written over the submissions in {path}. Choose another --out.")
     aside = [target, lab.public, lab.private]
-    for folder in (each for named in data for each in (named, named / "data")):
-        if found := data_files.data_files(recipe, folder.resolve()):
-            aside += found if folder.resolve() == home or _holds_work(folder) else [folder.resolve()]
-    return [each for each in aside if home in each.parents]
+    for named in data:
+        for folder in (named, named / "data"):
+            if found := data_files.data_files(recipe, folder.resolve()):
+                aside += found if folder.resolve() == home or _holds_work(folder) else [folder.resolve()]
+    return [place for place in aside if home in place.parents]
 
 
 def _holds_work(path: Path) -> bool:
-    return any(each.suffix.lower() in (".ipynb", ".zip") for each in [path, *path.rglob("*")])
+    return any(file.suffix.lower() in (".ipynb", ".zip") for file in [path, *path.rglob("*")])

@@ -29,7 +29,7 @@ _CLUTTER = {"__macosx", "__pycache__", "data", "site-packages", "node_modules", 
 
 
 class Refused(Exception):
-    """Why a file or an archive is not read, as a sentence."""
+    """A file or an archive is not read. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class FileEntry:
         return replace(self, parts=self.parts[1:])
 
     def read(self, count: int) -> bytes:
-        """Always a bounded read, as an archive can lie about sizes."""
+        """Reads up to a limit, since an archive can lie about sizes."""
         assert self.open
         try:
             with self.open() as file:
@@ -65,7 +65,7 @@ class FileEntry:
 
 
 def printable(name: str) -> str:
-    """File names may hold bytes that are not text."""
+    """The name as valid text, since file names may hold any bytes."""
     return name.encode(errors="replace").decode()
 
 
@@ -95,7 +95,7 @@ def of_folder(root: Path, ignore: set[Path]) -> list[FileEntry]:
 
 
 def of_zip(source: Path | IO[bytes], max_files: int, max_bytes: int) -> list[FileEntry]:
-    """The archive stays open for as long as its entries are kept."""
+    """Lists a zip's entries. The archive stays open for as long as they are kept."""
     try:
         archive = zipfile.ZipFile(source)
     except DAMAGE:
@@ -148,6 +148,6 @@ def _is_output(folder: Path) -> bool:
 
 
 def _without_checkpoints(entries: list[FileEntry]) -> list[FileEntry]:
-    """A checkpoint outside its hidden folder counts only if it is all there is."""
+    """Drops checkpoint files. One outside its hidden folder is kept if there is nothing else."""
     copies = {entry.name.removesuffix(".ipynb") + "-checkpoint.ipynb" for entry in entries if entry.open}
     return [entry for entry in entries if entry.name not in copies]

@@ -39,9 +39,9 @@ def discover(path: Path, ignore: Sequence[Path] = ()) -> list[Submission]:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     if not found:
         raise UserError(f"{path} holds no submissions. Give a folder or a zip of notebooks, or one notebook.")
-    students = student_ids.assign({key: each.student for key, each in found.items()})
-    named = (replace(each, student=students[key]) for key, each in found.items())
-    return sorted(named, key=lambda each: (each.student.casefold(), each.student))
+    students = student_ids.assign({key: submission.student for key, submission in found.items()})
+    named = (replace(submission, student=students[key]) for key, submission in found.items())
+    return sorted(named, key=lambda submission: (submission.student.casefold(), submission.student))
 
 
 def _is_zip(path: Path) -> bool:
@@ -50,7 +50,7 @@ def _is_zip(path: Path) -> bool:
 
 def _list(path: Path, ignore: Sequence[Path]) -> list[FileEntry]:
     if path.is_dir():
-        return _unwrapped(archives.of_folder(path.resolve(), {each.resolve() for each in ignore}), None)
+        return _unwrapped(archives.of_folder(path.resolve(), {ignored.resolve() for ignored in ignore}), None)
     alone = archives.of_file(path.resolve(), (path.name,))
     if _is_zip(path):
         return _unwrapped(archives.of_zip(path, CLASS_FILES, CLASS_BYTES), path.stem)
@@ -74,7 +74,7 @@ def _holds_work(entry: FileEntry) -> bool:
 
 
 def _unwrapped(listed: list[FileEntry], archive: str | None) -> list[FileEntry]:
-    """Steps into a lone folder that holds the class, but not into a lone student's."""
+    """Descends into a single folder that wraps the whole class, but not into a single student's folder."""
     files, folders = _split(listed)
     if (
         len(folders) != 1
@@ -84,14 +84,14 @@ def _unwrapped(listed: list[FileEntry], archive: str | None) -> list[FileEntry]:
         return listed
     [(name, inside)] = folders.items()
     files, folders = _split(inside)
-    several = len(folders) + sum(_holds_work(each[0]) for each in files.values()) > 1
+    several = len(folders) + sum(_holds_work(copies[0]) for copies in files.values()) > 1
     if archive is not None and (several or name in (archive, "submissions")):
         return _unwrapped(inside, None)
     return inside if lms_file_names.recognise(files, folders) else listed
 
 
 def _group(listed: list[FileEntry], keep_all: bool) -> dict[str, Submission]:
-    """Each submission under a key of its own, with the id that it would like."""
+    """Groups the files into submissions, each under a unique key and with its preferred student id."""
     files, folders = _split(listed)
     downloads = lms_file_names.recognise(files, folders)
     found: dict[str, Submission] = {}
@@ -102,7 +102,7 @@ def _group(listed: list[FileEntry], keep_all: bool) -> dict[str, Submission]:
         found[key] = Submission(before.student, late, (*before.entries, *contents))
 
     for name, (sender, original) in sorted(downloads.items()):
-        renamed = [replace(each, parts=(original or name,)) for each in files.pop(name, [])]
+        renamed = [replace(entry, parts=(original or name,)) for entry in files.pop(name, [])]
         student = f"{sender.name or sender.system}_{sender.id}"
         sender = Sender(
             sender.system, sender.id, archives.printable(sender.name), sender.late, sender.attachment
@@ -114,7 +114,7 @@ def _group(listed: list[FileEntry], keep_all: bool) -> dict[str, Submission]:
     for name in sorted(work):
         add(name, _stem(name), files[name])
     # A PDF beside a notebook of the same name is that student's, and not one more student.
-    owners = {each.student: key for key, each in found.items()}
+    owners = {submission.student: key for key, submission in found.items()}
     for name, contents in files.items():
         if name not in work and contents[0].suffix in _MISTAKES:
             add(owners.setdefault(_stem(name), name), _stem(name), contents)

@@ -20,13 +20,13 @@ class Download(NamedTuple):
 
 
 def recognise(files: Collection[str], folders: Collection[str]) -> dict[str, Download]:
-    """Those of a download's top-level names that an LMS made."""
+    """Parses the top-level names of a download that Moodle or Canvas made."""
     moodle = {name: found for name in (*files, *folders) if (found := _moodle(name))}
     if moodle:
         return moodle
     canvas = {name: found for name in files if (found := _canvas(name))}
     others = sum(name.endswith(".ipynb") for name in files if name not in canvas)
-    uploaded = any(each.sender.attachment for each in canvas.values())
+    uploaded = any(download.sender.attachment for download in canvas.values())
     return canvas if uploaded and len(canvas) >= others and _is_canvas(canvas.values()) else {}
 
 
@@ -47,10 +47,10 @@ def _canvas(name: str) -> Download | None:
 
 def _is_canvas(downloads: Collection[Download]) -> bool:
     """`lab_3_2024_ann.ipynb` and `lab_3_2024_bo.ipynb` fit the pattern too, and must stay two students."""
-    users = {each.sender.id for each in downloads}
-    notebooks = sum(each.original.lower().endswith((".ipynb", ".zip")) for each in downloads)
+    users = {download.sender.id for download in downloads}
+    notebooks = sum(download.original.lower().endswith((".ipynb", ".zip")) for download in downloads)
     return (
-        len({(each.sender.id, each.sender.attachment) for each in downloads}) == len(downloads)
-        and len({(each.sender.id, each.sender.name) for each in downloads}) == len(users)
+        len({(download.sender.id, download.sender.attachment) for download in downloads}) == len(downloads)
+        and len({(download.sender.id, download.sender.name) for download in downloads}) == len(users)
         and (len(users) > 1 or notebooks <= 1)
     )

@@ -30,7 +30,7 @@ class Choice(Struct, frozen=True, kw_only=True):
     flags: tuple[Flag, ...] = ()
 
 
-def choose(uploads: Sequence[Upload], lab_summary: LabSummary, text: LabText) -> Choice:
+def choose(uploads: Sequence[Upload], lab: LabSummary, text: LabText) -> Choice:
     if not uploads:
         return Choice(status="missing", reason="No file was handed in.")
     notebooks: list[tuple[str, Notebook]] = []
@@ -44,12 +44,12 @@ def choose(uploads: Sequence[Upload], lab_summary: LabSummary, text: LabText) ->
         except Unreadable as error:
             broken.append((upload.name, str(error)))
 
-    if ours := [each for each in notebooks if _is_this_lab(each[1], lab_summary, text)]:
+    if ours := [candidate for candidate in notebooks if _is_this_lab(candidate[1], lab, text)]:
         # Of equals the last wins, as later versions tend to sort later.
         best = (
-            max(reversed(ours), key=lambda each: _work(each[1], lab_summary, text)) if ours[1:] else ours[0]
+            max(reversed(ours), key=lambda candidate: _work(candidate[1], lab, text)) if ours[1:] else ours[0]
         )
-        others = [each[0] for each in notebooks if each is not best]
+        others = [candidate[0] for candidate in notebooks if candidate is not best]
         others += [f"{name} (unreadable)" for name, _ in broken]
         return Choice(status="graded", file=best[0], notebook=best[1], flags=_flags(best[0], others))
     if notebooks and not broken:
@@ -59,7 +59,7 @@ def choose(uploads: Sequence[Upload], lab_summary: LabSummary, text: LabText) ->
             if any(c.source.strip() for c in notebook.cells)
             else "is empty"
         )
-        title = lab_summary.title
+        title = lab.title
         reason = f"This notebook does not look like “{title}”: it {why}. Check which file you handed in."
         return Choice(status="wrong_assignment", file=name, reason=reason)
     name, reason = broken[0] if broken else (uploads[0].name, NOT_A_NOTEBOOK)
@@ -75,31 +75,35 @@ def _flags(chosen: str, others: list[str]) -> tuple[Flag, ...]:
     )
 
 
-def _is_this_lab(notebook: Notebook, lab_summary: LabSummary, text: LabText) -> bool:
-    """A course's labs share their introduction, loader and imports, so those prove little."""
+def _is_this_lab(notebook: Notebook, lab: LabSummary, text: LabText) -> bool:
+    """Whether the notebook is this lab. Introduction, loader and imports prove little: labs share them."""
     code = "\n".join(cell.source for cell in notebook.cells if cell.kind == "code")
     active = _IDLE.sub("", code)
-    if text.telltales and all(re.search(each, active) for each in text.telltales):
+    if text.telltales and all(re.search(pattern, active) for pattern in text.telltales):
         return True
-    layout = Layout(notebook, lab_summary, text)
+    layout = Layout(notebook, lab, text)
     recognised = len(set(layout.owners.values()))
-    if recognised and 3 * recognised >= len(layout.labels.parts):
+    if recognised and 3 * recognised >= len(layout.labels.items):
         return True
-    prose = (line.text for line in layout.lines if line.form != "heading" and not line.in_code)
-    sentences = [each for row in prose for each in split(row) if len(each.split()) > 3]
+    sentences: list[str] = []
+    for line in layout.lines:
+        if line.form != "heading" and not line.in_code:
+            sentences += [sentence for sentence in split(line.text) if len(sentence.split()) > 3]
     own = sum(map(layout.knows, sentences))
     if own >= 5 and own >= 0.8 * len(sentences):
         return True
-    # With no text of another lab to say otherwise, the benefit of the doubt.
-    other_text = len(sentences) - own >= max(5, len(lab_summary.tasks))
-    return bool(code.strip()) and not other_text and all(re.search(each, code) for each in text.telltales)
+    # Accept the notebook unless it holds the text of another lab.
+    other_text = len(sentences) - own >= max(5, len(lab.tasks))
+    return (
+        bool(code.strip()) and not other_text and all(re.search(pattern, code) for pattern in text.telltales)
+    )
 
 
-def _work(notebook: Notebook, lab_summary: LabSummary, text: LabText) -> tuple[int, int]:
+def _work(notebook: Notebook, lab: LabSummary, text: LabText) -> tuple[int, int]:
     """How filled in a notebook is: the student's own code and answers, then its saved outputs."""
     code = [row for key, row in code_lines(notebook).items() if key and key not in text.sentences]
-    answers = filter(None, outline(notebook, lab_summary, text).answers.values())
+    answers = filter(None, outline(notebook, lab, text).answers.values())
     return (
-        sum(min(len(row), 100) for row in code) + sum(200 + min(len(each), 200) for each in answers),
+        sum(min(len(row), 100) for row in code) + sum(200 + min(len(answer), 200) for answer in answers),
         sum(bool(cell.outputs) for cell in notebook.cells),
     )

@@ -20,7 +20,7 @@ _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 class Unreadable(Exception):
-    """The message says why, in words for the student."""
+    """A file is not a readable notebook. The message says why, in words for the student."""
 
 
 def read(content: bytes) -> Notebook:
@@ -28,7 +28,7 @@ def read(content: bytes) -> Notebook:
     raw = _cells_of(document)
     if len(raw) > CELLS:
         raise Unreadable(f"The notebook has {len(raw):,} cells, and the limit is {CELLS:,}.")
-    cells = tuple(_cell(number, each) for number, each in enumerate(raw, 1))
+    cells = tuple(_cell(number, cell) for number, cell in enumerate(raw, 1))
     if sum(len(PICTURE.sub("", cell.source)) for cell in cells) > CHARACTERS:
         raise Unreadable(f"The notebook's code and text are over the limit of {CHARACTERS:,} characters.")
     if sum(cell.source.count("\n") + 1 for cell in cells) > LINES:
@@ -73,7 +73,7 @@ def _cells_of(document: dict[str, Any]) -> list[Any]:
 
 
 def _upgraded(cell: dict[str, Any]) -> Any:
-    """A cell of format 3, in format 4."""
+    """Converts a cell from notebook format 3 to format 4."""
     # Imported here, as it is slow to load and seldom needed.
     from nbformat import from_dict
     from nbformat.v4.convert import upgrade_cell
@@ -92,7 +92,7 @@ def _cell(number: int, raw: Any) -> Cell:
     if raw["cell_type"] != "code":
         return Cell(number, "markdown", _with_pictures(source, _table(raw.get("attachments"))))
     saved = raw["outputs"] if isinstance(raw.get("outputs"), list) else []
-    outputs = (output_of(text_of(each.get("output_type")), each) for each in map(_table, saved))
+    outputs = (output_of(text_of(output.get("output_type")), output) for output in map(_table, saved))
     return Cell(number, "code", source, tuple(filter(None, outputs)))
 
 
@@ -104,7 +104,7 @@ def _with_pictures(source: str, attachments: dict[str, Any]) -> str:
         name = match[1].split("'")[0].rstrip() if unquote(match[1]) not in unused else match[1]
         # Each is inlined once, so that repeating a link cannot multiply the notebook's size.
         bundle = _table(unused.pop(name if name in unused else unquote(name), None))
-        kind = next((each for each in _PICTURE_TYPES if each in bundle), None)
+        kind = next((mime for mime in _PICTURE_TYPES if mime in bundle), None)
         if kind is None:
             return match[0]
         return f"data:{kind};base64,{''.join(text_of(bundle[kind]).split())}{match[1][len(name) :]}"

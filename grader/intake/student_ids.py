@@ -19,7 +19,7 @@ def assign(names: dict[str, str]) -> dict[str, str]:
     ids = {key: _safe(name) for key, name in names.items()}
     while True:
         uses = Counter(map(_folded, ids.values()))
-        clashing = [key for key, each in ids.items() if uses[_folded(each)] > 1]
+        clashing = [key for key, student in ids.items() if uses[_folded(student)] > 1]
         if not clashing:
             return ids
         ids |= {key: _tagged(ids[key], key) for key in clashing}

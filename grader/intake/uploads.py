@@ -21,7 +21,7 @@ def read_all(entries: Iterable[FileEntry]) -> tuple[Upload, ...]:
 
 
 def is_notebook(entry: FileEntry) -> bool:
-    """By its name or, since browsers and mail programs rename files, by how it starts."""
+    """Whether a file is a notebook, by its name or, since browsers rename files, by how it starts."""
     if entry.suffix == ".ipynb":
         return True
     try:
@@ -32,7 +32,7 @@ def is_notebook(entry: FileEntry) -> bool:
 
 
 class _Reader:
-    """Keeps one allowance for all of a student's files, however they are nested."""
+    """Reads all of a student's files, however they are nested, within one size limit."""
 
     def __init__(self) -> None:
         self.bytes = STUDENT_BYTES
@@ -41,7 +41,7 @@ class _Reader:
 
     def uploads(self, entries: Iterable[FileEntry], within: str, depth: int) -> Iterator[Upload]:
         # Notebooks first, so that a zip of data cannot use up their allowance.
-        for entry in sorted((each for each in entries if each.open), key=lambda each: each.suffix == ".zip"):
+        for entry in sorted((file for file in entries if file.open), key=lambda file: file.suffix == ".zip"):
             name = within + entry.name
             try:
                 if entry.suffix == ".zip":
@@ -64,7 +64,7 @@ class _Reader:
             raise Refused(f"The archive takes the submission over the limit of {ARCHIVE_FILES:,} files.")
         self.members -= count
         entries = of_zip(io.BytesIO(content), ARCHIVE_FILES, UNPACKED_BYTES)
-        if not any(each.open for each in entries):
+        if not any(member.open for member in entries):
             raise Refused("The archive holds no notebook.")
         return entries
 

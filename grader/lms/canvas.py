@@ -60,7 +60,7 @@ def _present(sheet: Sheet, *headers: str) -> list[int]:
 
 
 def _assignment(sheet: Sheet, named: str | None, lab: LabSummary) -> int:
-    """Unless it is named, it needs two of three signs: called after the lab, empty, and the only one."""
+    """The assignment's column. Unless named, it needs two of: called after the lab, empty, the only one."""
     every = {
         at: found for at, cell in enumerate(sheet.header.cells) if (found := _ASSIGNMENT.fullmatch(cell))
     }

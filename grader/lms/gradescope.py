@@ -10,7 +10,7 @@ from grader.records.notebook import Cell
 from grader.records.results import StudentResult, TaskResult
 
 Visibility = Literal["visible", "after_due_date", "after_published"]
-# Stands until a grade replaces it. It has no score, since a failure of ours is not a zero.
+# Written first, then replaced by the grade. It has no score, since a failure of ours is not a zero.
 NO_SCORE = {
     "output": "The grader failed or ran out of time, so this submission has no grade yet. "
     "This is not a zero. Please tell your instructor."
@@ -34,16 +34,16 @@ class Container(Struct, frozen=True):
         return int(self.cpus * _MEGABYTES_PER_CPU)
 
     def notebook_seconds(self, solution_seconds: float) -> float:
-        """What judging leaves a student, if the solution must run again on another kind of processor."""
+        """The time limit for a notebook, leaving time to run the solution again on another processor."""
         return round(0.8 * 60 * self.minutes * min(self.cpus, 1) - 2 * solution_seconds)
 
 
 def container_for(solution_seconds: float, megabytes: float) -> Container:
-    """The smallest that leaves students room, given what grading the solution took."""
-    for each in (Container(cpus, minutes) for cpus in _CPUS for minutes in _MINUTES):
-        in_time = each.notebook_seconds(solution_seconds) >= _PATIENCE * solution_seconds
-        if in_time and each.megabytes >= _MEMORY_MARGIN * megabytes:
-            return each
+    """The smallest container that leaves students room, given what grading the solution took."""
+    for container in (Container(cpus, minutes) for cpus in _CPUS for minutes in _MINUTES):
+        in_time = container.notebook_seconds(solution_seconds) >= _PATIENCE * solution_seconds
+        if in_time and container.megabytes >= _MEMORY_MARGIN * megabytes:
+            return container
     raise UserError(
         f"Grading the solution took {solution_seconds:.0f} s and {megabytes:.0f} MB, so Gradescope's largest "
         "container would leave students too little room. Grade on your own machine, or make the lab smaller."
@@ -71,9 +71,9 @@ def _receipt(result: StudentResult, cells: Sequence[Cell]) -> Iterator[str]:
         yield "It ran on stand-in data, so this is not a real grade."
     troubled = [f"Cell {cell.number}: {cell.incident.message}" for cell in cells if cell.incident]
     yield from troubled[:10]
-    if blank := [each.label for each in result.questions if not each.answer]:
+    if blank := [question.label for question in result.questions if not question.answer]:
         yield f"No answer was found for {', '.join(blank)}."
-    if written := sum(each.max_points for each in result.questions):
+    if written := sum(question.max_points for question in result.questions):
         yield f"Written answers, worth {written:g} points, are marked by a person."
 
 

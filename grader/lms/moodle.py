@@ -36,7 +36,7 @@ class Worksheet(Roster):
 
     def match(self, results: Sequence[StudentResult]) -> RosterMatch:
         """A team's files carry its group's id, which may equal some participant's. So teams go by name."""
-        names = {plain(each.sender.name) for each in results if each.sender}
+        names = {plain(result.sender.name) for result in results if result.sender}
         group = self.sheet.find("Group")
         # In other languages, it is whichever column holds those names. Full names come second.
         translated = range(2, self.column) if self.sheet.find("Identifier") is None else ()
@@ -62,7 +62,7 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 
 def _columns(sheet: Sheet, named: str | None) -> tuple[int, int]:
-    """Those of the grade and of its maximum, which comes next in every language."""
+    """The columns of the grade and of its maximum, which comes next in every language."""
     if named:
         return sheet.column(named), sheet.column(named) + 1
     if sheet.find("Identifier") is not None:

@@ -21,7 +21,7 @@ class RosterEntry:
     name: str
     maximum: float
     decimal_comma: bool
-    # What else tells this student: a login, an address, a student number.
+    # Other identifiers of this student: a login, an address, a student number.
     aliases: tuple[str, ...]
     # Why the grade must stay as it is, if it must.
     closed: str = ""
@@ -62,7 +62,7 @@ class Roster:
         raise NotImplementedError
 
     def match(self, results: Sequence[StudentResult]) -> RosterMatch:
-        """Never guesses: whoever could be two students is unmatched."""
+        """Pairs results with rows. A result that could belong to two students stays unmatched."""
         claims: defaultdict[RosterEntry, list[StudentResult]] = defaultdict(list)
         unmatched = {}
         for result in results:
@@ -74,11 +74,11 @@ class Roster:
         found = {}
         for entry, rivals in claims.items():
             # Work that was sent again by hand takes the place of an upload that could not be read.
-            best = [each for each in rivals if each.status == "graded"] or rivals[:1]
+            best = [rival for rival in rivals if rival.status == "graded"] or rivals[:1]
             if len(best) == 1:
                 found[entry] = best[0]
             reason = f"{len(rivals)} submissions belong to {entry}"
-            unmatched |= {each.student: reason for each in rivals if each is not found.get(entry)}
+            unmatched |= {rival.student: reason for rival in rivals if rival is not found.get(entry)}
         return RosterMatch(found, unmatched)
 
     def filled(self, grades: Mapping[RosterEntry, float]) -> bytes:
@@ -89,7 +89,7 @@ class Roster:
         return self.sheet.changed(self.column, cells)
 
     def _entries_of(self, result: StudentResult) -> Sequence[RosterEntry] | str:
-        """Or else why there are none."""
+        """The rows that a result belongs to, or the reason why there are none."""
         if (sender := result.sender) is None:
             entries = self._by_alias.get(plain(result.student), [])
             return (
@@ -119,5 +119,5 @@ def index(pairs: Iterable[tuple[str, RosterEntry]]) -> dict[str, list[RosterEntr
 
 
 def plain(text: str) -> str:
-    """Its words alone, as file names keep little else."""
+    """Only the words of a name, since file names keep little else."""
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))

@@ -16,7 +16,7 @@ _OUTDATED = Flag(
 
 
 def update(store: Store, basis: str, compare_seeds: bool, default_seed: int | None) -> None:
-    """`basis` begins the inputs of every result that was graded as this run grades."""
+    """Updates the flags. `basis` is the prefix of `inputs` in results graded with this run's settings."""
     results = list(store.results())
     holders: defaultdict[int | None, list[str]] = defaultdict(list)
     for result in results:
@@ -29,7 +29,7 @@ def update(store: Store, basis: str, compare_seeds: bool, default_seed: int | No
         if result.inputs.startswith(basis):
             flags = [flag for flag in result.flags if flag.id not in ("shared-id", _OUTDATED.id)]
             if len(sharing := holders[result.seed]) > 1:
-                others = [each for each in sharing[: _NAMED + 1] if each != result.student][:_NAMED]
+                others = [student for student in sharing[: _NAMED + 1] if student != result.student][:_NAMED]
                 more = f" and {rest} more" if (rest := len(sharing) - 1 - len(others)) else ""
                 flags.append(
                     Flag("shared-id", f"Seeds with {result.seed}, as does {', '.join(others)}{more}.")

@@ -23,10 +23,14 @@ def class_page(
     graded = [result for result in results if result.status == "graded"]
     waiting = [len(answers) for result in graded if (answers := pending(result))]
     # Until all answers are marked, totals would show only how far the marker has got.
-    scores = [sum(task.points for task in each.tasks) if waiting else each.points or 0 for each in graded]
-    most = sum(task.points for task in lab_summary.tasks) if waiting else lab_summary.max_points
+    if waiting:
+        scores = [sum(task.points for task in result.tasks) for result in graded]
+        most = sum(task.points for task in lab_summary.tasks)
+    else:
+        scores = [result.points or 0 for result in graded]
+        most = lab_summary.max_points
     return render(
-        "overview",
+        "class_page",
         lab_summary=lab_summary,
         title=lab_summary.title,
         data_credit=lab_summary.data_credit,

@@ -34,7 +34,7 @@ def _row(result: StudentResult) -> dict[str, str]:
     if result.status == "graded":
         numbers |= {task.id: task.points for task in result.tasks}
         numbers |= {question.id: question.points for question in result.questions}
-        numbers["adjustments"] = sum(each.points for each in result.adjustments) or None
+        numbers["adjustments"] = sum(adjustment.points for adjustment in result.adjustments) or None
         numbers |= {"points": result.points, "pending_answers": undecided(result)}
     return {
         **{column: number(value) for column, value in numbers.items() if value is not None},

@@ -14,7 +14,7 @@ _WORKSHEET = "Moodle's worksheet"
 
 @dataclass(frozen=True)
 class Rules:
-    """Whatever is left out stays as it was last set."""
+    """Changes to the late penalty. Whatever is left out stays as it was last set."""
 
     percent: float | None = None
     waived: Collection[str] = ()
@@ -38,7 +38,7 @@ def record(rules: Rules, database: MarksDatabase, students: Collection[str]) -> 
     for student in [*rules.waived, *rules.late]:
         if student not in students:
             hint = "".join(
-                f' Did you mean "{each}"?' for each in get_close_matches(student, students, 1, 0.4)
+                f' Did you mean "{close}"?' for close in get_close_matches(student, students, 1, 0.4)
             )
             raise UserError(f"No student has the id {student!r}.{hint}")
         wanted[Key("lateness", student)] = Lateness(late=student in rules.late)
@@ -53,7 +53,7 @@ def record(rules: Rules, database: MarksDatabase, students: Collection[str]) -> 
 
 
 def follow_worksheet(database: MarksDatabase, late: Mapping[str, bool]) -> bool:
-    """Moodle's file names don't say who was late. A person's decision stands. True if any changed."""
+    """Records who was late by Moodle's worksheet, unless a person decided. Returns whether any changed."""
     held, changes = database.current(kind="lateness"), []
     for student, is_late in late.items():
         key, value = Key("lateness", student), Lateness(late=True) if is_late else None

@@ -42,7 +42,7 @@ class ReportWriter:
         return self._page(marked)
 
     def _page(self, result: StudentResult) -> StudentResult:
-        """Flags the result if its page cannot be written."""
+        """Writes the student's page, or flags the result if that fails."""
         cache_key = digest(self._edition, replace(result, flags=(), seen_flags=()))
         if self._store.has_report(result.student, cache_key):
             return result

@@ -13,7 +13,7 @@ _PARTICULARS = re.compile(r"`[^`]*`|\d+(?:[.,]\d+)*")
 
 
 class Tally(Struct):
-    """The students of whom something holds, with the check of the first."""
+    """The students who share an outcome, with the first one's check as an example."""
 
     task: TaskResult
     check: Check
@@ -29,7 +29,7 @@ def distribution(scores: Sequence[float], most: float) -> list[int]:
 
 
 def passes(results: Sequence[StudentResult]) -> list[Tally]:
-    """Who earned each check's full points, in the lab's order."""
+    """The students who earned each check's full points, in the lab's order."""
     found: dict[tuple[str, str], Tally] = {}
     for result in results:
         for task in result.tasks:
@@ -41,7 +41,7 @@ def passes(results: Sequence[StudentResult]) -> list[Tally]:
 
 
 def mistakes(results: Sequence[StudentResult]) -> list[Tally]:
-    """Commonest first. A check that was blocked or overridden is no mistake of its own."""
+    """The class's mistakes, commonest first. Blocked and overridden checks do not count."""
     found: dict[tuple[str, str, str], Tally] = {}
     for result in results:
         for task in result.tasks:

@@ -43,7 +43,7 @@ def stale(result: StudentResult) -> list[str]:
 
 
 def undecided(result: StudentResult) -> int:
-    """The total is final when this is 0."""
+    """How many marks and decisions are outstanding. The total is final when this is 0."""
     return len(pending(result)) + len(stale(result))
 
 
@@ -52,7 +52,7 @@ def open_flags(result: StudentResult) -> list[Flag]:
 
 
 def losses(result: StudentResult) -> list[Loss]:
-    """Biggest first. They go by task, because one missing piece of work blocks several checks."""
+    """The points lost, biggest first. Grouped by task, since one omission can block several checks."""
     found = []
     for task in result.tasks:
         if short := [check for check in task.checks if check.points < check.max_points]:

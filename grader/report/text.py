@@ -1,4 +1,4 @@
-"""Plain text, made fit to show."""
+"""Formats plain text for display."""
 
 import math
 import re
@@ -36,7 +36,7 @@ def signed(value: float) -> str:
 
 
 def mean_score(value: float | None) -> str:
-    """A search scores a failed fit as NaN."""
+    """Formats a search's mean score, which is NaN for a failed fit."""
     return "–" if value is None or math.isnan(value) else f"{value:.4f}"
 
 
@@ -50,7 +50,7 @@ def with_code(message: str) -> Markup:
 
 
 def with_cell(message: Markup, cell: int | None, link: Markup) -> Markup:
-    """Puts the link where the message names the cell, or else after it."""
+    """Links the cell where the message names it, or else after the message."""
     if cell is None:
         return message
     if named := re.search(rf"\b[Cc]ell {cell}\b", message):

@@ -28,8 +28,8 @@ def comments_in(entries: Entries) -> dict[str, Comment]:
 
 
 def carried(ids: Iterable[str], comments: Mapping[str, Comment]) -> float:
-    """The points that these comments carry. One that was deleted carries none."""
-    return sum(comments[each].points for each in ids if each in comments)
+    """The sum of these comments' points. Deleted comments count as 0."""
+    return sum(comments[comment_id].points for comment_id in ids if comment_id in comments)
 
 
 def points_of(mark: Mark, comments: Mapping[str, Comment], most: float) -> float | None:
@@ -43,13 +43,15 @@ def is_stale(mark: Mark, answer: str | None) -> bool:
 
 
 def automatic(result: StudentResult) -> StudentResult:
-    """The result as the rubric left it."""
+    """The result without any marker's decisions."""
     return replace(
         result,
         points=result.points if result.automatic_points is None else result.automatic_points,
         automatic_points=None,
         tasks=tuple(map(_automatic_task, result.tasks)),
-        questions=tuple(replace(each, points=None, comments=(), stale=False) for each in result.questions),
+        questions=tuple(
+            replace(question, points=None, comments=(), stale=False) for question in result.questions
+        ),
         adjustments=(),
         late=False,
         seen_flags=(),
@@ -58,7 +60,7 @@ def automatic(result: StudentResult) -> StudentResult:
 
 
 def marked(result: StudentResult, entries: Entries) -> StudentResult:
-    """`entries` are those of this student and of the class. Whatever was laid over it before is replaced."""
+    """Applies the `entries` of this student and of the class, replacing any that were applied before."""
     result = automatic(result)
     left = {key: entry.value for key, entry in entries.items() if entry.value is not None}
 
@@ -67,7 +69,7 @@ def marked(result: StudentResult, entries: Entries) -> StudentResult:
 
     seen = [
         flag
-        for flag in dict.fromkeys(each.id for each in result.flags)
+        for flag in dict.fromkeys(raised.id for raised in result.flags)
         if take("seen", flag) == Seen(messages=messages_of(result, flag))
     ]
     lateness = take("lateness")
@@ -78,10 +80,12 @@ def marked(result: StudentResult, entries: Entries) -> StudentResult:
 
     comments = comments_in(entries)
     tasks = tuple(
-        _task(task, [_check(each, take("override", f"{task.id}/{each.id}")) for each in task.checks])
+        _task(task, [_check(check, take("override", f"{task.id}/{check.id}")) for check in task.checks])
         for task in result.tasks
     )
-    questions = tuple(_question(each, take("mark", each.id), comments) for each in result.questions)
+    questions = tuple(
+        _question(question, take("mark", question.id), comments) for question in result.questions
+    )
     adjustments = []
     if isinstance(adjustment := take("adjustment"), Adjustment):
         adjustments.append(Remark(adjustment.reason, adjustment.points))
@@ -105,7 +109,11 @@ def marked(result: StudentResult, entries: Entries) -> StudentResult:
 def _question(question: Question, mark: AnyDecision | None, comments: Mapping[str, Comment]) -> Question:
     if not isinstance(mark, Mark):
         return question
-    said = [Remark(comments[each].text, comments[each].points) for each in mark.comments if each in comments]
+    said = [
+        Remark(comments[comment_id].text, comments[comment_id].points)
+        for comment_id in mark.comments
+        if comment_id in comments
+    ]
     return replace(
         question,
         points=points_of(mark, comments, question.max_points),

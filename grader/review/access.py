@@ -40,7 +40,7 @@ def protect(app: Flask, token: str) -> None:
 
 
 def _is_from_our_page() -> bool:
-    """Browsers send the origin with every POST, and no page can forge it."""
+    """Whether the request comes from our own page. Browsers send the origin with every POST."""
     return request.headers.get("Origin") == request.host_url.removesuffix("/")
 
 

@@ -17,7 +17,7 @@ from grader.store.marks_database import Conflict
 
 
 class Publisher(Protocol):
-    """Carries marks into the reports and grades.csv."""
+    """Updates the reports and grades.csv after marks change."""
 
     # Why it last failed, if it did.
     trouble: str
@@ -80,7 +80,7 @@ def create(session: ReviewSession, token: str, publisher: Publisher) -> Flask:
     @app.get("/questions/<question>")
     def start(question: str) -> ResponseReturnValue:
         answers = session.answers(question) or abort(404, "Nobody has an answer to this question.")
-        first = next((each for each in answers if each.state != "marked"), answers[0])
+        first = next((answer for answer in answers if answer.state != "marked"), answers[0])
         return redirect(url_for("answer", question=question, alias=first.alias))
 
     @route("/questions/<question>/<alias>")

@@ -41,12 +41,12 @@ def save(session: ReviewSession, form: Mapping[str, str]) -> None:
 
 
 def basis(seen: object) -> str:
-    """Goes into a form, to tell whether the work that it showed is still the work that we hold."""
+    """A hash that goes into a form, to detect that the work it showed has changed since."""
     return digest(seen)[:12]
 
 
 def with_points(mark: Mark, points: float, comments: Mapping[str, Comment]) -> Mark:
-    """The mark comes to these points, its comments included."""
+    """Sets the mark's base so that it totals these points, its comments included."""
     return replace(mark, base=round(points - totals.carried(mark.comments, comments), 6))
 
 
@@ -73,7 +73,7 @@ class _Edit:
     def toggle(self) -> list[Change]:
         answer, name = self._answer(), self._form["comment"]
         if name in answer.mark.comments:
-            rest = tuple(each for each in answer.mark.comments if each != name)
+            rest = tuple(comment_id for comment_id in answer.mark.comments if comment_id != name)
             return self._mark(answer, replace(answer.mark, comments=rest))
         if (comment := self._session.comments().get(name)) is None:
             raise Conflict("Not saved: that comment has just been deleted elsewhere.")
@@ -94,9 +94,11 @@ class _Edit:
     def zero_blanks(self) -> list[Change]:
         comments = self._session.comments()
         return [
-            Change(each.key, replace(with_points(each.mark, 0, comments), answer=None), each.entry.version)
-            for each in self._session.answers(self._item)
-            if each.is_blank and each.state == "pending"
+            Change(
+                answer.key, replace(with_points(answer.mark, 0, comments), answer=None), answer.entry.version
+            )
+            for answer in self._session.answers(self._item)
+            if answer.is_blank and answer.state == "pending"
         ]
 
     def override(self) -> list[Change]:
@@ -160,7 +162,7 @@ class _Edit:
         return Key(kind, self._result().student, self._item)
 
     def _answer(self) -> Answer:
-        question = next((each for each in self._result().questions if each.id == self._item), None)
+        question = next((asked for asked in self._result().questions if asked.id == self._item), None)
         if question is None or basis(question.answer) != self._form["basis"]:
             raise Conflict(_REGRADED)
         key = self._key("mark")
@@ -168,7 +170,7 @@ class _Edit:
 
     def _comment(self, question: str) -> Comment:
         most = max(
-            (each.points for each in self._session.lab_summary.questions if each.id == question), default=0
+            (asked.points for asked in self._session.lab_summary.questions if asked.id == question), default=0
         )
         if not (text := self._text("text")):
             raise UserError("Not saved: a comment needs some words.")
@@ -185,7 +187,7 @@ class _Edit:
         return text
 
     def _number(self, field: str, least: float, most: float, blank: bool = False) -> float:
-        """If it may be `blank`, that is 0."""
+        """Parses a number from the form. If `blank` is allowed, an empty field is 0."""
         typed = self._form[field].strip() or ("0" if blank else "")
         try:
             value = float(typed.replace(",", ".").replace("−", "-"))

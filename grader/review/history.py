@@ -38,7 +38,9 @@ def events(session: ReviewSession, **where: str) -> list[Event]:
     comments = session.database.history(kind="comment")
     found = []
     for key, entry in reversed(rows[-SHOWN:]):
-        then = totals.comments_in({name: each for name, each in comments if each.version < entry.version})
+        then = totals.comments_in(
+            {name: change for name, change in comments if change.version < entry.version}
+        )
         alias = key.student and session.alias(key.student)
         when = datetime.fromisoformat(entry.at).astimezone().strftime("%d %b %H:%M")
         subject, most = _subject(session, key, alias)
@@ -60,7 +62,7 @@ def events(session: ReviewSession, **where: str) -> list[Event]:
 
 
 def _subject(session: ReviewSession, key: Key, alias: str) -> tuple[str, float]:
-    """With the most points that a mark on it can have."""
+    """What a decision is about, with the most points that a mark on it can have."""
     for question in session.lab_summary.questions if key.kind == "mark" else ():
         if question.id == key.item:
             return question.label, question.points
@@ -76,7 +78,10 @@ def _words(entry: Entry, comments: Mapping[str, Comment], most: float) -> str:
     match entry.value:
         case Mark() as mark:
             points = totals.points_of(mark, comments, most)
-            said = [*(comments[each].text for each in mark.comments if each in comments), mark.note]
+            said = [
+                *(comments[comment_id].text for comment_id in mark.comments if comment_id in comments),
+                mark.note,
+            ]
             return _with("No points yet" if points is None else counted(points, "point"), said)
         case Comment(points=points, text=text) | Adjustment(points=points, reason=text):
             return _with(signed(points) if points else "", [text])

@@ -24,7 +24,7 @@ _PAUSE_SECONDS = 1
 
 @contextlib.contextmanager
 def serving(store: Store, port: int = 0) -> Iterator[str]:
-    """Gives the address to open. When the block ends, every mark has reached the pages."""
+    """Serves the app and yields its address. When the block ends, every mark has been published."""
     session, token, publisher = ReviewSession(store), secrets.token_urlsafe(24), _Publisher(store)
     # Its log of requests would bury the address.
     logging.getLogger("werkzeug").setLevel(logging.ERROR)

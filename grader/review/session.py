@@ -58,7 +58,7 @@ class ReviewSession:
                 elif result := self.store.result(student):
                     read[student] = revision, self.alias(student), totals.automatic(result)
             if read != self._read:
-                self.results = dict(sorted(each[1:] for each in read.values()))
+                self.results = dict(sorted(known[1:] for known in read.values()))
             self._read, self.lab_summary = read, self.store.graded_lab()
 
     def alias(self, student: str) -> str:
@@ -69,10 +69,10 @@ class ReviewSession:
     def answers(self, question: str) -> list[Answer]:
         entries = self.database.current(kind="mark", item=question)
         return [
-            Answer(alias, key, each, entries.get(key) or Entry())
+            Answer(alias, key, asked, entries.get(key) or Entry())
             for alias, result in self.results.items()
-            for each in result.questions
-            if each.id == question and result.status == "graded"
+            for asked in result.questions
+            if asked.id == question and result.status == "graded"
             for key in [Key("mark", result.student, question)]
         ]
 

@@ -24,7 +24,7 @@ from grader.store.marks_database import Change
 
 _COLUMNS = ("student", "question", "answer", "points", "max_points", "comment", "so_far", "guide", "ref")
 _NEEDED = ("student", "question", "points", "comment", "ref")
-# The mark's version, and names for what the row went out with.
+# The mark's version, and hashes of what the row held when it was exported.
 _REF = re.compile(r"r(?P<version>\d{1,12})-(?P<key>\w+)-(?P<answer>\w+)-(?P<points>\w+)-(?P<note>\w+)")
 # A spreadsheet's cell holds 32,767 characters.
 _LONGEST_CELL = 20_000
@@ -42,14 +42,14 @@ def written(session: ReviewSession, questions: Collection[str], names: bool) -> 
     text, comments, count = io.StringIO(), session.comments(), 0
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)
-    for brief in (each for each in session.lab_summary.questions if each.id in questions):
-        guide = f"{brief.prompt}\n\nMarking guide:\n{brief.guide}"
-        for at, answer in enumerate(session.answers(brief.id)):
+    for summary in (asked for asked in session.lab_summary.questions if asked.id in questions):
+        guide = f"{summary.prompt}\n\nMarking guide:\n{summary.guide}"
+        for at, answer in enumerate(session.answers(summary.id)):
             points, note = _cells(answer, comments)
             went_out = _name(answer.key), _answer_name(answer), _name(points), _name(note)
             row = (
                 answer.key.student if names else answer.alias,
-                brief.id,
+                summary.id,
                 shorten(without_pasted(answer.question.answer or ""), _LONGEST_CELL),
                 "" if points is None else number(points),
                 number(answer.question.max_points),
@@ -64,7 +64,7 @@ def written(session: ReviewSession, questions: Collection[str], names: bool) -> 
 
 
 def read(session: ReviewSession, file: Path, overwrite: bool) -> SheetChanges:
-    """Refuses the whole sheet if any row is bad."""
+    """Reads the changes in a sheet. Refuses the whole sheet if any row is bad."""
     expected = f"a sheet from `grade marks export`: it needs the columns {', '.join(_NEEDED)}"
     sheet = sheets.read(file, sheets.naming("student", "question"), expected)
     reader, changes, problems = _Reader(session, sheet, overwrite), [], []
@@ -80,7 +80,7 @@ def read(session: ReviewSession, file: Path, overwrite: bool) -> SheetChanges:
 
 
 def author(file: Path) -> str:
-    """How the history names a sheet."""
+    """The author that the history shows for a sheet's marks."""
     return f"the sheet {printable(file.name)}"
 
 
@@ -90,9 +90,9 @@ class _Reader:
         self._at = {name: sheet.column(name) for name in _NEEDED}
         self._most_at, self._author = sheet.find("max_points"), author(sheet.file)
         self._answers = {
-            (_identity(who), _identity(brief.id)): answer
-            for brief in session.lab_summary.questions
-            for answer in session.answers(brief.id)
+            (_identity(who), _identity(summary.id)): answer
+            for summary in session.lab_summary.questions
+            for answer in session.answers(summary.id)
             for who in (answer.alias, answer.key.student)
         }
         self._rows: dict[object, int] = {}
@@ -101,7 +101,7 @@ class _Reader:
         answer, ref = self._subject(row)
         points, note = self._points(row, answer.question.max_points), self._note(row)
         held_points, held_note = _cells(answer, self._comments)
-        # A cell that is as it went out has no say, unless it takes back an earlier import of this sheet.
+        # A cell unchanged since the export is ignored, unless it undoes an earlier import of this sheet.
         again = answer.entry.author == self._author
         new_points = points not in (None, held_points) and (again or _name(points) != ref["points"])
         new_note = _plain(note) != held_note and (again or _name(_plain(note)) != ref["note"])
@@ -159,7 +159,7 @@ def _cells(answer: Answer, comments: Mapping[str, Comment]) -> tuple[float | Non
 
 def _so_far(answer: Answer, comments: Mapping[str, Comment]) -> str:
     given = (comments[name] for name in answer.mark.comments if name in comments)
-    lines = [f"({signed(each.points)}) {each.text}" for each in given]
+    lines = [f"({signed(comment.points)}) {comment.text}" for comment in given]
     if answer.state == "stale":
         points = totals.points_of(answer.mark, comments, answer.question.max_points)
         lines.insert(0, f"Stale: an earlier answer was given {number(points or 0)}.")

@@ -42,15 +42,15 @@ def home(session: ReviewSession) -> Context:
     comments, progress = session.comments(), []
     for question in session.lab_summary.questions:
         answers = session.answers(question.id)
-        given = [totals.points_of(each.mark, comments, question.points) for each in answers]
-        points = [each for each in given if each is not None]
-        blank = sum(each.is_blank and each.state == "pending" for each in answers)
-        states: Counter[str] = Counter(each.state for each in answers)
+        given = [totals.points_of(answer.mark, comments, question.points) for answer in answers]
+        points = [value for value in given if value is not None]
+        blank = sum(answer.is_blank and answer.state == "pending" for answer in answers)
+        states: Counter[str] = Counter(answer.state for answer in answers)
         progress.append(QuestionProgress(question, states, blank, fmean(points) if points else None))
     results = session.all_marked()
     return {
         "progress": progress,
-        "upcoming": next((each for each in progress if each.states["marked"] < each.states.total()), None),
+        "upcoming": next((row for row in progress if row.states["marked"] < row.states.total()), None),
         "attention": {
             alias: result
             for alias, result in results.items()
@@ -65,29 +65,29 @@ def home(session: ReviewSession) -> Context:
 
 def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
     answers = session.answers(question)
-    brief = next((each for each in session.lab_summary.questions if each.id == question), None)
-    at = next((at for at, each in enumerate(answers) if each.alias == alias), None)
-    if brief is None or at is None:
+    summary = next((asked for asked in session.lab_summary.questions if asked.id == question), None)
+    at = next((at for at, answer in enumerate(answers) if answer.alias == alias), None)
+    if summary is None or at is None:
         return None
     this, others, result = answers[at], answers[at + 1 :] + answers[:at], session.marked(alias)
     stored = session.store.cells(result)
     cells = {cell.number: cell for cell in stored.executed} if stored else {}
-    uses = Counter(name for each in answers if each.entry.value for name in each.mark.comments)
+    uses = Counter(name for other in answers if other.entry.value for name in other.mark.comments)
     return {
-        "brief": brief,
+        "brief": summary,
         "answer": this,
-        "points": next(each.points for each in result.questions if each.id == question),
+        "points": next(asked.points for asked in result.questions if asked.id == question),
         "position": at + 1,
         "count": len(answers),
-        "done": sum(each.state == "marked" for each in answers),
+        "done": sum(other.state == "marked" for other in answers),
         "before": answers[at - 1].alias,
         "after": answers[(at + 1) % len(answers)].alias,
-        "upcoming": next((each.alias for each in others if each.state != "marked"), None),
+        "upcoming": next((other.alias for other in others if other.state != "marked"), None),
         "offers": _offers(session, question, uses),
         "evidence": [
             (task, [cells[number] for number in task.cells if number in cells])
             for task in result.tasks
-            if task.id in brief.tasks
+            if task.id in summary.tasks
         ],
         "events": history.events(session, **this.key._asdict()),
         "gallery": Gallery(()),
@@ -126,7 +126,7 @@ def student(session: ReviewSession, alias: str) -> Context:
 
 
 def _offers(session: ReviewSession, question: str, uses: Counter[str]) -> list[Offer]:
-    """A deleted comment keeps its key, so that the others' keys never move under a marker's fingers."""
+    """The comments to offer. A deleted one keeps its shortcut key, so the others' keys never change."""
     rows = session.database.history(kind="comment", student=CLASS)
     ever = {key: None for key, e in rows if isinstance(e.value, Comment) and e.value.question == question}
     now = dict(rows)
@@ -139,4 +139,4 @@ def _offers(session: ReviewSession, question: str, uses: Counter[str]) -> list[O
 
 def _plain(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(each for each in letters if not unicodedata.combining(each))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

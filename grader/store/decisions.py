@@ -56,7 +56,7 @@ class Lateness(Decision, frozen=True, kw_only=True, tag="lateness"):
 
 
 class Seen(Decision, frozen=True, kw_only=True, tag="seen"):
-    """Somebody has dealt with the flags of one id, as they read then."""
+    """A marker has dealt with the flags of one id, with the messages that they had then."""
 
     messages: tuple[str, ...]
 
@@ -80,9 +80,9 @@ def verdict_of(check: Check) -> str:
 
 
 def messages_of(result: StudentResult, flag: str) -> tuple[str, ...]:
-    return tuple(each.message for each in result.flags if each.id == flag)
+    return tuple(raised.message for raised in result.flags if raised.id == flag)
 
 
 def words_of(answer: str | None) -> str:
-    """A name for an answer that a change of spacing leaves alone."""
+    """A hash of an answer that ignores spacing."""
     return digest((answer or "").split())[:12]

@@ -1,4 +1,4 @@
-"""Writes files whole or not at all, and packs records for keeping."""
+"""Writes files atomically, and serialises records for storage."""
 
 import contextlib
 import errno
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def write(file: Path, content: bytes, durable: bool = True) -> None:
-    """Leaves the file alone if it already holds this. A cache need not be `durable` through a power cut."""
+    """Writes atomically, unless the file is unchanged. `durable` makes it survive a power cut."""
     if read(file) == content:
         return
     partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
@@ -57,7 +57,7 @@ def pack(record: object) -> bytes:
 
 
 def unpack(packed: bytes | None, kind: type[T]) -> T | None:
-    """None if there is nothing, or it is damaged or of another version: it can be computed again."""
+    """The stored record, or None if it is missing, damaged or of another version."""
     try:
         return loads(gzip.decompress(packed), kind) if packed else None
     except (OSError, EOFError, zlib.error, msgspec.DecodeError):

@@ -1,4 +1,4 @@
-"""What the output folder holds. A student's result.json is written last, so it vouches for the rest."""
+"""Reads and writes the output folder. result.json is written last, so it marks a student as complete."""
 
 import contextlib
 import os
@@ -30,7 +30,7 @@ class Cells(msgspec.Struct, frozen=True):
 
 
 class Store:
-    """Hold `locked()` while writing."""
+    """An output folder. Hold `locked()` while writing."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -41,7 +41,7 @@ class Store:
 
     @contextlib.contextmanager
     def locked(self, wait_seconds: float = 0) -> Iterator[None]:
-        """Refuses if another run is going, but waits for pages that are being rebuilt."""
+        """Locks the folder. Raises if another run holds it, but waits for a rebuild of the pages."""
         with self._holding(".lock", wait_seconds), self.between_runs(-1):
             yield
 
@@ -135,7 +135,7 @@ class Store:
         return result.status != "graded" or self._cells(result).exists()
 
     def save(self, result: StudentResult, cells: bytes | None = None) -> None:
-        """`cells` is a packed `Cells`. Those of an earlier result stay until this one is safe."""
+        """Stores a result and its packed `Cells`. The earlier cells are removed only after it is written."""
         if cells:
             files.write(self._cells(result), cells)
         files.write(self._of(result.student) / "result.json", _json(result))
@@ -153,8 +153,8 @@ class Store:
     def trace(self, student: str) -> Path:
         return self._of(student) / "trace.msgpack.gz"
 
-    def prints(self, student: str) -> Path:
-        """A cache of what the student's work is compared by."""
+    def fingerprints(self, student: str) -> Path:
+        """The path of the cached fingerprints that the similarity check compares."""
         return self._of(student) / ".prints.msgpack.gz"
 
     def report(self, student: str) -> Path:

@@ -26,7 +26,7 @@ _DECODER: msgspec.json.Decoder[AnyDecision | None] = msgspec.json.Decoder(AnyDec
 
 
 class Entry(NamedTuple):
-    """The value is None where nothing was decided, or the decision was withdrawn."""
+    """One row of the database. The value is None if nothing was decided, or the decision was withdrawn."""
 
     value: AnyDecision | None = None
     version: int = 0
@@ -45,7 +45,7 @@ Entries = dict[Key, Entry]
 
 
 class Conflict(UserError):
-    """What the author was looking at is out of date."""
+    """A change was based on a version that is no longer the newest."""
 
 
 class MarksDatabase:
@@ -71,7 +71,7 @@ class MarksDatabase:
             return [(Key(*row[:3]), Entry(_DECODER.decode(row[3]), *row[4:])) for row in rows]
 
     def write(self, changes: Sequence[Change], author: str = "") -> None:
-        """Saves all of them or none."""
+        """Saves the changes in one transaction."""
         if not changes:
             return
         at, author = datetime.now(UTC).isoformat(timespec="seconds"), author or _user()

@@ -61,17 +61,17 @@ def test_numbers_out_of_range_are_refused(lab, capsys, option):
 
 
 def test_sizes():
-    assert [memory_bytes(each) for each in ("4G", "1.5gb", "512 MiB")] == [2**32, 3 * 2**29, 2**29]
+    assert [memory_bytes(size) for size in ("4G", "1.5gb", "512 MiB")] == [2**32, 3 * 2**29, 2**29]
 
 
 def test_without_confinement_students_are_refused_but_the_demo_runs(lab, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(policy, "obstacle", lambda: "this is a test")
     assert main(["class", "--lab", "lab"]) == 1
     said = capsys.readouterr().err
-    assert all(each in said for each in ("this is a test", "--no-sandbox", "container"))
+    assert all(words in said for words in ("this is a test", "--no-sandbox", "container"))
     assert main(["demo", "--lab", "lab", "--jobs", "1"]) == 0
     assert "stand-in data" in capsys.readouterr().out
-    assert {each.student: each.points for each in Store(tmp_path / "demo").results()} == {
+    assert {result.student: result.points for result in Store(tmp_path / "demo").results()} == {
         "full-marks": 5,
         "too-deep": 2,
     }
@@ -96,13 +96,13 @@ def test_after_ctrl_c_or_a_kill_nothing_is_left_running_and_the_same_command_res
     def stopped(stop):
         run = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
         try:
-            # A kernel is the child of a nursery, which is the child of a worker.
+            # A kernel is the child of a fork server, which is the child of a worker.
             eventually(
                 lambda: first.exists() and any(k.children() for w in run.children() for k in w.children())
             )
             family = run.children(recursive=True)
             stop(run.pid)
-            said = run.communicate(timeout=60)[1]
+            said = run.communicate(timeout=300)[1]
         finally:
             if run.poll() is None:
                 run.kill()

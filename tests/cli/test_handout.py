@@ -96,7 +96,7 @@ def secrets(lab):
 def leaks(files, lab):
     everything = b"\n".join(files.values())
     forms = {line: (line.encode(), json.dumps(line)[1:-1].encode()) for line in secrets(lab)}
-    return [line for line, each in forms.items() if any(form in everything for form in each)]
+    return [line for line, spellings in forms.items() if any(form in everything for form in spellings)]
 
 
 def test_the_handout_holds_nothing_private(released):
@@ -118,7 +118,7 @@ def test_the_handout_knows_only_what_public_checks_ask(folder):
     assert lab.needs_figure == ("assess",) and not any(task.figures for task in lab.lab_summary.tasks)
     pins = (folder / "requirements.txt").read_text().splitlines()
     assert {f"{name}=={metadata.version(name)}" for name in ("scikit-learn", "scipy", "ipykernel")} < {*pins}
-    assert not [each for each in pins if each.startswith(("pexpect", "pytest"))]
+    assert not [pin for pin in pins if pin.startswith(("pexpect", "pytest"))]
 
 
 def test_a_filled_in_copy_checks_clean_and_is_not_run_twice(folder, capsys, monkeypatch):
@@ -270,5 +270,5 @@ def test_the_kmnist_handout(tmp_path):
     work = Solution.of(lab).submitted(answers, skips=["todo9"])
     (tmp_path / "out/kmnist.ipynb").write_bytes(work.ipynb())
     found = check.check_notebook(tmp_path / "out/kmnist.ipynb", tmp_path / "page.html")
-    assert [each.where for each in found.problems] == ["Your ID", "TODO 9"] and not found.notes
+    assert [problem.where for problem in found.problems] == ["Your ID", "TODO 9"] and not found.notes
     assert found.points == made.public_points - 4 and found.public + found.private + found.written == 100

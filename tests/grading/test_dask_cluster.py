@@ -27,7 +27,7 @@ HELD = (
 )
 LOOKS_AROUND = """
 import socket, threadpoolctl
-print("threads", {each["num_threads"] for each in threadpoolctl.threadpool_info()})
+print("threads", {pool["num_threads"] for pool in threadpoolctl.threadpool_info()})
 for name, attempt in [
     ("solutions", lambda: open(%r).read()),
     ("scheduler", lambda: socket.create_connection(("127.0.0.1", %d))),
@@ -145,7 +145,7 @@ def eventful(dask, tmp_path_factory):
 
 def test_results_equal_the_local_ones_though_a_worker_was_killed(eventful):
     assert eventful.on_dask.results == eventful.local.results
-    points = {each.student: each.points for each in eventful.on_dask.results}
+    points = {result.student: result.points for result in eventful.on_dask.results}
     assert (points["held"], points["deep"], points["empty"]) == (5, 2, None)
 
 
@@ -194,7 +194,7 @@ def test_a_worker_that_is_told_to_leave_passes_its_notebook_on(course, tmp_path,
         eventually(lambda: held_kernels(first))
         first.terminate()
         summary = release(dask.add_worker("--nthreads", "1"), run)
-    assert [each.points for each in summary.results] == [5, 5]
+    assert [result.points for result in summary.results] == [5, 5]
 
 
 @pytest.mark.slow
@@ -205,7 +205,8 @@ def test_losing_the_scheduler_is_nobodys_grade(course, tmp_path, background):
         eventually(lambda: "Waiting for workers" in said)
         dask.scheduler.kill()
         with pytest.raises(UserError, match="Lost the Dask scheduler"):
-            run.result(60)
+            eventually(run.done)
+            run.result()
     assert not list(course.root.glob("out/students/*/result.json"))
 
 

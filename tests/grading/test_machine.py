@@ -22,7 +22,7 @@ def test_only_recent_copies_of_labs_are_kept(monkeypatch, tmp_path):
         (copy := machine.labs_folder() / str(day)).mkdir(parents=True)
         os.utime(copy, (day, day))
     machine.trim_cache()
-    assert sorted(int(each.name) for each in machine.labs_folder().iterdir()) == list(range(5, 25))
+    assert sorted(int(folder.name) for folder in machine.labs_folder().iterdir()) == list(range(5, 25))
 
 
 def test_the_launcher_warms_the_kernels_own_module():

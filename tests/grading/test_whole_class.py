@@ -92,8 +92,8 @@ def launchers():
     """One warm launcher serves all of these tests."""
     shared = []
     yield shared
-    for each in shared:
-        each.close()
+    for sharer in shared:
+        sharer.close()
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def flags(result):
 
 
 def test_everybody_gets_a_result_and_a_page(graded):
-    outcome = {name: (each.status, each.points, flags(each)) for name, each in graded.results.items()}
+    outcome = {name: (result.status, result.points, flags(result)) for name, result in graded.results.items()}
     assert outcome == {
         "deep": ("graded", 2, ["shared-id"]),
         "empty": ("unreadable", None, []),

@@ -44,7 +44,10 @@ def find(request, tmp_path):
 
 
 def readable(submissions):
-    return {each.student: [file.name for file in each.files() if not file.problem] for each in submissions}
+    return {
+        submission.student: [file.name for file in submission.files() if not file.problem]
+        for submission in submissions
+    }
 
 
 def test_layouts(find):
@@ -75,9 +78,9 @@ def test_layouts(find):
         "ed": [],
         "flo": ["flo.ipynb.txt"],
     }
-    assert [len(each.files()) for each in found] == [2, 1, 2, 1, 0, 1]
+    assert [len(submission.files()) for submission in found] == [2, 1, 2, 1, 0, 1]
     assert found[0].files()[0].content == DATABASE
-    assert {each.sender for each in found} == {None}
+    assert {submission.sender for submission in found} == {None}
 
 
 def test_a_class_of_one(find):
@@ -123,12 +126,14 @@ def test_a_zip_is_opened_once_and_read_by_many_threads(tmp_path, monkeypatch):
     found = discover(write(tmp_path, {"class.zip": zipped(files)}) / "class.zip")
     monkeypatch.delattr(zipfile, "ZipFile")
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(lambda each: each.files()[0].content, found)) == list(files.values())
+        assert list(pool.map(lambda submission: submission.files()[0].content, found)) == list(files.values())
 
 
 def test_names_zipped_on_macos_keep_their_accents(tmp_path):
     archive = zipped({"Zoe??.ipynb": DATABASE}).replace(b"Zoe??", "Zoe\u0308".encode())
-    assert [each.student for each in discover(write(tmp_path, {"c.zip": archive}) / "c.zip")] == ["Zoë"]
+    assert [submission.student for submission in discover(write(tmp_path, {"c.zip": archive}) / "c.zip")] == [
+        "Zoë"
+    ]
 
 
 @pytest.mark.parametrize("tail", ["file/", "file_/", "file_"])
@@ -151,7 +156,7 @@ def test_moodle(find, tail):
 def test_canvas(find):
     names = ["doejo_71_901_lab_3", "doejo_LATE_71_902_lab_3-1", "doejo_72_903_lab", "LATE_anon_x7Qp2_904_lab"]
     found = find([f"{name}.ipynb" for name in names])
-    assert [(each.student, each.sender, len(each.files())) for each in found] == [
+    assert [(submission.student, submission.sender, len(submission.files())) for submission in found] == [
         ("anon_x7Qp2", Sender("canvas", "x7Qp2", "anon", True, "904"), 1),
         ("doejo_71", Sender("canvas", "71", "doejo", True, "902"), 2),
         ("doejo_72", Sender("canvas", "72", "doejo", False, "903"), 1),
@@ -160,8 +165,8 @@ def test_canvas(find):
 
 def test_canvas_names_with_underscores_and_typed_text(find):
     found = find(["team_b_LATE_71_901_a.ipynb", "lee_ann_72_902_lab_3_4_x.ipynb", "zoë_73_text.html"])
-    assert [each.sender for each in found][-1] == Sender("canvas", "73", "zoë")
-    assert {each.student for each in found} == {"team_b_71", "lee_ann_72", "zoë_73"}
+    assert [submission.sender for submission in found][-1] == Sender("canvas", "73", "zoë")
+    assert {submission.student for submission in found} == {"team_b_71", "lee_ann_72", "zoë_73"}
 
 
 @pytest.mark.parametrize(
@@ -174,9 +179,9 @@ def test_canvas_names_with_underscores_and_typed_text(find):
     ],
 )
 def test_names_that_only_look_like_canvas(find, stems):
-    assert [(each.student, each.sender) for each in find([f"{s}.ipynb" for s in stems])] == [
-        (s, None) for s in stems
-    ]
+    assert [
+        (submission.student, submission.sender) for submission in find([f"{s}.ipynb" for s in stems])
+    ] == [(s, None) for s in stems]
 
 
 @pytest.mark.parametrize(
@@ -212,7 +217,7 @@ def test_a_bad_archive_is_one_student_s_problem(tmp_path, archive, problem):
 )
 def test_limits_per_student(tmp_path, monkeypatch, limit, value):
     [ann] = discover(write(tmp_path, {"ann.zip": zipped({"a.ipynb": b" " * 1000, "b.ipynb": b" " * 1000})}))
-    assert [each.problem for each in ann.files()] == ["", ""]
+    assert [file.problem for file in ann.files()] == ["", ""]
     monkeypatch.setattr(uploads, limit, value)
     assert any(word in ann.files()[-1].problem for word in ("limit", "more than"))
 
@@ -243,7 +248,7 @@ def test_a_newcomer_never_takes_over_an_id():
     after = student_ids.assign(
         {"ann.ipynb": "ann", "a:b.ipynb": "a:b", "Ann.ipynb": "Ann", "a?b.ipynb": "a?b"}
     )
-    assert before["ann.ipynb"] == "ann" and "ann" not in {each.lower() for each in after.values()}
+    assert before["ann.ipynb"] == "ann" and "ann" not in {student.lower() for student in after.values()}
     assert before["a:b.ipynb"] == after["a:b.ipynb"]
 
 
@@ -257,7 +262,7 @@ def test_a_newcomer_never_takes_over_an_id():
 )
 def test_ids_are_distinct_and_safe(names):
     given_ids = student_ids.assign({name: name for name in names}).values()
-    assert len({unicodedata.normalize("NFD", each).casefold() for each in given_ids}) == len(names)
-    for each in given_ids:
-        assert 0 < len(each.encode()) < 200 and each == each.strip(". ")
-        assert not set(each) & set("/\\:\n") and each.split(".")[0] != "CON"
+    assert len({unicodedata.normalize("NFD", student).casefold() for student in given_ids}) == len(names)
+    for student in given_ids:
+        assert 0 < len(student.encode()) < 200 and student == student.strip(". ")
+        assert not set(student) & set("/\\:\n") and student.split(".")[0] != "CON"

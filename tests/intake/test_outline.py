@@ -46,10 +46,10 @@ def small(**edits):
     }
     assert edits.keys() <= cells.keys()
     edited = (
-        [md(each)] if isinstance(each, str) else each
-        for each in ({k: [v] for k, v in cells.items()} | edits).values()
+        [md(edit)] if isinstance(edit, str) else edit
+        for edit in ({k: [v] for k, v in cells.items()} | edits).values()
     )
-    return [cell for each in edited for cell in each]
+    return [cell for group in edited for cell in group]
 
 
 @pytest.fixture(scope="module")

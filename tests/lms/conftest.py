@@ -27,15 +27,18 @@ class Course:
         with zipfile.ZipFile("download.zip", "w") as archive:
             for name, points in automatic_points.items():
                 archive.writestr(name, str(points))
-        for each in discover(Path("download.zip")):
-            who, content = {"student": each.student, "sender": each.sender}, each.files()[0].content
+        for submission in discover(Path("download.zip")):
+            who, content = (
+                {"student": submission.student, "sender": submission.sender},
+                submission.files()[0].content,
+            )
             if content == b"None":
                 self.store.save(samples.ungraded(**who))
                 continue
             result = samples.result(samples.task(samples.check(points=float(content))), **who)
             self.store.save(result, files.pack(Cells(Notebook(()), ())))
             if written is not None:
-                self.decide(Key("mark", each.student, "q1"), Mark(base=written, answer="It overfits."))
+                self.decide(Key("mark", submission.student, "q1"), Mark(base=written, answer="It overfits."))
 
     def decide(self, key, value):
         self.database.write([Change(key, value, self.database.get(key).version)])

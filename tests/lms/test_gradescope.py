@@ -133,7 +133,7 @@ def test_the_scripts_grade_a_notebook_that_cannot_reach_the_solution(layout, lan
         f"import os; os.listdir('{layout.root}/cache')",
         "import os; os.symlink('a', 'b')",
     ]
-    notebook["cells"] += [{"cell_type": "code", "source": each} for each in tries]
+    notebook["cells"] += [{"cell_type": "code", "source": source} for source in tries]
     status, report = layout.run({"lab_3_2024_a.ipynb": json.dumps(notebook).encode(), "b.pdf": b""}, landlock)
     assert (status, report["score"]) == (0, 3)
     assert report["output"].count("PermissionError") == len(tries)

@@ -29,11 +29,13 @@ def test_round_trip(course, tail):
     points = {11: 3, 12: 1.25, 13: 0, 14: None, 99: 2}
     course.download(
         {
-            unicodedata.normalize("NFD", f"{names.get(n, 'Left')}_{n}_assignsubmission_{tail}a_1.ipynb"): each
-            for n, each in points.items()
+            unicodedata.normalize(
+                "NFD", f"{names.get(n, 'Left')}_{n}_assignsubmission_{tail}a_1.ipynb"
+            ): score
+            for n, score in points.items()
         }
     )
-    said = course.export("moodle", HEADER + "".join(row(*each) for each in names.items()))
+    said = course.export("moodle", HEADER + "".join(row(*person) for person in names.items()))
 
     grades = {11: "14.00", 12: "10.50", 13: "8.00"}
     assert course.sheet() == HEADER + "".join(row(n, name, grades.get(n, "")) for n, name in names.items())

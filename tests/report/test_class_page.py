@@ -50,7 +50,7 @@ def test_scores_and_pass_rates_count_graded_students():
 
 def test_one_mistake_with_different_numbers_is_counted_together_and_linked():
     messages = ["Cell 3 prints 0.5.", "It is too deep.", "Cell 14 prints 0.25."]
-    failed = [check(points=0, status="failed", message=each) for each in messages]
-    shown = page(*(result(task(each), student=f"s{at}") for at, each in enumerate(failed)))
+    failed = [check(points=0, status="failed", message=message) for message in messages]
+    shown = page(*(result(task(failure), student=f"s{at}") for at, failure in enumerate(failed)))
     assert "2× TODO 1: Searches Cell 3 prints 0.5. See s0, s2 1× TODO 1" in shown.text
     assert "students/s2/report.html#check-todo1-search" in shown.values("href")

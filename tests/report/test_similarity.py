@@ -29,11 +29,11 @@ def store(tmp_path):
 
 def matches(store):
     found = Comparison(store, store.graded_lab()).matches(list(store.results()))
-    return {(lead.left, lead.right): lead for lead in found}
+    return {(match.left, match.right): match for match in found}
 
 
 @pytest.mark.parametrize("size", [2, 4, 10])
-def test_independent_work_gives_no_lead(store, size):
+def test_independent_work_gives_no_match(store, size):
     for name in list(STYLES)[:size]:
         hand_in(store, name, essay(name), code=STYLES[name])
     assert matches(store) == {}
@@ -44,9 +44,9 @@ def test_renaming_and_respacing_do_not_hide_a_copy(store):
         hand_in(store, name, essay(name), code=code)
     disguised = re.sub(r"\b(X|y)_(\w+)", r"\2_\1", CODE).replace(" = ", "=").replace("\n", "  # mine\n")
     hand_in(store, "copy", essay("copy"), code=f"print('hello')\n{disguised}")
-    (lead,) = matches(store).values()
-    assert (lead.left, lead.right) == ("beginner_loops", "copy") and "code is alike" in lead.reasons[0]
-    assert lead.passages[-1].right[0] == ("print('hello')", False) and lead.passages[-1].right[20][1]
+    (match,) = matches(store).values()
+    assert (match.left, match.right) == ("beginner_loops", "copy") and "code is alike" in match.reasons[0]
+    assert match.passages[-1].right[0] == ("print('hello')", False) and match.passages[-1].right[20][1]
 
 
 def test_the_labs_own_text_is_no_likeness(store):
@@ -64,16 +64,16 @@ def test_everyone_in_a_ring_is_listed(store):
     assert {name for pair in matches(store) for name in pair} == {f"s{number:02}" for number in range(8)}
 
 
-def test_short_answers_that_agree_are_no_lead(store):
+def test_short_answers_that_agree_are_no_match(store):
     for name in "ab":
         hand_in(store, name, "The network overfits the training set.")
     assert matches(store) == {}
 
 
-def test_leads_stand_side_by_side_and_cost_nothing(store):
+def test_matches_stand_side_by_side_and_cost_nothing(store):
     for name in "ab":
         hand_in(store, name, f"<b>{essay(0)}", seed=7, flags=(Flag("shared-id", "Seeds with 7."),))
-    assert [each.points for each in publish(store)] == [1, 1, None]
+    assert [result.points for result in publish(store)] == [1, 1, None]
     page = Parsed(store.index.read_text())
     assert "a and b 100% of their answers’ wording is alike; both use the ID 7" in page.text
     assert page.text.count(f"<b>{essay(0)}") == page.count("mark") == 2

@@ -29,16 +29,19 @@ pytest_plugins = ["browser"]
 
 def keys(page, *presses):
     """Types ahead of the server, as a quick marker does. What stands in quotes is text."""
-    for each in presses:
-        page.keyboard.type(each.strip("'")) if each.startswith("'") else page.keyboard.press(each)
+    for key in presses:
+        if key.startswith("'"):
+            page.keyboard.type(key.strip("'"))
+        else:
+            page.keyboard.press(key)
     page.wait_for_selector("body:not([aria-busy=true])")
 
 
 def given(store):
     return [
-        (each.questions[0].points, [c.text for c in each.questions[0].comments])
-        for each in ReviewSession(store).all_marked().values()
-        if each.questions
+        (result.questions[0].points, [c.text for c in result.questions[0].comments])
+        for result in ReviewSession(store).all_marked().values()
+        if result.questions
     ]
 
 

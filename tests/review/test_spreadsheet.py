@@ -31,7 +31,7 @@ class Sheet:
             csv.writer(stream, delimiter=delimiter).writerows(rows)
         return self.file
 
-    def take_in(self, overwrite=False, **form):
+    def import_marks(self, overwrite=False, **form):
         return marks.import_marks(self.store, self.save(**form), overwrite)
 
 
@@ -62,7 +62,7 @@ def test_a_sheet_is_read_as_people_save_it(store, form):
     sheet = Sheet(store)
     sheet.row(THREE).update(points="2,5", student=THREE)
     sheet.rows.reverse()
-    assert sheet.take_in(**form) == (1, 2, 2) and points(store) == [None, None, 2.5]
+    assert sheet.import_marks(**form) == (1, 2, 2) and points(store) == [None, None, 2.5]
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_bad_row_is_named_and_nothing_changes(store, cells, words):
     sheet.rows[0]["points"] = "3"
     sheet.rows[1].update(cells)
     with pytest.raises(UserError, match=rf"sheet.csv, row 3: .*{words}.*\nNothing was changed"):
-        sheet.take_in()
+        sheet.import_marks()
     assert not store.marks.exists()
 
 
@@ -92,7 +92,7 @@ def test_a_name_that_the_spreadsheet_respelt_is_still_known(store, name, saved):
     hand_in(store, name, "Yes.")
     sheet = Sheet(store)
     sheet.row(name).update(student=saved, points="1")
-    sheet.take_in()
+    sheet.import_marks()
     assert store.result(name).questions[0].points == 1
 
 
@@ -104,7 +104,7 @@ def test_names_sorted_alone_and_repeated_rows_are_refused(store):
     with pytest.raises(
         UserError, match=r"(?s)row 2: its ref.*row 3: its ref.*row 5: .* same answer as row 4"
     ):
-        sheet.take_in()
+        sheet.import_marks()
 
 
 def test_a_mark_given_since_the_export_is_kept_unless_told_otherwise(store):
@@ -115,8 +115,8 @@ def test_a_mark_given_since_the_export_is_kept_unless_told_otherwise(store):
         marker.answer(name).send("points", points="2")
     sheet.row(ONE)["points"] = "4"
     with pytest.raises(UserError, match="has changed this mark since the export"):
-        sheet.take_in()
-    sheet.take_in(overwrite=True)
+        sheet.import_marks()
+    sheet.import_marks(overwrite=True)
     assert points(store) == [4, 2, 2]
 
 
@@ -125,7 +125,7 @@ def test_a_cell_left_as_it_was_does_not_undo_an_edited_comment(store):
     sheet = Sheet(store)
     tab.send("rewrite", text="Vague.", points="-2")
     sheet.row(ONE)["comment"] = "See me."
-    assert sheet.take_in().changed == 1 and points(store)[0] == 2
+    assert sheet.import_marks().changed == 1 and points(store)[0] == 2
 
 
 def test_a_sheet_can_take_back_its_own_mark(store):
@@ -133,7 +133,7 @@ def test_a_sheet_can_take_back_its_own_mark(store):
     sheet = Sheet(store)
     for mark in (2, 3):
         sheet.row(ONE)["points"] = mark
-        sheet.take_in(overwrite=True)
+        sheet.import_marks(overwrite=True)
         assert points(store)[0] == mark
 
 
@@ -142,7 +142,7 @@ def test_a_row_whose_answer_has_changed_is_refused(store):
     sheet.row(ONE)["points"] = "4"
     hand_in(store, ONE, "A new answer.")
     with pytest.raises(UserError, match="the answer has changed since the export"):
-        sheet.take_in(overwrite=True)
+        sheet.import_marks(overwrite=True)
 
 
 def test_a_stale_mark_goes_out_blank_and_is_settled_by_points(store):
@@ -150,9 +150,9 @@ def test_a_stale_mark_goes_out_blank_and_is_settled_by_points(store):
     hand_in(store, ONE, "A new answer.")
     sheet = Sheet(store)
     assert sheet.row(ONE)["so_far"] == "Stale: an earlier answer was given 3.\n(−1) Vague."
-    assert sheet.take_in().undecided == 3
+    assert sheet.import_marks().undecided == 3
     sheet.row(ONE)["points"] = "3"
-    assert sheet.take_in().undecided == 2
+    assert sheet.import_marks().undecided == 2
     assert store.result(ONE).questions[0].comments == (Remark("Vague.", -1),) and points(store)[0] == 3
 
 

@@ -60,7 +60,7 @@ def test_only_a_whole_result_of_the_same_inputs_is_current(store):
 
 def test_a_damaged_result_is_an_error_and_not_a_lost_student(store):
     (store.folder / "students/a/result.json").write_bytes(b'{"stud')
-    assert [(each.student, each.status, each.points) for each in store.results()] == [
+    assert [(stored.student, stored.status, stored.points) for stored in store.results()] == [
         ("a", "grader_error", None)
     ]
 

@@ -50,7 +50,7 @@ def test_one_conflict_saves_nothing(database):
 def test_of_simultaneous_writers_exactly_one_wins(database):
     with ThreadPoolExecutor(8) as pool:
         tries = [pool.submit(MarksDatabase(database.file).write, [Change(ONE, mark(n), 0)]) for n in range(8)]
-    assert sorted(type(each.exception()).__name__ for each in tries) == ["Conflict"] * 7 + ["NoneType"]
+    assert sorted(type(attempt.exception()).__name__ for attempt in tries) == ["Conflict"] * 7 + ["NoneType"]
     assert len(database.history()) == 1
 
 

@@ -21,7 +21,7 @@ _RUN_LETTERS = 20
 
 def written(lines: list[SourceLine], known: frozenset[str]) -> str | None:
     """What the student wrote in these lines, as Markdown."""
-    cells = (_of_cell(list(each), known) for _, each in groupby(lines, key=lambda line: line.cell))
+    cells = (_of_cell(list(group), known) for _, group in groupby(lines, key=lambda line: line.cell))
     text = "\n\n".join(dict.fromkeys(filter(_has_content, cells)))
     return text or None
 
@@ -53,7 +53,9 @@ def _without_placeholder(text: str) -> str:
 
 def _without_sentences(text: str, known: frozenset[str]) -> str:
     kept = []
-    for is_labs, sentences in groupby(_sentences(text, known), key=lambda each: fingerprint(each) in known):
+    for is_labs, sentences in groupby(
+        _sentences(text, known), key=lambda sentence: fingerprint(sentence) in known
+    ):
         run = "".join(sentences)
         if not is_labs or (len(re.findall(r"[^\W\d]+", run)) < _RUN_WORDS and "?" not in run):
             kept.append(run)
@@ -61,7 +63,7 @@ def _without_sentences(text: str, known: frozenset[str]) -> str:
 
 
 def _sentences(text: str, known: frozenset[str]) -> Iterator[str]:
-    """The lab may end a line without a full stop, and the student type on from there."""
+    """Splits into sentences, also where a student typed on after a lab line with no full stop."""
     for sentence in split(text):
         capitals = (match.start() for match in re.finditer(r"(?<= )[A-Z]", sentence[:400]))
         ends = [] if fingerprint(sentence) in known else [at for at in capitals if at > _RUN_LETTERS]
@@ -70,7 +72,7 @@ def _sentences(text: str, known: frozenset[str]) -> Iterator[str]:
 
 
 def _unbracketed(text: str) -> str:
-    """Without the placeholder's brackets, if they enclose everything."""
+    """Removes the placeholder's brackets, if they enclose everything."""
     if not (text.startswith("[") and text.endswith("]")):
         return text
     depth = 0

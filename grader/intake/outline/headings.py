@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from grader.intake.outline.labels import Naming, Part
+from grader.intake.outline.labels import Item, Mention
 from grader.intake.outline.layout import Layout
 from grader.intake.outline.sentences import HEADING, fingerprint, split, squashed
 
@@ -15,100 +15,102 @@ _OVERVIEW = 3
 
 @dataclass(frozen=True)
 class Boundary:
-    """A line where a part starts. With no naming, it only ends an answer."""
+    """A line where an item starts. With no mention, it only ends an answer."""
 
     at: int
-    naming: Naming | None
-    # The heading is lost, and the part starts with this ordinary line.
+    mention: Mention | None
+    # The heading is lost, and the item starts with this ordinary line.
     is_text: bool = False
 
     @property
-    def part(self) -> Part | None:
-        return self.naming.part if self.naming else None
+    def item(self) -> Item | None:
+        return self.mention.item if self.mention else None
 
 
 def firm_boundaries(layout: Layout) -> list[Boundary]:
     """The lab's headings, or what stands in for them."""
-    candidates: dict[Part, list[int]] = defaultdict(list)
-    for at, naming in layout.named.items():
+    candidates: dict[Item, list[int]] = defaultdict(list)
+    for at, mention in layout.named.items():
         if _could_head(layout, at):
-            candidates[naming.part].append(at)
+            candidates[mention.item].append(at)
     texts = _texts(layout)
-    marks = list(_unnumbered(layout))
-    for part in layout.labels.parts:
-        best = max(candidates[part], key=partial(_rank, layout), default=None)
-        if part in texts and (best is None or not _prevails(layout, best, texts[part])):
-            marks.append(_at_text(layout, texts[part]))
+    boundaries = list(_unnumbered(layout))
+    for item in layout.labels.items:
+        best = max(candidates[item], key=partial(_rank, layout), default=None)
+        if item in texts and (best is None or not _prevails(layout, best, texts[item])):
+            boundaries.append(_at_text(layout, texts[item]))
         elif best is not None:
-            marks.append(_at_name(layout, best))
-        marks += [
-            Boundary(at, layout.named[at]) for at in candidates[part] if at != best and _repeats(layout, at)
+            boundaries.append(_at_name(layout, best))
+        boundaries += [
+            Boundary(at, layout.named[at]) for at in candidates[item] if at != best and _repeats(layout, at)
         ]
-    return sorted({mark.at: mark for mark in marks}.values(), key=lambda mark: mark.at)
+    return sorted(
+        {boundary.at: boundary for boundary in boundaries}.values(), key=lambda boundary: boundary.at
+    )
 
 
 def loose_boundaries(layout: Layout, firm: list[Boundary]) -> Iterator[Boundary]:
     """The other lines that could start an answer, or end such an answer."""
-    taken, headed = {mark.at for mark in firm}, {mark.part for mark in firm}
-    for at, naming in layout.named.items():
-        if at in taken or not naming.opens:
+    taken, headed = {boundary.at for boundary in firm}, {boundary.item for boundary in firm}
+    for at, mention in layout.named.items():
+        if at in taken or not mention.opens:
             continue
-        if naming.part.is_task:
+        if mention.item.is_task:
             if layout.tasks_beside(at) >= _OVERVIEW:
                 yield Boundary(at, None)
-        elif not (naming.part in headed and at < firm[0].at and layout.tasks_beside(at)):
-            yield Boundary(at, naming)
+        elif not (mention.item in headed and at < firm[0].at and layout.tasks_beside(at)):
+            yield Boundary(at, mention)
 
 
 def _could_head(layout: Layout, at: int) -> bool:
-    naming, is_heading = layout.named[at], layout.lines[at].form == "heading"
-    if layout.tasks_beside(at) >= _OVERVIEW and (naming.part.is_task or not layout.starts_cell(at)):
+    mention, is_heading = layout.named[at], layout.lines[at].form == "heading"
+    if layout.tasks_beside(at) >= _OVERVIEW and (mention.item.is_task or not layout.starts_cell(at)):
         return False
-    if layout.confirmed(at) or (is_heading and naming.opens):
+    if layout.confirmed(at) or (is_heading and mention.opens):
         return True
-    if naming.part.is_task:
-        return layout.heads_code(at) and (is_heading or (naming.opens and layout.tasks_beside(at) == 1))
-    if naming.opens and (naming.placeholder or not squashed(naming.rest)):
+    if mention.item.is_task:
+        return layout.heads_code(at) and (is_heading or (mention.opens and layout.tasks_beside(at) == 1))
+    if mention.opens and (mention.placeholder or not squashed(mention.rest)):
         return True
-    return (is_heading or naming.opens) and not layout.starts_answer(at)
+    return (is_heading or mention.opens) and not layout.starts_answer(at)
 
 
 def _rank(layout: Layout, at: int) -> tuple[bool, ...]:
-    naming = layout.named[at]
+    mention = layout.named[at]
     return (
         layout.confirmed(at),
-        naming.part.is_task and layout.heads_code(at),
-        not naming.placeholder,
+        mention.item.is_task and layout.heads_code(at),
+        not mention.placeholder,
         layout.lines[at].form == "heading",
-        naming.opens,
+        mention.opens,
         layout.alone(at),
         layout.starts_cell(at),
     )
 
 
 def _repeats(layout: Layout, at: int) -> bool:
-    """Whether this is a heading although its part has a better one."""
-    naming, is_heading = layout.named[at], layout.lines[at].form == "heading"
+    """Whether this is a heading although its item has a better one."""
+    mention, is_heading = layout.named[at], layout.lines[at].form == "heading"
     if layout.confirmed(at):
         return True
-    if naming.placeholder or not (naming.opens and layout.starts_cell(at) and layout.alone(at)):
+    if mention.placeholder or not (mention.opens and layout.starts_cell(at) and layout.alone(at)):
         return False
-    untitled = not squashed(naming.rest)
-    if naming.part.is_task:
+    untitled = not squashed(mention.rest)
+    if mention.item.is_task:
         in_answer = layout.starts_answer(at) and not (untitled and is_heading and layout.ends_cell(at))
         return (is_heading or untitled) and layout.heads_code(at) and not in_answer
     return is_heading and untitled
 
 
-def _texts(layout: Layout) -> dict[Part, int]:
-    """Where each part's own text first stands. A student may also quote it."""
+def _texts(layout: Layout) -> dict[Item, int]:
+    """Where each item's own text first stands. A student may also quote it."""
     overviews = {layout.lines[at].cell for at in layout.named if _lists_tasks(layout, at)}
-    texts: dict[Part, int] = {}
-    for at, part in layout.owners.items():
+    texts: dict[Item, int] = {}
+    for at, item in layout.owners.items():
         line = layout.lines[at]
         quoted = line.form == "verbatim" or line.text.lstrip().startswith((">", '"', "“"))
         if not quoted and layout.knows(split(line.text)[0]) and line.cell not in overviews:
-            texts.setdefault(part, at)
+            texts.setdefault(item, at)
     return texts
 
 
@@ -117,32 +119,32 @@ def _lists_tasks(layout: Layout, at: int) -> bool:
 
 
 def _prevails(layout: Layout, at: int, text: int) -> bool:
-    """Whether this line says better where its part starts than the part's own text does."""
-    naming = layout.named[at]
+    """Whether this line says better where its item starts than the item's own text does."""
+    mention = layout.named[at]
     above = at <= text and all(
-        layout.owners.get(each, naming.part) == naming.part for each in range(at, text)
+        layout.owners.get(between, mention.item) == mention.item for between in range(at, text)
     )
-    plain_heading = layout.lines[at].form == "heading" and naming.opens and not naming.placeholder
-    in_place = layout.starts_cell(at) and (layout.heads_code(at) or not naming.part.is_task)
+    plain_heading = layout.lines[at].form == "heading" and mention.opens and not mention.placeholder
+    in_place = layout.starts_cell(at) and (layout.heads_code(at) or not mention.item.is_task)
     return layout.confirmed(at) or above or (plain_heading and in_place)
 
 
 def _at_text(layout: Layout, at: int) -> Boundary:
-    """A heading just above the part's text is its heading, renamed."""
-    naming, above = Naming(layout.owners[at]), layout.previous.get(at, at)
+    """The boundary at an item's own text, or at a renamed heading just above that text."""
+    mention, above = Mention(layout.owners[at]), layout.previous.get(at, at)
     if not layout.starts_cell(at) and layout.lines[above].form == "heading" and above not in layout.named:
-        return Boundary(above, naming)
-    return Boundary(at, naming, is_text=True)
+        return Boundary(above, mention)
+    return Boundary(at, mention, is_text=True)
 
 
 def _at_name(layout: Layout, at: int) -> Boundary:
-    """A placeholder that ends a cell claims the answer typed above it."""
-    naming, top = layout.named[at], at
-    while naming.placeholder and layout.ends_cell(at) and not layout.starts_cell(top):
+    """The boundary at a label. If it is a placeholder that ends a cell, the answer starts above it."""
+    mention, top = layout.named[at], at
+    while mention.placeholder and layout.ends_cell(at) and not layout.starts_cell(top):
         top = layout.previous[top]
         if top in layout.named or top in layout.owners:
-            return Boundary(at, naming)
-    return Boundary(top, naming, is_text=top != at)
+            return Boundary(at, mention)
+    return Boundary(top, mention, is_text=top != at)
 
 
 def _unnumbered(layout: Layout) -> Iterator[Boundary]:
@@ -154,7 +156,7 @@ def _unnumbered(layout: Layout) -> Iterator[Boundary]:
     }
     sure = {at for at in found if at in layout.next and _opens_with_lab_text(layout, layout.next[at])}
     placed = {found[at] for at in sure}
-    last_task = max((at for at, naming in layout.named.items() if naming.part.is_task), default=-1)
+    last_task = max((at for at, mention in layout.named.items() if mention.item.is_task), default=-1)
     for at, name in found.items():
         in_place = at < last_task and layout.starts_cell(at)
         likely = in_place and (layout.heads_code(at) or not layout.starts_answer(at))

@@ -9,8 +9,8 @@ from grader.intake.outline.sentences import squashed
 from grader.records.lab_summary import LabSummary
 
 _NUMBER = r"(?<!\d)0*(\d{1,4}(?:\.\d{1,3})*(?:[a-z](?![^\W_]))?)(?!\d)"
-_LEAD = r"(?:<[^<>]{1,200}>|&\w+;|[\W_])*+(?:\d+[.)]\s[\W_]*+)?"
-_OPENING = re.compile(rf"(?i){_LEAD}((?:[^\W\d_]|[-_ \xa0]|&nbsp;){{1,30}}+)[\W_]{{0,6}}?{_NUMBER}")
+_PREFIX = r"(?:<[^<>]{1,200}>|&\w+;|[\W_])*+(?:\d+[.)]\s[\W_]*+)?"
+_OPENING = re.compile(rf"(?i){_PREFIX}((?:[^\W\d_]|[-_ \xa0]|&nbsp;){{1,30}}+)[\W_]{{0,6}}?{_NUMBER}")
 _ANYWHERE = re.compile(rf"(?i)\b((?:to[- ])?[^\W\d_]{{2,20}})[ _#]?{_NUMBER}")
 _PLACEHOLDER = re.compile(rf"(?i)\[\s?answer to question\s?{_NUMBER}")
 _CLOSERS = re.compile(r"(?:</\w+>|[\s*_\]])*")
@@ -19,7 +19,7 @@ _TASK_WORDS = ("todo", "task", "exercise")
 _QUESTION_WORDS = ("question", "q")
 
 
-class Part(NamedTuple):
+class Item(NamedTuple):
     """A task or a question."""
 
     id: str
@@ -27,10 +27,10 @@ class Part(NamedTuple):
     is_task: bool
 
 
-class Naming(NamedTuple):
-    """A line that names a part."""
+class Mention(NamedTuple):
+    """A line that names an item."""
 
-    part: Part
+    item: Item
     # What follows the label, less the markup and punctuation that close it.
     rest: str = ""
     # The label opens the line, and is not the subject of a sentence.
@@ -40,54 +40,54 @@ class Naming(NamedTuple):
 
 
 class Labels:
-    def __init__(self, lab_summary: LabSummary) -> None:
-        self.parts = [Part(each.id, squashed(each.label), True) for each in lab_summary.tasks]
-        self.parts += [Part(each.id, squashed(each.label), False) for each in lab_summary.questions]
-        labels = [each.label for each in lab_summary.tasks] + [each.label for each in lab_summary.questions]
-        self._numbered: dict[str, dict[str, Part]] = {}
-        self._unnumbered: dict[str, Part] = {}
-        for part, label in zip(self.parts, labels, strict=True):
+    def __init__(self, lab: LabSummary) -> None:
+        self.items = [Item(task.id, squashed(task.label), True) for task in lab.tasks]
+        self.items += [Item(question.id, squashed(question.label), False) for question in lab.questions]
+        labels = [task.label for task in lab.tasks] + [question.label for question in lab.questions]
+        self._numbered: dict[str, dict[str, Item]] = {}
+        self._unnumbered: dict[str, Item] = {}
+        for item, label in zip(self.items, labels, strict=True):
             if match := _OPENING.fullmatch(label.strip()):
-                self._numbered.setdefault(squashed(match[1]), {})[match[2].lower()] = part
+                self._numbered.setdefault(squashed(match[1]), {})[match[2].lower()] = item
             else:
-                self._unnumbered[part.key] = part
+                self._unnumbered[item.key] = item
         for numbers in list(self._numbered.values()):
             is_task = next(iter(numbers.values())).is_task
             for word in _TASK_WORDS if is_task else (*_QUESTION_WORDS, "answer"):
                 self._numbered.setdefault(word, numbers)
 
-    def opening(self, text: str) -> Naming | None:
+    def opening(self, text: str) -> Mention | None:
         """The label that the line starts with, or that its placeholder holds."""
         match = _OPENING.match(text[:500])
         slot = _PLACEHOLDER.search(text)
-        if slot and (part := self._find("question", slot[1])):
-            return Naming(part, text, placeholder=True)
+        if slot and (item := self._find("question", slot[1])):
+            return Mention(item, text, placeholder=True)
         if match:
             word = re.sub(r"(?i)[ _](n|no|nr|num|number)[ _]*$", "", match[1])
             answer = re.match(r"(?i)(?:my )?answers?\b(?: (?:to|for|of))?(?: the)?", word)
-            part = self._find((word[answer.end() :].strip(" -") or "answer") if answer else word, match[2])
-            if part and not (answer and part.is_task):
-                return _naming(part, text[match.end() :], bool(answer))
+            item = self._find((word[answer.end() :].strip(" -") or "answer") if answer else word, match[2])
+            if item and not (answer and item.is_task):
+                return _mention(item, text[match.end() :], bool(answer))
         title, _, rest = bare(text[:500]).replace("(", ":(").partition(":")
-        part = self._unnumbered.get(squashed(title))
-        return Naming(part, rest.replace(":(", "(").strip()) if part else None
+        item = self._unnumbered.get(squashed(title))
+        return Mention(item, rest.replace(":(", "(").strip()) if item else None
 
-    def within(self, text: str) -> Naming | None:
+    def within(self, text: str) -> Mention | None:
         """The one label that a heading holds anywhere, as in "Solution to TODO 3"."""
-        parts = self.all_in(text)
-        return Naming(parts.pop(), opens=False) if len(parts) == 1 else None
+        items = self.all_in(text)
+        return Mention(items.pop(), opens=False) if len(items) == 1 else None
 
-    def all_in(self, text: str) -> set[Part]:
+    def all_in(self, text: str) -> set[Item]:
         found = (self._find(*match.groups()) for match in _ANYWHERE.finditer(bare(text[:500])))
         return set(filter(None, found))
 
-    def _find(self, word: str, number: str) -> Part | None:
+    def _find(self, word: str, number: str) -> Item | None:
         word = squashed(word)
         close = [word] if word in self._numbered else get_close_matches(word, self._numbered, 1, 0.8)
         return self._numbered[close[0]].get(number.lower()) if close else None
 
 
-def _naming(part: Part, rest: str, placeholder: bool) -> Naming:
+def _mention(item: Item, rest: str, placeholder: bool) -> Mention:
     def after(pattern: re.Pattern[str], text: str) -> str:
         match = pattern.match(text)
         return text[match.end() :] if match else text
@@ -97,4 +97,4 @@ def _naming(part: Part, rest: str, placeholder: bool) -> Naming:
     first = after(_ASIDE, rest)[:1]
     in_sentence = not closed and (first.islower() or first in (",", "'", "’"))
     rest = re.sub(r"^[-–—:.)]+(?:</\w+>|[*_]+(?=\s|$))*\s*", "", rest)
-    return Naming(part, rest, not in_sentence, placeholder)
+    return Mention(item, rest, not in_sentence, placeholder)

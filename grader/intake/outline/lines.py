@@ -42,14 +42,13 @@ def lines_of(notebook: Notebook) -> list[SourceLine]:
             lines.append(SourceLine(cell.number, "", "program", in_code))
         elif text.strip():
             rows = text.strip("\n").split("\n")
-            lines += (
-                SourceLine(cell.number, *each, in_code) for each in zip(rows, _forms(rows), strict=True)
-            )
+            for row, form in zip(rows, _forms(rows), strict=True):
+                lines.append(SourceLine(cell.number, row, form, in_code))
     return lines
 
 
 def bare(text: str) -> str:
-    """Without HTML tags, entities and the bytes of pictures."""
+    """The text without HTML tags, entities and the bytes of pictures."""
     return _ENTITY.sub(lambda match: html.unescape(match[0]), _TAG.sub(" ", PICTURE.sub("", text)))
 
 

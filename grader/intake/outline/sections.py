@@ -17,21 +17,25 @@ _ASIDE = re.compile(r"^\((?:\d+ \w+|[a-z]{3,10})\)(?:</\w+>|[*_]+(?=[\s:]|$))*[-
 _TITLE_WORDS = 4
 
 
-def outline(notebook: Notebook, lab_summary: LabSummary, text: LabText) -> Outline:
-    layout = Layout(notebook, lab_summary, text)
+def outline(notebook: Notebook, lab: LabSummary, text: LabText) -> Outline:
+    layout = Layout(notebook, lab, text)
     firm = firm_boundaries(layout)
     loose = list(loose_boundaries(layout, firm))
     answers = _answers(layout, _merged(firm, loose, set()))
-    blank = {each.id for each in lab_summary.questions if not answers.get(each.id)}
+    blank = {question.id for question in lab.questions if not answers.get(question.id)}
     more = _answers(layout, _merged(firm, loose, blank))
     return Outline(
         _sections(notebook, layout, firm),
-        {each.id: more.get(each.id) or answers.get(each.id) for each in lab_summary.questions},
+        {question.id: more.get(question.id) or answers.get(question.id) for question in lab.questions},
     )
 
 
-def _sections(notebook: Notebook, layout: Layout, marks: list[Boundary]) -> dict[int, str]:
-    starts = {layout.lines[mark.at].cell: mark.part.id for mark in marks if mark.part and mark.part.is_task}
+def _sections(notebook: Notebook, layout: Layout, boundaries: list[Boundary]) -> dict[int, str]:
+    starts = {
+        layout.lines[boundary.at].cell: boundary.item.id
+        for boundary in boundaries
+        if boundary.item and boundary.item.is_task
+    }
     sections, task = {}, None
     for cell in notebook.cells:
         if task := starts.get(cell.number, task):
@@ -44,49 +48,54 @@ def _merged(firm: list[Boundary], loose: list[Boundary], blank: set[str]) -> lis
 
     Inside another answer, such a line counts only if its own question is `blank`.
     """
-    marks, certain = [], {mark.at for mark in firm}
+    boundaries, certain = [], {boundary.at for boundary in firm}
     under, elsewhere = None, False
-    for mark in sorted([*firm, *loose], key=lambda each: each.at):
-        if mark.at in certain:
-            under, elsewhere = mark.part, False
-        elif mark.part and mark.part != under and ((under and under.is_task) or mark.part.id in blank):
+    for boundary in sorted([*firm, *loose], key=lambda boundary: boundary.at):
+        if boundary.at in certain:
+            under, elsewhere = boundary.item, False
+        elif (
+            boundary.item
+            and boundary.item != under
+            and ((under and under.is_task) or boundary.item.id in blank)
+        ):
             elsewhere = True
-        elif not elsewhere and not (mark.part and mark.part == under):
+        elif not elsewhere and not (boundary.item and boundary.item == under):
             continue
-        marks.append(mark)
-    return marks
+        boundaries.append(boundary)
+    return boundaries
 
 
-def _answers(layout: Layout, marks: list[Boundary]) -> dict[str, str | None]:
+def _answers(layout: Layout, boundaries: list[Boundary]) -> dict[str, str | None]:
     lines = layout.lines
     bodies: dict[str, list[SourceLine]] = defaultdict(list)
     # Words that are the answer only if there is no other: a heading's title, and what is above it.
     spare: dict[str, list[SourceLine]] = defaultdict(list)
-    for index, mark in enumerate(marks):
-        if not mark.naming or mark.naming.part.is_task:
+    for index, boundary in enumerate(boundaries):
+        if not boundary.mention or boundary.mention.item.is_task:
             continue
-        question, line = mark.naming.part.id, lines[mark.at]
-        above = _above(lines, mark, marks[index - 1] if index else None)
-        (bodies if mark.naming.placeholder or mark.is_text else spare)[question] += above
-        if mark.is_text:
+        question, line = boundary.mention.item.id, lines[boundary.at]
+        above = _above(lines, boundary, boundaries[index - 1] if index else None)
+        (bodies if boundary.mention.placeholder or boundary.is_text else spare)[question] += above
+        if boundary.is_text:
             bodies[question].append(line)
         elif not layout.knows(line.text, HEADING):
-            rest = _ASIDE.sub("", mark.naming.rest)
-            is_title = line.form == "heading" and not mark.naming.placeholder and _is_title(rest)
+            rest = _ASIDE.sub("", boundary.mention.rest)
+            is_title = line.form == "heading" and not boundary.mention.placeholder and _is_title(rest)
             (spare if is_title else bodies)[question].append(line._replace(text=rest, form="plain"))
-        below = lines[mark.at + 1 : marks[index + 1].at if index + 1 < len(marks) else None]
+        below = lines[boundary.at + 1 : boundaries[index + 1].at if index + 1 < len(boundaries) else None]
         bodies[question] += below[1:] if below and below[0].form == "underline" else below
     return {
-        each: written(bodies[each], layout.known) or written(spare[each], layout.known) for each in bodies
+        question: written(bodies[question], layout.known) or written(spare[question], layout.known)
+        for question in bodies
     }
 
 
-def _above(lines: list[SourceLine], mark: Boundary, before: Boundary | None) -> list[SourceLine]:
-    """What stands above a mark in its own cell, unless it is part of an earlier answer."""
-    if before and before.part and not before.part.is_task:
+def _above(lines: list[SourceLine], boundary: Boundary, before: Boundary | None) -> list[SourceLine]:
+    """What stands above a boundary in its own cell, unless it is part of an earlier answer."""
+    if before and before.item and not before.item.is_task:
         return []
-    since = lines[before.at + 1 if before else 0 : mark.at]
-    return [line for line in since if line.cell == lines[mark.at].cell]
+    since = lines[before.at + 1 if before else 0 : boundary.at]
+    return [line for line in since if line.cell == lines[boundary.at].cell]
 
 
 def _is_title(rest: str) -> bool:

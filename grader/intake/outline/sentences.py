@@ -29,7 +29,8 @@ def hashes(notebook: Notebook) -> frozenset[str]:
             label = squashed(match[0]) if match else ""
             found.add(fingerprint(line.text, HEADING))
         else:
-            found.update(fingerprint(each, under) for each in split(line.text) for under in {"", label})
+            for sentence in split(line.text):
+                found.update((fingerprint(sentence), fingerprint(sentence, label)))
     return frozenset((found | code_lines(notebook).keys()) - {""})
 
 

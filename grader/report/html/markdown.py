@@ -28,7 +28,7 @@ _LATEX = re.compile(
 
 
 def prose(markdown: str) -> Markup:
-    """Callers bound the length of `markdown`: see `Typesetter`."""
+    """Renders Markdown. Callers must limit its length: see `Typesetter`."""
     markdown = printable(markdown)
     return inert(_PARSER.render(markdown, {"lowered": markdown.lower()}))
 

@@ -1,4 +1,4 @@
-"""Turns a cell's raw outputs into what is worth reading."""
+"""Turns a cell's raw outputs into readable ones."""
 
 import re
 from collections import Counter

@@ -44,7 +44,7 @@ _UNSEEN = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|<![
 
 
 def inert(html: str) -> Markup:
-    """nh3 is the guard. The steps before it only decide how things read, and keep its work small."""
+    """Sanitises HTML. Safety comes from nh3; the steps before it tidy the markup and limit its size."""
     return Markup(
         nh3.clean(
             _TAG.sub(_plain_tag, _UNSEEN.sub("", printable(html))),

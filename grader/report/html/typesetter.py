@@ -1,4 +1,4 @@
-"""Bounds what one page spends on a student's Markdown, HTML and code."""
+"""Limits how much of a student's Markdown, HTML and code one page renders."""
 
 import re
 

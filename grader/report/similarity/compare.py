@@ -1,4 +1,4 @@
-"""Compares a class's submissions. Only their prints are held in memory, and those are kept between runs."""
+"""Compares a class's submissions. Only their fingerprints are in memory, cached between runs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,11 +20,11 @@ SHOWN = 20
 # In runs: about eight lines of code, or two sentences.
 _LEAST_CODE, _LEAST_ANSWERS = 80, 20
 _MOST_LINES = 200
-# Change it when prints are made differently.
+# Increase this when fingerprints are computed differently.
 _METHOD = 2
 
 
-class _Kept(Struct):
+class _Cached(Struct):
     cache_key: str
     code: Array
     answers: Array
@@ -36,13 +36,13 @@ class Comparison:
         self._lab = frozenset(lab_summary.own_text)
 
     def matches(self, results: Sequence[StudentResult]) -> list[Match]:
-        """Strongest first."""
+        """The pairs of similar submissions, strongest first."""
         graded = [result for result in results if result.status == "graded"]
-        kept = [self._prints(result) for result in graded]
+        kept = [self._fingerprints(result) for result in graded]
         found: defaultdict[tuple[int, int], dict[str, float]] = defaultdict(dict)
-        for pair, share in pairs.alike([each.code for each in kept], _LEAST_CODE).items():
+        for pair, share in pairs.alike([work.code for work in kept], _LEAST_CODE).items():
             found[pair][f"{share:.0%} of their uncommon code is alike"] = share
-        for pair, share in pairs.alike([each.answers for each in kept], _LEAST_ANSWERS).items():
+        for pair, share in pairs.alike([work.answers for work in kept], _LEAST_ANSWERS).items():
             found[pair][f"{share:.0%} of their answers’ wording is alike"] = share
         firsts: dict[int | None, int] = {}
         for index, result in enumerate(graded):
@@ -60,17 +60,17 @@ class Comparison:
     def _edition(self) -> str:
         return digest(_METHOD, sorted(self._lab))
 
-    def _prints(self, result: StudentResult) -> _Kept:
-        file = self._store.prints(result.student)
-        cache_key = digest(self._edition, result.inputs, [each.answer for each in result.questions])
-        if (kept := files.unpack(files.read(file), _Kept)) and kept.cache_key == cache_key:
+    def _fingerprints(self, result: StudentResult) -> _Cached:
+        file = self._store.fingerprints(result.student)
+        cache_key = digest(self._edition, result.inputs, [question.answer for question in result.questions])
+        if (kept := files.unpack(files.read(file), _Cached)) and kept.cache_key == cache_key:
             return kept
         answers: list[Fingerprints] = [
             fingerprints.of(text, ANSWER_RUN) for text in self._answers(result).values()
         ]
         together = np.unique(np.concatenate([np.empty(0, np.uint32), *answers]))
         code = self._code(result)
-        kept = _Kept(cache_key, fingerprints.of(code or [], CODE_RUN), together)
+        kept = _Cached(cache_key, fingerprints.of(code or [], CODE_RUN), together)
         if code is not None:
             files.write(file, files.pack(kept), durable=False)
         return kept
@@ -80,7 +80,9 @@ class Comparison:
         return fingerprints.code(cells.handed_in, self._lab) if cells else None
 
     def _answers(self, result: StudentResult) -> dict[str, Text]:
-        return {each.label: fingerprints.answer(each.answer, self._lab) for each in result.questions}
+        return {
+            question.label: fingerprints.answer(question.answer, self._lab) for question in result.questions
+        }
 
     def _passages(self, left: StudentResult, right: StudentResult) -> tuple[Passage, ...]:
         theirs = self._answers(right)

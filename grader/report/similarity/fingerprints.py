@@ -28,15 +28,20 @@ Text = list[tuple[str, list[str]]]
 
 
 def code(notebook: Notebook, lab: Collection[str]) -> Text:
-    """Renaming variables, respacing and changing comments make no difference."""
+    """The student's own code, normalised so that variable names, spacing and comments do not matter."""
     own = [line for name, line in sentences.code_lines(notebook).items() if name and name not in lab]
     return [(line[:_LONGEST_LINE], _tokens(line[:_LONGEST_LINE])) for line in own]
 
 
 def answer(markdown: str | None, lab: Collection[str]) -> Text:
     lines = (line[:_LONGEST_LINE] for line in (markdown or "").splitlines())
-    own = (each for line in lines for each in sentences.split(line) if sentences.fingerprint(each) not in lab)
-    return [(each.strip(), words) for each in own if (words := _WORD.findall(each.casefold()))]
+    own = (
+        sentence
+        for line in lines
+        for sentence in sentences.split(line)
+        if sentences.fingerprint(sentence) not in lab
+    )
+    return [(sentence.strip(), words) for sentence in own if (words := _WORD.findall(sentence.casefold()))]
 
 
 def of(text: Text, run: int) -> Fingerprints:

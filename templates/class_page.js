@@ -21,7 +21,7 @@ headings.forEach((heading, column) => {
   heading.append(button);
   button.addEventListener("click", () => {
     const sign = heading.ariaSort === "ascending" ? -1 : 1;
-    for (const each of headings) each.ariaSort = null;
+    for (const other of headings) other.ariaSort = null;
     heading.ariaSort = sign > 0 ? "ascending" : "descending";
     const keyed = rows.map((row, at) => [column ? value(row, column) : at, row]);
     table.tBodies[0].replaceChildren(...keyed.sort((a, b) => sign * (a[0] - b[0])).map(([, row]) => row));
