@@ -50,7 +50,7 @@ def check(notebook: Path, /, *, out: Path | None = None) -> int:
             terminal.say(f"{heading}:", style)
         for advice in remarks[:_LISTED]:
             terminal.say(f"  {advice.where}: {advice.message}")
-        if remarks[_LISTED:]:
+        if len(remarks) > _LISTED:
             terminal.say(f"  The page lists {len(remarks) - _LISTED} more.")
     if not found.problems:
         terminal.say("Nothing to fix was found.", "bold green")
@@ -80,7 +80,10 @@ def check_notebook(file: Path, page: Path) -> SelfCheck:
         private=max(0, round(sum(task.points for task in lab.lab_summary.tasks) - public, 2)),
         written=sum(question.points for question in lab.lab_summary.questions),
     )
-    tasks = tuple(map(_with_caveat, result.tasks, (task.points for task in lab.lab_summary.tasks)))
+    tasks = tuple(
+        _with_caveat(task, declared.points)
+        for task, declared in zip(result.tasks, lab.lab_summary.tasks, strict=False)
+    )
     result = replace(result, tasks=tasks)
     files.write(page, student_page(result, cells, lab.lab_summary, self_check=found).encode())
     return found

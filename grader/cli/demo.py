@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.cli import terminal
 from grader.cli.options import Jobs, LabName, Out
 from grader.errors import UserError
-from grader.grading import machine, whole_class
+from grader.grading import machine
 from grader.grading.whole_class import Options, Summary, grade
 from grader.labs.lab import Lab, locate
 from grader.labs.recipe import Recipe
@@ -19,7 +19,7 @@ from grader.store.folder import Store
 
 def demo(*, lab: LabName = None, out: Out = Path("demo"), jobs: Jobs = None) -> None:
     with terminal.progress() as progress:
-        summary = grade_demo(locate(lab), out, whole_class.Options(jobs=jobs, progress=progress))
+        summary = grade_demo(locate(lab), out, Options(jobs=jobs, progress=progress))
     terminal.show(summary)
 
 
@@ -31,9 +31,9 @@ def grade_samples(notebooks: Mapping[str, bytes], lab: Lab, out: Path, options: 
     """Grades notebooks made from the solution, on stand-in data by default, and unconfined if need be."""
     folder, store = out / "sample-submissions", Store(out)
     with store.locked():
-        if strangers := {*store.students(), *(file.stem for file in folder.glob("[!.]*"))} - {*notebooks}:
+        if others := {*store.students(), *(file.stem for file in folder.glob("[!.]*"))} - {*notebooks}:
             raise UserError(
-                f"{out} holds work of {min(strangers)}, which is not a sample. Choose another --out."
+                f"{out} holds work of {min(others)}, which is not a sample. Choose another --out."
             )
         store.claim(Solution.of(lab).lab_summary())
     for name, content in notebooks.items():

@@ -24,6 +24,7 @@ from grader.store import files
 from grader.store.folder import Store
 from grader.store.marks_database import MarksDatabase
 
+# An error lists this many students, to fit a screen.
 _NAMED = 10
 
 
@@ -62,7 +63,7 @@ def moodle(
         sheet: The worksheet, as downloaded from the assignment.
         column: The header of the grade's column, if it is not found.
     """
-    _fill("moodle", sheet, out, to, column, partial)
+    _export_and_report("moodle", sheet, out, to, column, partial)
 
 
 @export.command
@@ -81,7 +82,7 @@ def canvas(
         sheet: The gradebook, as exported from Canvas.
         column: The assignment's name or id, if the gradebook has several.
     """
-    _fill("canvas", sheet, out, to, column, partial)
+    _export_and_report("canvas", sheet, out, to, column, partial)
 
 
 @export.command
@@ -122,10 +123,9 @@ def gradescope(
         terminal.say("It holds stand-in data, so it is not for a real class.", "yellow")
 
 
-def _fill(
+def _export_and_report(
     system: Literal["moodle", "canvas"], sheet: Path, out: Path, to: Path, column: str | None, partial: bool
 ) -> None:
-
     done = export_grades(system, sheet, out, to, column, partial)
     for heading, lines in done.notes.items():
         terminal.say(f"{heading} ({len(lines)}):", "bold")
@@ -165,7 +165,9 @@ def export_grades(
         for entry, result in matches.found.items()
         if result.points is not None and not entry.closed
     }
-    grades = earned if roster.allows_extra_credit else {s: min(g, s.maximum) for s, g in earned.items()}
+    grades = earned
+    if not roster.allows_extra_credit:
+        grades = {entry: min(grade, entry.maximum) for entry, grade in earned.items()}
     files.write(feedback, zipped(reports))
     files.write(target, roster.filled(grades))
     penalty = late_penalty.penalty(database)
@@ -208,8 +210,12 @@ def _require_final(matches: RosterMatch, out: Path) -> None:
 
 def _undecided(result: StudentResult) -> str:
     pending, stale = len(status.pending(result)), len(status.stale(result))
-    counts = [(pending, f"{counted(pending, 'answer')} pending"), (stale, counted(stale, "stale mark"))]
-    return ", ".join(words for count, words in counts if count)
+    parts = []
+    if pending:
+        parts.append(f"{counted(pending, 'answer')} pending")
+    if stale:
+        parts.append(counted(stale, "stale mark"))
+    return ", ".join(parts)
 
 
 def _listed(heading: str, lines: list[str]) -> str:
@@ -232,6 +238,7 @@ def _notes(
             status.STATUS_WORDS[found[entry].status].lower() if entry in found else "no submission"
         )
 
+    late_heading = f"Late, less {penalty:g}%" if penalty else "Late, with no penalty"
     notes = {
         "Not in the sheet, so not exported": [f"{who}: {why}" for who, why in matches.unmatched.items()],
         "Given no grade": [f"{entry}: {why_not(entry)}" for entry in roster.entries if entry not in grades],
@@ -247,10 +254,10 @@ def _notes(
         "Cut to the maximum": [
             f"{entry}: {number(earned[entry])}" for entry in grades if earned[entry] > grades[entry]
         ],
-        f"Late, {f'less {penalty:g}%' if penalty else 'with no penalty'}": [
-            str(s) for s, r in graded if r.late
+        late_heading: [str(entry) for entry, result in graded if result.late],
+        "No report, as no file was uploaded": [
+            str(entry) for entry, result in graded if not roster.feedback_name(entry, result)
         ],
-        "No report, as no file was uploaded": [str(s) for s, r in graded if not roster.feedback_name(s, r)],
         "Not final": [
             f"{entry}: {_undecided(result)}" for entry, result in graded if status.undecided(result)
         ],

@@ -7,7 +7,6 @@ from pathlib import Path
 from grader.cli import terminal
 from grader.cli.demo import grade_samples
 from grader.cli.options import Jobs, LabName
-from grader.grading import whole_class
 from grader.grading.deductions import deductions
 from grader.grading.whole_class import Options
 from grader.labs.lab import Lab, locate, read_text
@@ -54,7 +53,7 @@ def verify(
     if update_stub:
         write_stub(locate(lab))
     with terminal.progress() as progress:
-        verdict = verify_lab(locate(lab), whole_class.Options(data=data, jobs=jobs, progress=progress), out)
+        verdict = verify_lab(locate(lab), Options(data=data, jobs=jobs, progress=progress), out)
     for finding in verdict.findings:
         terminal.say(
             f"{'FAIL' if finding.problems else 'ok':<5}{finding.claim}", "red" if finding.problems else ""

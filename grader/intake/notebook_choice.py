@@ -46,9 +46,9 @@ def choose(uploads: Sequence[Upload], lab: LabSummary, text: LabText) -> Choice:
 
     if ours := [candidate for candidate in notebooks if _is_this_lab(candidate[1], lab, text)]:
         # Of equals the last wins, as later versions tend to sort later.
-        best = (
-            max(reversed(ours), key=lambda candidate: _work(candidate[1], lab, text)) if ours[1:] else ours[0]
-        )
+        best = ours[0]
+        if len(ours) > 1:
+            best = max(reversed(ours), key=lambda candidate: _work(candidate[1], lab, text))
         others = [candidate[0] for candidate in notebooks if candidate is not best]
         others += [f"{name} (unreadable)" for name, _ in broken]
         return Choice(status="graded", file=best[0], notebook=best[1], flags=_flags(best[0], others))
@@ -56,7 +56,7 @@ def choose(uploads: Sequence[Upload], lab: LabSummary, text: LabText) -> Choice:
         name, notebook = notebooks[0]
         why = (
             "has neither its text nor its code"
-            if any(c.source.strip() for c in notebook.cells)
+            if any(cell.source.strip() for cell in notebook.cells)
             else "is empty"
         )
         title = lab.title

@@ -58,7 +58,7 @@ class ReviewSession:
                 elif result := self.store.result(student):
                     read[student] = revision, self.alias(student), totals.automatic(result)
             if read != self._read:
-                self.results = dict(sorted(known[1:] for known in read.values()))
+                self.results = dict(sorted((alias, result) for _, alias, result in read.values()))
             self._read, self.lab_summary = read, self.store.graded_lab()
 
     def alias(self, student: str) -> str:

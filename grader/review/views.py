@@ -74,7 +74,7 @@ def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
     cells = {cell.number: cell for cell in stored.executed} if stored else {}
     uses = Counter(name for other in answers if other.entry.value for name in other.mark.comments)
     return {
-        "brief": summary,
+        "summary": summary,
         "answer": this,
         "points": next(asked.points for asked in result.questions if asked.id == question),
         "position": at + 1,
@@ -117,7 +117,9 @@ def student(session: ReviewSession, alias: str) -> Context:
         "alias": alias,
         "result": result,
         "entry": lambda kind, item="": entries.get(Key(kind, result.student, item), Entry()),
-        "verdicts": {f"{t.id}/{check.id}": verdict_of(check) for t in automatic.tasks for check in t.checks},
+        "verdicts": {
+            f"{task.id}/{check.id}": verdict_of(check) for task in automatic.tasks for check in task.checks
+        },
         "flags": {flag.id: messages_of(result, flag.id) for flag in result.flags},
         "pending": pending(result),
         "penalty": session.database.get(PENALTY).value,

@@ -85,6 +85,15 @@ def test_names_are_inert_in_the_terminal(tmp_path, capsys):
     assert "[/b]:smile:\\x1b[2J\\u202e" in capsys.readouterr().out
 
 
+def has_kernel(run):
+    """A kernel is the child of a fork server, which is the child of a worker."""
+    try:
+        return any(server.children() for worker in run.children() for server in worker.children())
+    except psutil.NoSuchProcess:
+        # One of them ended between being listed and being asked.
+        return False
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="sends Linux signals")
 def test_after_ctrl_c_or_a_kill_nothing_is_left_running_and_the_same_command_resumes(lab, tmp_path):
     (tmp_path / "class/a.ipynb").write_bytes(tiny_lab.notebook(lab, 1))
@@ -96,10 +105,7 @@ def test_after_ctrl_c_or_a_kill_nothing_is_left_running_and_the_same_command_res
     def stopped(stop):
         run = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
         try:
-            # A kernel is the child of a fork server, which is the child of a worker.
-            eventually(
-                lambda: first.exists() and any(k.children() for w in run.children() for k in w.children())
-            )
+            eventually(lambda: first.exists() and has_kernel(run))
             family = run.children(recursive=True)
             stop(run.pid)
             said = run.communicate(timeout=300)[1]

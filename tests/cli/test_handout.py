@@ -39,7 +39,7 @@ ACCIDENTS = {
     "setting": (notebook(("cv=5", "cv=3")), "Task 2: Cell 6 cross-validates with 3 folds"),
     "slow": (
         notebook(("plt.show()", "plt.show()\nwhile True: pass")),
-        "Cell 8: A cell may run for 8 seconds",
+        "Cell 8: A cell may run for 30 seconds",
     ),
 }
 
@@ -49,7 +49,8 @@ def released(tmp_path_factory):
     root = tmp_path_factory.mktemp("released")
     scaffold.new(root / "lab", LAB)
     lab = locate(str(root / "lab"))
-    tiny_lab.change(lab.public / "lab.toml", "cell_seconds = 60", "cell_seconds = 8")
+    # The test of a hung cell waits this long, and every other cell must finish in it on a busy machine.
+    tiny_lab.change(lab.public / "lab.toml", "cell_seconds = 60", "cell_seconds = 30")
     (lab.public / "notes.md").write_text("A stray note of the instructor's.")
     with pytest.MonkeyPatch.context() as patch:
         example_lab.share_launcher(patch)

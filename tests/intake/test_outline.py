@@ -91,6 +91,9 @@ def test_an_untouched_lab_has_sections_and_no_answers(find):
         "## TDO 2",
         "## Task 2",
         "Some notes first.\n\n## TODO 2",
+        # To a CommonMark parser, these are a code block and a list item.
+        "    ## TODO 2",
+        "- A note\n**TODO 2**",
         "Plot the accuracy against the size.",
         "## Esercizio due\nPlot the accuracy against the size.",
     ],
@@ -226,7 +229,13 @@ def test_latex_in_a_string_is_not_unescaped(find):
 
 
 @pytest.mark.parametrize(
-    "more", ["# More data\nFrom here on we use a larger sample.\nI took 3000.", "## More data\nI took 3000."]
+    "more",
+    [
+        "# More data\nFrom here on we use a larger sample.\nI took 3000.",
+        "## More data\nI took 3000.",
+        "##More data",
+        "<h2>More data</h2>",
+    ],
 )
 def test_the_lab_s_unnumbered_heading_ends_an_answer(find, more):
     assert find(a1=SAID, more=more)[1] == {"q1": SAID}
@@ -266,7 +275,9 @@ def test_an_answer_may_be_continued_later(find):
     assert find(a1=SAID, c2=later)[1] == {"q1": f"{SAID}\n\nAnd deeper ones worse."}
 
 
-@pytest.mark.parametrize("blank", ["", "---", "<br>", "## ", "**", "## []", "### Question 1 (done)"])
+@pytest.mark.parametrize(
+    "blank", ["", "---", "<br>", "## ", "**", "## []", "    [ANSWER TO QUESTION 1]", "### Question 1 (done)"]
+)
 def test_an_empty_answer_is_none(find, blank):
     assert find(a1=blank)[1] == {}
 

@@ -53,6 +53,7 @@ def bare(text: str) -> str:
 
 
 def _forms(rows: list[str]) -> list[Form]:
+    """Each row's form. Looser than CommonMark, since students write `##Title`, `<h2>` and stray indents."""
     forms: list[Form] = []
     fence = ""
     for row in rows:

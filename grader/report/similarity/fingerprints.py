@@ -29,19 +29,18 @@ Text = list[tuple[str, list[str]]]
 
 def code(notebook: Notebook, lab: Collection[str]) -> Text:
     """The student's own code, normalised so that variable names, spacing and comments do not matter."""
-    own = [line for name, line in sentences.code_lines(notebook).items() if name and name not in lab]
+    own = [line for key, line in sentences.code_lines(notebook).items() if key and key not in lab]
     return [(line[:_LONGEST_LINE], _tokens(line[:_LONGEST_LINE])) for line in own]
 
 
 def answer(markdown: str | None, lab: Collection[str]) -> Text:
-    lines = (line[:_LONGEST_LINE] for line in (markdown or "").splitlines())
-    own = (
-        sentence
-        for line in lines
-        for sentence in sentences.split(line)
-        if sentences.fingerprint(sentence) not in lab
-    )
-    return [(sentence.strip(), words) for sentence in own if (words := _WORD.findall(sentence.casefold()))]
+    own = []
+    for line in (markdown or "").splitlines():
+        for sentence in sentences.split(line[:_LONGEST_LINE]):
+            words = _WORD.findall(sentence.casefold())
+            if words and sentences.fingerprint(sentence) not in lab:
+                own.append((sentence.strip(), words))
+    return own
 
 
 def of(text: Text, run: int) -> Fingerprints:
