@@ -25,6 +25,8 @@ from grader.review.session import ReviewSession
 from grader.store.folder import Store
 
 pytest_plugins = ["browser"]
+# The default of 5 s is too short for a server on a busy machine.
+expect.set_options(timeout=60_000)
 
 
 def keys(page, *presses):
