@@ -101,6 +101,14 @@ def release(worker, until):
     return until.result()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def own_cache(tmp_path_factory):
+    """A cluster run caches the solution's result here but its trace on a worker. Other tests expect both."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADER_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
     with contextlib.closing(Dask(tmp_path_factory.mktemp("dask"))) as dask:
