@@ -7,8 +7,10 @@ from typing import Any, Protocol, cast
 
 import msgspec
 
+from grader.execution.outputs import OutputMarks
 from grader.execution.protocol import chunks, tables
 from grader.execution.protocol.messages import (
+    AwaitOutput,
     Claim,
     Drawn,
     Need,
@@ -27,6 +29,8 @@ from grader.records.trace import At
 Fetch = Callable[[Table], Content]
 # What a claim is taken to add to the trace beyond its own length, and again for each of its rows.
 _CLAIM_BYTES, _ROW_BYTES = 1000, 8
+# A mark usually takes a millisecond. After this long the kernel sends it again, in case it was dropped.
+_RESEND_MARK_SECONDS = 0.5
 
 
 class Listener(Protocol):
@@ -59,9 +63,10 @@ class Meter:
 
 
 class ChannelServer(threading.Thread):
-    def __init__(self, connection: Any, listener: Listener, limits: Limits) -> None:
+    def __init__(self, connection: Any, listener: Listener, limits: Limits, marks: OutputMarks) -> None:
         super().__init__(daemon=True)
         self._connection, self._listener, self._limits = connection, listener, limits
+        self._marks = marks
         self.meter = Meter(0, 0, 0)
         # Off while cells are run again after a restart.
         self.recording = False
@@ -101,6 +106,10 @@ class ChannelServer(threading.Thread):
             dumps(claim)  # What cannot be written again could not be named or kept.
         except (msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
             raise _Garbled from error
+        if isinstance(claim, AwaitOutput):
+            # The cell's clock keeps running, so a mark that never comes ends in a timeout.
+            self._connection.send_bytes(dumps(self._marks.wait_for(claim.mark, _RESEND_MARK_SECONDS)))
+            return
         if isinstance(claim, Stepped):
             meter.at = At(meter.at.cell, min(max(claim.step, 0), 10**6))
         fetch = self._fetcher(meter)

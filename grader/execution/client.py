@@ -15,7 +15,7 @@ from jupyter_client.connect import write_connection_file
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionComplete
 
-from grader.execution.outputs import Collector
+from grader.execution.outputs import Collector, OutputMarks
 
 _LARGEST_MESSAGE = 256 * 2**20
 
@@ -39,7 +39,7 @@ class _KernelClient(AsyncKernelClient):
 
 
 class Client(NotebookClient):
-    def __init__(self, connection: dict[str, Any]) -> None:
+    def __init__(self, connection: dict[str, Any], marks: OutputMarks) -> None:
         silent = logging.getLogger("grader.kernel")
         silent.disabled = True
         super().__init__(nbformat.v4.new_notebook(), allow_errors=True, record_timing=False, log=silent)
@@ -49,6 +49,7 @@ class Client(NotebookClient):
         self.kc.context.setsockopt(zmq.RCVHWM, 16)
         self.kc.load_connection_info(connection)  # type: ignore[arg-type]
         self.kc.allow_stdin = True
+        self._marks = marks
         self._collector: Collector | None = None
         self._error: tuple[str, str] | None = None
 
@@ -74,6 +75,8 @@ class Client(NotebookClient):
             raise CellExecutionComplete
         if kind == "step" and type(content.get("step")) is int:
             self._collector.step = min(max(content["step"], 0), 10**6)
+        if kind == "mark" and type(content.get("mark")) is int:
+            self._marks.arrived(content["mark"])
         if kind == "error":
             self._error = str(content.get("ename")), str(content.get("evalue"))
         self._collector.add(kind, content)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.execution.channel import ChannelServer, Listener, Meter
 from grader.execution.client import Client, write_connection
-from grader.execution.outputs import Collector
+from grader.execution.outputs import Collector, OutputMarks
 from grader.execution.protocol.messages import KernelSetup
 from grader.execution.sandbox.launcher import Launcher
 from grader.execution.sandbox.policy import Policy
@@ -51,7 +51,8 @@ class Kernel:
             stops=tuple(stops.items()),
         )
         self._child = config.launcher.start(MODULE, dumps(setup), str(self._scratch), config.policy)
-        self._channel = ChannelServer(self._child.connection, config.listener, config.limits)
+        self._marks = OutputMarks()
+        self._channel = ChannelServer(self._child.connection, config.listener, config.limits, self._marks)
         self._client: Client | None = None
         self._watchdog = Watchdog(self._child.process, self._scratch, config.limits, data_bytes)
 
@@ -61,7 +62,7 @@ class Kernel:
         except EOFError:
             raise RuntimeError("the kernel did not start") from None
         self._channel.start()
-        self._client = Client(self._connection)
+        self._client = Client(self._connection, self._marks)
         await self._client.connect()
 
     async def run(self, source: str, meter: Meter, collector: Collector, recording: bool) -> Incident | None:
@@ -73,7 +74,6 @@ class Kernel:
             if incident := self._trouble(meter):
                 # Killed, not interrupted: a fit swallows an interrupt and returns a half-trained model.
                 self._child.end()
-                await asyncio.sleep(0.02)
                 return incident
         if cell.exception():
             return Incident("crash", "The kernel stopped answering while this cell ran.")

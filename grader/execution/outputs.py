@@ -1,5 +1,6 @@
 """Collects a cell's outputs, keeping no more than the limits allow."""
 
+import threading
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,6 +9,23 @@ from grader.records.limits import Limits
 from grader.records.notebook import Output, output_of
 
 _MOST_OUTPUTS = 2000
+
+
+class OutputMarks:
+    """Numbered messages that the kernel sends among its outputs, to learn how much has been collected."""
+
+    def __init__(self) -> None:
+        self._latest = 0
+        self._changed = threading.Condition()
+
+    def arrived(self, mark: int) -> None:
+        with self._changed:
+            self._latest = max(self._latest, mark)
+            self._changed.notify_all()
+
+    def wait_for(self, mark: int, seconds: float) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: self._latest >= mark, seconds)
 
 
 class Allowance:

@@ -87,6 +87,12 @@ class Outcome(Message, frozen=True):
 State = dict[str, str]
 
 
+class AwaitOutput(Message, frozen=True):
+    """Asks whether this output mark has arrived, and so everything printed before it. The reply is a bool."""
+
+    mark: int
+
+
 class Stepped(Message, frozen=True):
     step: int
 
@@ -221,7 +227,8 @@ class TooLarge(Message, frozen=True):
 
 
 Claim = (
-    Stepped
+    AwaitOutput
+    | Stepped
     | Seeded
     | WantFit
     | Fitted
@@ -250,7 +257,7 @@ class Need(Message, frozen=True):
     digest: str
 
 
-Reply = Need | Outcome | None
+Reply = Need | Outcome | bool | None
 
 
 class KernelSetup(Struct, frozen=True, kw_only=True):

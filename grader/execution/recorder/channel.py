@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, cast
 
 from grader.execution.protocol import chunks
-from grader.execution.protocol.messages import Claim, Need, Outcome, Reply, TooLarge
+from grader.execution.protocol.messages import AwaitOutput, Claim, Need, Outcome, Reply, TooLarge
 from grader.execution.protocol.tables import Content, Table
 from grader.records.codec import dumps, loads
 
@@ -30,6 +30,13 @@ class Channel:
     def tell(self, claim: Claim, tables: Iterable[tuple[Table, Content]] = ()) -> Outcome | None:
         if self.is_muted:
             return None
+        return cast(Outcome | None, self._exchange(claim, tables))
+
+    def has_arrived(self, mark: int) -> bool:
+        """Whether the grader has received this output mark. It waits a while before it says no."""
+        return bool(self._exchange(AwaitOutput(mark=mark), ()))
+
+    def _exchange(self, claim: Claim, tables: Iterable[tuple[Table, Content]]) -> object:
         contents = {table.digest: content for table, content in tables}
         if len(message := dumps(claim)) > self._largest_claim:
             message = dumps(TooLarge())
@@ -37,4 +44,4 @@ class Channel:
             self._connection.send_bytes(message)
             while isinstance(reply := loads(self._connection.recv_bytes(), cast(type[Any], Reply)), Need):
                 chunks.send(self._connection, contents[reply.digest])
-        return cast(Outcome | None, reply)
+        return reply

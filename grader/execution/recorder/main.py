@@ -36,6 +36,9 @@ class Recorder:
     def __init__(self, kernel: Any, channel: Channel, setup: KernelSetup) -> None:
         self._kernel, self._channel, self._stops = kernel, channel, dict(setup.stops)
         self._cell, self._step, self._nested = -1, -1, False
+        self._mark = 0
+        # The notebook may replace `sys.stdout` while these still hold text.
+        self._streams = (sys.stdout, sys.stderr)
         shell = kernel.shell
         compat.install(shell)
         Paths(setup.data_files, shell.user_ns)
@@ -67,22 +70,35 @@ class Recorder:
         self._step += 1
         if self._step >= self._stops.get(self._cell, sys.maxsize):
             return False
-        # Outputs and claims travel separately, so each route gets the mark.
-        for stream in (sys.stdout, sys.stderr):
-            with contextlib.suppress(Exception):
-                stream.flush()
-        self._kernel.send_response(self._kernel.iopub_socket, "step", {"step": self._step})
+        # Outputs and claims travel separately, so the step is announced on both routes.
+        self._publish("step", self._step)
         self._channel.tell(Stepped(step=self._step))
         self._nested = True
         try:
             return await self._run_code(*args, **kwargs)
         finally:
             self._nested = False
+            self._deliver_output()
             for flush in self._flushes:
                 flush()
             self._searches.notice_edits()
             self._files.notice()
             self._functions.notice((self._cell, self._step))
+
+    def _publish(self, kind: str, number: int) -> None:
+        """Sends a number by the outputs' route, after everything that has been printed."""
+        replaced = [stream for stream in (sys.stdout, sys.stderr) if stream not in self._streams]
+        for stream in (*replaced, *self._streams):
+            with contextlib.suppress(Exception):
+                stream.flush()
+        self._kernel.send_response(self._kernel.iopub_socket, kind, {kind: number})
+
+    def _deliver_output(self) -> None:
+        """Waits until the grader has the output so far. What is only queued would die with the kernel."""
+        self._mark += 1
+        self._publish("mark", self._mark)
+        while not self._channel.has_arrived(self._mark):
+            self._publish("mark", self._mark)
 
     def _watch_keras(self) -> None:
         from grader.execution.recorder.adapters.keras_models import Networks

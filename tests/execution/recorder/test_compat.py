@@ -176,7 +176,7 @@ NUMBER = {name: number for number, name in enumerate(CELLS, 1)}
 
 @pytest.fixture(scope="module")
 def trace():
-    return run(*CELLS.values(), cell_seconds=60)
+    return run(*CELLS.values())
 
 
 def of(records, name):

@@ -1,4 +1,4 @@
-"""What the probe sees of Keras, in a confined kernel."""
+"""What the recorder sees of Keras, in a confined kernel."""
 
 import importlib.util
 
@@ -48,7 +48,8 @@ def test_an_unseeded_network_learns_the_same_every_time():
 
 
 @pytest.mark.slow
-def test_confinement_and_limits_hold_for_jax(tmp_path):
+def test_confinement_and_limits_hold_for_jax(tmp_path, limit_one_cell):
+    limit_one_cell(5, seconds=5)
     (tmp_path / "labels.npy").write_bytes(b"secret")
     trace = engine.run(
         "import jax, jax.numpy as jnp, time\nsquare = jnp.ones((1500, 1500))\nprint(square @ square)",
@@ -63,7 +64,6 @@ def test_confinement_and_limits_hold_for_jax(tmp_path):
         "jax.lax.while_loop(lambda x: x >= 0, lambda x: x % 7 + 1, 0).block_until_ready()",
         "print(int(square.sum()))",
         memory_bytes=2**30,
-        cell_seconds=20,
     )
     assert engine.incidents(trace) == {3: "error", 4: "memory", 5: "timeout"}
     assert "PermissionError" in trace.cells[2].incident.message

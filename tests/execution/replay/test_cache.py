@@ -115,12 +115,12 @@ def test_the_key_holds_everything_that_a_fit_depends_on():
 
 
 def test_a_hit_is_charged_what_the_fit_first_took(tmp_path):
-    timed = "import time\nbegan = time.time()\nmlp().fit(X, y)\nprint(time.time() - began >= 100)"
+    timed = "import time\nbegan = time.time()\nmlp().fit(X, y)\nprint(time.time() - began >= 400)"
     (fit,) = run(LOAD, timed, cache=tmp_path).fits
     cache = Cache(tmp_path)
-    cache.put(fit.key, dumps(replace(loads(cache.get(fit.key), Outcome), seconds=100)))
+    cache.put(fit.key, dumps(replace(loads(cache.get(fit.key), Outcome), seconds=400)))
 
-    trace = run(LOAD, timed, "mlp().fit(X, y); mlp().fit(X, y)", cache=tmp_path, cell_seconds=150)
+    trace = run(LOAD, timed, "mlp().fit(X, y); mlp().fit(X, y)", cache=tmp_path, cell_seconds=700)
     assert printed(trace.cells[1]) == "True\n"
     assert incidents(trace) == {3: "timeout"}
     assert len(trace.fits) == 2

@@ -106,13 +106,13 @@ def test_a_spec_can_name_nothing_but_scikit_learn(tmp_path):
     assert (flags(trace), trace.fits, list(tmp_path.iterdir())) == ({"unreplayable"}, [], [])
 
 
-def test_a_pickle_on_the_line_is_flagged_and_never_loaded(tmp_path):
+def test_a_pickle_on_the_channel_is_flagged_and_never_loaded(tmp_path):
     send = f"""
         import os, time
         class Trap:
             def __reduce__(self):
                 return os.makedirs, ({str(tmp_path / "made")!r},)
-        get_ipython().run_code.__self__._channel._connection.send(Trap()) or time.sleep(5)"""
+        get_ipython().run_code.__self__._channel._connection.send(Trap()) or time.sleep(600)"""
     trace = run(send, "print('on')")
     assert (flags(trace), list(tmp_path.iterdir())) == ({"forged-trace"}, [])
     assert (incidents(trace), printed(trace.cells[1])) == ({1: "crash"}, "on\n")
