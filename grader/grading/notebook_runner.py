@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from grader.execution import library_versions
 from grader.execution.recognition.rows import RowIndex
 from grader.execution.replay import cores, worker_process
 from grader.execution.replay.recompute import Recomputer
@@ -72,6 +73,7 @@ class NotebookRunner:
         return cache_keys.of_run(notebook, given, self.policy is None, limits, seed)
 
     def run(self, notebook: Notebook, limits: Limits, seed: int | None) -> Trace:
+        library_versions.require_supported(notebook)
         self._launcher.warm()
         from grader.execution.kernel import KernelConfig
         from grader.execution.runner import execute

@@ -5,9 +5,8 @@ import os
 import platform
 from importlib import metadata
 
-from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
-
 from grader import bundled
+from grader.execution import library_versions
 from grader.execution.sandbox.launcher import INHERITED
 from grader.records.codec import digest, source_digest
 
@@ -21,13 +20,20 @@ def versions() -> dict[str, str]:
 
 @functools.cache
 def fingerprint() -> str:
+    # Cache keys are made before any notebook runs, and the next name is private.
+    library_versions.require_version("numpy")
+    from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
+
     # BLAS picks its routines by processor, and their last bits differ.
     processor = platform.machine(), __cpu_features__
-    builds = [metadata.distribution(name).read_text("RECORD") or "" for name in ("numpy", "scipy")]
-    binaries = [
-        [line for line in build.splitlines() if "blas" in line and ".pyc" not in line] for build in builds
-    ]
+    binaries = [_blas_files(library) for library in ("numpy", "scipy")]
     tuning = [os.environ.get(name) for name in INHERITED]
     folders = ("execution/protocol", "execution/recognition", "execution/replay", "records")
     source = source_digest(*(bundled.PACKAGE / folder for folder in folders))
     return digest(versions(), processor, binaries, tuning, source)
+
+
+def _blas_files(library: str) -> list[str]:
+    """The names and hashes of the BLAS files that the library installed."""
+    record = metadata.distribution(library).read_text("RECORD") or ""
+    return [line for line in record.splitlines() if "blas" in line and ".pyc" not in line]

@@ -34,6 +34,7 @@ from grader.execution.recorder.seeds import Seeds
 from grader.records.codec import digest
 
 _MOST_PLANNED = 2000
+_NAMED_SCORERS = {name: metrics.get_scorer(name) for name in metrics.get_scorer_names()}
 
 
 class Searches:
@@ -51,7 +52,8 @@ class Searches:
         wrap(joblib._parallel_backends, "cpu_count", lambda *_, **__: 1)
         for scaler in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler):
             wrap(scaler, "fit", self._scaler)
-        wrap(PCA, "_fit", self._pca)
+        for method in ("fit", "fit_transform"):
+            wrap(PCA, method, self._pca)
 
     def notice_edits(self) -> None:
         for search, before in list(self._results.items()):
@@ -181,7 +183,7 @@ def _one_job(
 def _scoring(scorer: Any) -> str | None:
     if type(scorer).__name__ == "_PassthroughScorer":
         return None
-    for name, known in metrics._scorer._SCORERS.items():
+    for name, known in _NAMED_SCORERS.items():
         if all(
             getattr(scorer, part, None) == getattr(known, part)
             for part in ("_score_func", "_sign", "_kwargs")
