@@ -1,4 +1,4 @@
-"""The grader's end of the probe's line. It answers claims on its own thread, and keeps the cell's clock."""
+"""The grader's end of the channel to the recorder. It answers claims on a thread, and times the cell."""
 
 import threading
 import time
@@ -27,7 +27,7 @@ from grader.records.limits import Limits
 from grader.records.trace import At
 
 Fetch = Callable[[Table], Content]
-# What a claim is taken to add to the trace beyond its own length, and again for each of its rows.
+# Estimates of what a claim adds to the trace beyond its own length: once, and for each of its rows.
 _CLAIM_BYTES, _ROW_BYTES = 1000, 8
 # A mark usually takes a millisecond. After this long the kernel sends it again, in case it was dropped.
 _RESEND_MARK_SECONDS = 0.5
@@ -79,7 +79,7 @@ class ChannelServer(threading.Thread):
                 self._answer(self._receive(self._limits.cell_trace_bytes))
         except (EOFError, ConnectionError):
             pass
-        except _Garbled:
+        except _ProtocolError:
             self._listener.notice(self.meter.at, "forged-trace", "something that the probe never sends")
         except Exception as error:
             self.failure = error
@@ -96,16 +96,16 @@ class ChannelServer(threading.Thread):
             message: bytes = self._connection.recv_bytes(most)
         except OSError as error:
             # A kernel that is killed may leave half a message, which is no forgery.
-            raise (_Garbled if "bad message length" in str(error) else EOFError) from error
+            raise (_ProtocolError if "bad message length" in str(error) else EOFError) from error
         return message
 
     def _answer(self, message: bytes) -> None:
         meter = self.meter
         try:
             claim = loads(message, cast(type[Any], Claim))
-            dumps(claim)  # What cannot be written again could not be named or kept.
+            dumps(claim)  # A claim must be encodable, to be hashed and stored.
         except (msgspec.MsgspecError, ValueError, TypeError, RecursionError) as error:
-            raise _Garbled from error
+            raise _ProtocolError from error
         if isinstance(claim, AwaitOutput):
             # The cell's clock keeps running, so a mark that never comes ends in a timeout.
             self._connection.send_bytes(dumps(self._marks.wait_for(claim.mark, _RESEND_MARK_SECONDS)))
@@ -117,13 +117,18 @@ class ChannelServer(threading.Thread):
         outcome = self._listener.serve(claim, fetch, meter.seconds - meter.used)
         charge = outcome.seconds if outcome else 0
         in_time = meter.used + charge <= meter.seconds
-        if in_time and self.recording and self._is_news(claim, message) and self._fits(claim, message, meter):
+        if (
+            in_time
+            and self.recording
+            and self._is_worth_keeping(claim, message)
+            and self._fits(claim, message, meter)
+        ):
             self._listener.record(claim, meter.at, fetch)
         meter.resume(charge)
         if in_time:
             self._connection.send_bytes(dumps(outcome))
 
-    def _is_news(self, claim: Claim, message: bytes) -> bool:
+    def _is_worth_keeping(self, claim: Claim, message: bytes) -> bool:
         """Requests are not kept, and a prediction that is repeated to time it is kept once."""
         repeated = isinstance(claim, Predicted) and message == self._previous
         self._previous = message
@@ -135,9 +140,11 @@ class ChannelServer(threading.Thread):
         ):
             meter.overflowed = True
             return False
-        shape = getattr(getattr(getattr(claim, "job", claim), "X", None), "shape", None) or (0,)
-        meter.trace_room -= _CLAIM_BYTES + len(message) + _ROW_BYTES * abs(shape[0])
-        meter.figures += isinstance(claim, Drawn)
+        table = getattr(getattr(claim, "job", claim), "X", None)
+        rows = abs(table.shape[0]) if table is not None and table.shape else 0
+        meter.trace_room -= _CLAIM_BYTES + len(message) + _ROW_BYTES * rows
+        if isinstance(claim, Drawn):
+            meter.figures += 1
         meter.overflowed |= meter.trace_room < 0
         return meter.trace_room >= 0
 
@@ -146,20 +153,20 @@ class ChannelServer(threading.Thread):
 
         def fetch(table: Table) -> Content:
             if table not in fetched:
-                # A kernel that never answers is on its own clock.
+                # The wait counts as the cell's time, so a kernel that never answers times out.
                 meter.resume()
                 self._connection.send_bytes(dumps(Need(digest=table.digest)))
                 try:
                     fetched[table] = chunks.receive(self._receive, self._limits.memory_bytes)
                 except ValueError as error:
-                    raise _Garbled from error
+                    raise _ProtocolError from error
                 meter.pause()
                 if not tables.holds(table, fetched[table]):
-                    raise _Garbled
+                    raise _ProtocolError
             return fetched[table]
 
         return fetch
 
 
-class _Garbled(Exception):
-    """After this, the two ends can no longer be trusted to be in step."""
+class _ProtocolError(Exception):
+    """The kernel sent a malformed message, so the channel cannot be used any more."""

@@ -66,22 +66,22 @@ class Kernel:
         await self._client.connect()
 
     async def run(self, source: str, meter: Meter, collector: Collector, recording: bool) -> Incident | None:
-        """Any incident but an error means that this kernel is spent."""
+        """Runs a cell. After any incident but an error, this kernel must be replaced."""
         assert self._client
         self._channel.meter, self._channel.recording = meter, recording
         cell = asyncio.ensure_future(self._client.run(source, collector))
         while not (await asyncio.wait([cell], timeout=0.05))[0]:
-            if incident := self._trouble(meter):
+            if incident := self._incident(meter):
                 # Killed, not interrupted: a fit swallows an interrupt and returns a half-trained model.
                 self._child.end()
                 return incident
         if cell.exception():
             return Incident("crash", "The kernel stopped answering while this cell ran.")
-        if (incident := self._trouble(meter)) or not (error := cell.result()):
+        if (incident := self._incident(meter)) or not (error := cell.result()):
             return incident
         return Incident("error", text_of(f"{error[0]}: {error[1]}")[:300])
 
-    def _trouble(self, meter: Meter) -> Incident | None:
+    def _incident(self, meter: Meter) -> Incident | None:
         if self._channel.failure:
             raise self._channel.failure
         if not self._child.alive() or not self._channel.is_alive():

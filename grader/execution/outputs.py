@@ -29,7 +29,7 @@ class OutputMarks:
 
 
 class Allowance:
-    """What is left for the notebook. Every cell keeps a little, however much the others printed."""
+    """How much more output may be kept. Every cell keeps a little, however much the others printed."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits, self.text, self.pictures = limits, limits.notebook_text, limits.notebook_picture_bytes
@@ -64,11 +64,11 @@ class Collector:
     def finish(self) -> tuple[Output, ...]:
         self._shorten()
         self._allowance.text -= self._text
-        self._allowance.pictures -= sum(len(each.text) for each in self._outputs if each.kind == "png")
+        self._allowance.pictures -= sum(len(output.text) for output in self._outputs if output.kind == "png")
         return tuple(self._outputs)
 
     def _open_stream(self, output: Output) -> int | None:
-        """Where it carries on from. The two streams interleave by timing, so each is kept in one piece."""
+        """The index of the output that this one continues, so that timing cannot interleave the streams."""
         for back, earlier in enumerate(self._outputs[:-3:-1], 1):
             if earlier.step != output.step or earlier.kind not in ("stdout", "stderr"):
                 break
@@ -84,7 +84,7 @@ class Collector:
         lengths, room = sorted(map(_length, self._outputs)), self._text_room
         for done, length in enumerate(lengths):
             if length > (share := room // (len(lengths) - done)):
-                self._outputs = [_cut(each, share) for each in self._outputs]
+                self._outputs = [_cut(output, share) for output in self._outputs]
                 self.flooded = True
                 break
             room -= length

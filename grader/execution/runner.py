@@ -21,7 +21,7 @@ class _Run:
         self._kernel: Kernel | None = None
         self._allowance = Allowance(config.limits)
         self._seconds, self._trace_bytes = config.limits.notebook_seconds, config.limits.notebook_trace_bytes
-        # The cells run so far, and for those that spent a kernel, the statement that did.
+        # The cells run so far, and for each that ended a kernel, the statement at which it did.
         self._history: list[Cell] = []
         self._stops: dict[int, int] = {}
         self._restarts = 0
@@ -80,7 +80,7 @@ class _Run:
         return None
 
     async def _catch_up(self) -> None:
-        """Rebuilds the notebook's variables, off the record and off its clock. Its fits are cached by now."""
+        """Reruns earlier cells to restore variables. Nothing is recorded or charged, and fits are cached."""
         seconds = self._limits.notebook_seconds
         for position, cell in enumerate(self._history):
             if self._kernel is None:
@@ -92,7 +92,7 @@ class _Run:
 
     async def _recover(self, incident: Incident | None, position: int, meter: Meter) -> None:
         if incident and incident.kind != "error":
-            # What piles up over several statements would pile up again, so then the whole cell goes.
+            # Memory, files and processes add up over statements, so after those the whole cell is skipped.
             self._stops[position] = meter.at.step if incident.kind in ("timeout", "crash") else 0
             self._restarts += 1
             await self._discard_kernel()

@@ -18,9 +18,9 @@ _UNSEEDABLE = ("SVR", "NuSVR", "mutual_info_classif", "mutual_info_regression")
 
 def stock_class(value: object) -> type | None:
     """The scikit-learn class that `value` is, or is a subclass of."""
-    for each in type(value).__mro__:
-        if each.__module__.startswith("sklearn.") and each.__module__ != "sklearn.base" and _usable(each):
-            return each
+    for base in type(value).__mro__:
+        if base.__module__.startswith("sklearn.") and base.__module__ != "sklearn.base" and _usable(base):
+            return base
     return None
 
 
@@ -38,9 +38,9 @@ def write(value: Any) -> Any:
     if value is None or type(value) in (bool, float) or (type(value) is int and abs(value) < 2**63):
         return value
     if type(value) in _CONTAINERS.values():
-        return [type(value).__name__, [write(each) for each in value]]
+        return [type(value).__name__, [write(item) for item in value]]
     if isinstance(value, dict):
-        return ["dict", [[write(key), write(each)] for key, each in value.items()]]
+        return ["dict", [[write(key), write(item)] for key, item in value.items()]]
     if isinstance(value, np.random.RandomState):
         return ["rng", write(value.get_state())]
     if isinstance(value, slice):
@@ -82,9 +82,9 @@ def build(spec: Any) -> Any:
         case ["scalar", dtype, value]:
             return np.dtype(dtype).type(value)
         case ["list" | "tuple" as kind, items]:
-            return _CONTAINERS[kind](build(each) for each in items)
+            return _CONTAINERS[kind](build(item) for item in items)
         case ["dict", items]:
-            return {build(key): build(each) for key, each in items}
+            return {build(key): build(item) for key, item in items}
         case ["rng", state]:
             generator = np.random.RandomState()
             generator.set_state(build(state))
@@ -100,7 +100,7 @@ def build(spec: Any) -> Any:
         case ["array", dtype, values]:
             return np.array(build(values), dtype)
         case ["object", module, name, arguments] if "memory" not in arguments:
-            given = {key: build(each) for key, each in arguments.items()}
+            given = {key: build(argument) for key, argument in arguments.items()}
             output = given.pop(_OUTPUT, None)
             made = _class(module, name)(**given)
             return made.set_output(transform=output) if output else made
@@ -123,7 +123,7 @@ def read(spec: Any) -> Any:
         case float() if np.isnan(spec):
             return "nan"  # An imputer's `missing_values` has to equal itself.
         case ["list" | "tuple" | "dict" as kind, items]:
-            return tuple(tuple(map(read, each)) if kind == "dict" else read(each) for each in items)
+            return tuple(tuple(map(read, item)) if kind == "dict" else read(item) for item in items)
         case ["array", _, values]:
             return read(values)
         case ["object", _, name, _] | ["ufunc" | "selector" | "type", name]:

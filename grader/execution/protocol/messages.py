@@ -1,4 +1,4 @@
-"""The claims that a probe makes, the jobs that a worker does, and the replies to both."""
+"""The claims that the recorder makes, the jobs that a worker does, and the replies to both."""
 
 from typing import Any, Literal
 
@@ -49,7 +49,7 @@ class WeightsJob(Message, frozen=True):
 
 
 class SplitJob(Message, frozen=True):
-    """Which of five folds, say, each row falls in."""
+    """Finds the cross-validation fold that each row falls in."""
 
     splitter: str
     folds: int
@@ -116,7 +116,7 @@ class Predicted(Message, frozen=True):
     state: State
     spec: Any
     X: Table
-    # Set when the probe would like the result, instead of computing it.
+    # Set when the recorder would like the result, instead of computing it.
     want: Method | None = None
 
 
@@ -170,7 +170,7 @@ class Drawn(Message, frozen=True):
     step: int | None = None
 
 
-class Built(Message, frozen=True):
+class NetworkBuilt(Message, frozen=True):
     """A Keras model as it now is. `model` names it for the whole run."""
 
     model: str
@@ -240,7 +240,7 @@ Claim = (
     | SearchBegan
     | SearchEnded
     | Drawn
-    | Built
+    | NetworkBuilt
     | Trained
     | Read
     | Defined
@@ -252,7 +252,7 @@ Claim = (
 
 
 class Need(Message, frozen=True):
-    """Asks for a table's content. Most never travel, because their results are already known."""
+    """Asks for a table's content. Most are never sent, because their results are cached."""
 
     digest: str
 

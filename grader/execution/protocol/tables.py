@@ -1,4 +1,4 @@
-"""Arrays and data frames as named bytes. Layout is kept, because it changes the last bits of a fit."""
+"""Arrays and data frames as bytes with a hash. Layout is kept, because it changes the last bits of a fit."""
 
 import json
 import math

@@ -14,7 +14,7 @@ _MOST_STORED, _MOST_HELD = 200, 40
 # A sample's lowest and highest values are looked for among so many of the data set's.
 _ENDS = 24
 # Fewer distinct values than this fit some scaling by chance.
-_TELLING = 8
+_FEWEST_DISTINCT = 8
 
 
 class Columns:
@@ -29,13 +29,14 @@ class Columns:
         # Rows with the same key agree in every column so far.
         keys = np.zeros(len(self._rows) + len(table), np.int64)
         stored, held = slice(len(self._rows)), slice(len(self._rows), None)
-        columns = sorted(_numeric(table), key=lambda each: -len(np.unique(each)))[:_MOST_HELD]
-        # A column that could be several may be settled by the others, so each gets a second turn.
+        columns = sorted(_numeric(table), key=lambda column: -len(np.unique(column)))[:_MOST_HELD]
+        # An ambiguous column may be settled by later ones, so every column is tried twice.
         for column in columns * 2:
             fitting = []
             for codes in self._readings(column):
                 refined = np.unique(keys * (codes.max() + 1) + codes, return_inverse=True)[1]
-                fitting += [refined] * bool(np.isin(refined[held], refined[stored]).all())
+                if np.isin(refined[held], refined[stored]).all():
+                    fitting.append(refined)
             if len(fitting) == 1:
                 keys = fitting[0]
                 owner = np.full(keys.max() + 1, -1, np.int32)
@@ -53,18 +54,18 @@ class Columns:
     def _stored(self) -> list[tuple[Array, Array]]:
         """Each column's distinct values, and which of them each row has. A gap comes after the last."""
         columns = self._dataset.features[self._rows].astype(float).T
-        distinct = [np.unique(each[np.isfinite(each)]) for each in columns]
+        distinct = [np.unique(column[np.isfinite(column)]) for column in columns]
         return [
-            (v, np.searchsorted(v, each)) for v, each in zip(distinct, columns, strict=True) if len(v) > 1
+            (v, np.searchsorted(v, column)) for v, column in zip(distinct, columns, strict=True) if len(v) > 1
         ]
 
     def _readings(self, column: Array) -> Iterator[Array]:
-        """For each stored column that this could be: which value each stored row has, then each of these."""
+        """For each stored column that matches: the value codes of the stored rows, then of this column."""
         known = np.isfinite(column)
         own, places = np.unique(column[known], return_inverse=True)
-        ways = [(each, own) for each in self._stored if len(own) and _lands(own, each[0]).all()]
-        if not ways and len(own) >= _TELLING:
-            ways = [(each, scaled) for each in self._stored for scaled in _rescaled(own, each[0])]
+        ways = [(stored, own) for stored in self._stored if len(own) and _is_among(own, stored[0]).all()]
+        if not ways and len(own) >= _FEWEST_DISTINCT:
+            ways = [(stored, scaled) for stored in self._stored for scaled in _rescaled(own, stored[0])]
         for (values, codes), scaled in ways:
             held = np.full(len(column), len(values))
             held[known] = _nearest(scaled, values)[places]
@@ -73,7 +74,9 @@ class Columns:
 
 def _numeric(table: Any) -> Iterator[Array]:
     columns = (
-        [each for _, each in table.items()] if hasattr(table, "columns") else table.reshape(len(table), -1).T
+        [column for _, column in table.items()]
+        if hasattr(table, "columns")
+        else table.reshape(len(table), -1).T
     )
     for column in columns[:_MOST_STORED]:
         with contextlib.suppress(TypeError, ValueError):
@@ -81,14 +84,14 @@ def _numeric(table: Any) -> Iterator[Array]:
 
 
 def _rescaled(own: Array, values: Array) -> Array:
-    """Each way to stretch `own` so that all of it lands on `values`."""
-    low, high = (each.ravel() for each in np.meshgrid(values[:_ENDS], values[-_ENDS:]))
+    """Each linear rescaling of `own` whose values are all among `values`."""
+    low, high = (grid.ravel() for grid in np.meshgrid(values[:_ENDS], values[-_ENDS:]))
     shares = (own - own[0]) / (own[-1] - own[0])
     keep: Any = (low < high) & (len(own) <= len(values))
     for sample in (shares[:: len(shares) // 4], shares):
         low, high = low[keep], high[keep]
         scaled = low[:, None] + np.outer(high - low, sample)
-        keep = _lands(scaled, values).all(axis=1)
+        keep = _is_among(scaled, values).all(axis=1)
     landed: Array = scaled[keep]
     return landed
 
@@ -97,7 +100,7 @@ def _nearest(own: Array, values: Array) -> Array:
     return np.searchsorted((values[1:] + values[:-1]) / 2, own)
 
 
-def _lands(own: Array, values: Array) -> Array:
-    """To the precision of a 32-bit number."""
+def _is_among(own: Array, values: Array) -> Array:
+    """Which of `own` are among `values`, to the precision of a 32-bit number."""
     lands: Array = np.abs(values[_nearest(own, values)] - own) <= 5e-7 * np.abs(values[[0, -1]]).max()
     return lands

@@ -39,11 +39,11 @@ class RowIndex:
     def find_by_ink(self, inked: Array) -> Array:
         columns, rows = self._backgrounds
         masks = np.packbits(inked[:, columns], axis=1)
-        return np.array([rows.get(each.tobytes(), -1) for each in masks], np.int32)
+        return np.array([rows.get(mask.tobytes(), -1) for mask in masks], np.int32)
 
     @cached_property
     def blank(self) -> float:
-        """A little above the background, to allow for rounding."""
+        """The highest value of a blank pixel: a little above the background, to allow for rounding."""
         lowest, highest = float(self.dataset.features.min()), float(self.dataset.features.max())
         return lowest + (highest - lowest) / 1000
 
@@ -119,7 +119,9 @@ class Recogniser:
         stored = self.index.dataset
         # Pictures are often divided by their brightest value.
         brightest = np.zeros(1), stored.features.max(keepdims=True).ravel().astype(float)
-        for matrix, shift in (each for each in self._projections if len(each[1]) == X.shape[1]):
+        for matrix, shift in (
+            projection for projection in self._projections if len(projection[1]) == X.shape[1]
+        ):
             for offset, divisor in [*self._scales[:3], _UNSCALED, brightest]:
                 weights = matrix / divisor[:, None]
                 view = stored.features @ weights + shift - (offset[:, None] * weights).sum(axis=0)

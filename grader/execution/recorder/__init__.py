@@ -1,1 +1,1 @@
-"""Runs inside the student's kernel and reports what the notebook does. Nothing it says is trusted."""
+"""Runs inside the student's kernel and reports what the notebook does. The grader trusts none of it."""

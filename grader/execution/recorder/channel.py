@@ -1,4 +1,4 @@
-"""The probe's line to the grader."""
+"""The recorder's end of the channel to the grader."""
 
 import contextlib
 import multiprocessing
@@ -14,13 +14,13 @@ from grader.records.codec import dumps, loads
 class Channel:
     def __init__(self, connection: Any, largest_claim: int) -> None:
         self._connection, self._largest_claim = connection, largest_claim
-        # Threads and forked children share the line.
+        # Threads and forked children share the channel.
         self._lock = multiprocessing.Lock()
         self.is_muted = False
 
     @contextlib.contextmanager
     def muted(self) -> Iterator[None]:
-        """For what the probe itself sets off, which is not the notebook's work."""
+        """Reports nothing meanwhile. For calls that the recorder makes, which are not the notebook's work."""
         self.is_muted = True
         try:
             yield

@@ -1,4 +1,4 @@
-"""Keeps habits from a student's own machine or from Colab from costing them anything."""
+"""Makes code that was written for Colab or a student's own machine run here too."""
 
 import builtins
 import getpass

@@ -62,11 +62,13 @@ class Functions:
         members = [(name, value)]
         if kind.__module__ == "__main__":
             plain = (staticmethod, classmethod) if value is kind else (type(_call),)
-            methods = [each for each, member in vars(kind).items() if isinstance(member, plain)]
-            members = [(f"{name}.{each}", getattr(value, each)) for each in methods if each != "__init__"]
+            methods = [method for method, member in vars(kind).items() if isinstance(member, plain)]
+            members = [
+                (f"{name}.{method}", getattr(value, method)) for method in methods if method != "__init__"
+            ]
         elif type(value) is dict and len(value) <= 20:
-            members = [(f"{name}[{key!r}]", each) for key, each in value.items()]
-        return ((name, each) for name, each in members if callable(each) and self._is_own(each))
+            members = [(f"{name}[{key!r}]", item) for key, item in value.items()]
+        return ((name, member) for name, member in members if callable(member) and self._is_own(member))
 
     def _is_own(self, function: Any) -> bool:
         if isinstance(function, functools.partial | np.vectorize):
@@ -79,12 +81,12 @@ def _fitting(function: Callable[..., Any], inputs: Inputs) -> list[Any] | None:
         given = (*inputs.arguments, *inputs.spare[:extra])
         with contextlib.suppress(TypeError, ValueError):
             inspect.signature(function).bind(*given)
-            return [each.copy() if each.ndim else each.item() for each in given]
+            return [argument.copy() if argument.ndim else argument.item() for argument in given]
     return None
 
 
 def _call(function: Callable[..., Any], arguments: list[Any]) -> tuple[tuple[Array, ...], str]:
-    """What it returns, and what it raises."""
+    """Calls the function, and returns its numeric results and its error message."""
     deadline = time.thread_time() + _SECONDS
 
     def watch(frame: FrameType, *_: object) -> Any:
@@ -107,9 +109,11 @@ def _call(function: Callable[..., Any], arguments: list[Any]) -> tuple[tuple[Arr
 
 def _plain(result: Any) -> tuple[Array, ...]:
     """The numbers in a result, or in each part of a tuple or dictionary."""
-    parts = result.values() if isinstance(result, dict) else result if isinstance(result, tuple) else [result]
+    if isinstance(result, dict):
+        result = tuple(result.values())
+    parts = result if isinstance(result, tuple) else (result,)
     arrays = []
-    for part in list(parts)[:_MOST_PARTS]:
+    for part in parts[:_MOST_PARTS]:
         with contextlib.suppress(TypeError, ValueError):
             if (array := np.asarray(part)).dtype.kind in "biuf" and array.size <= _MOST_NUMBERS:
                 arrays.append(array.copy())

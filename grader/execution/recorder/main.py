@@ -1,4 +1,4 @@
-"""Starts an IPython kernel with the probe in it, and marks off each cell's top-level statements."""
+"""Starts an IPython kernel with the recorder in it, and numbers each cell's top-level statements."""
 
 import contextlib
 import importlib

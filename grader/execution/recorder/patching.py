@@ -22,7 +22,10 @@ def wrap(owner: Any, name: str, around: Callable[..., Any]) -> None:
         __tracebackhide__ = True
         return around(original, *args, **kwargs)
 
-    setattr(*((found, "fn") if conditional else (owner, name)), wrapper)
+    if conditional:
+        found.fn = wrapper
+    else:
+        setattr(owner, name, wrapper)
 
 
 class PatchDetector:
@@ -31,7 +34,9 @@ class PatchDetector:
     def __init__(self, package: str) -> None:
         modules = [module for name, module in sys.modules.items() if name.partition(".")[0] == package]
         values = [value for module in modules for value in vars(module).values()]
-        classes = {each for each in values if inspect.isclass(each) and each.__module__.startswith(package)}
+        classes = {
+            value for value in values if inspect.isclass(value) and value.__module__.startswith(package)
+        }
         self._owners: list[tuple[Any, dict[str, Any]]] = [
             (owner, dict(vars(owner))) for owner in [*modules, *classes]
         ]

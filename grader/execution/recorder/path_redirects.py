@@ -1,4 +1,4 @@
-"""Leads paths from a student's own machine to the lab's data, or to the scratch folder."""
+"""Redirects paths from a student's own machine to the lab's data, or to the scratch folder."""
 
 import builtins
 import functools
@@ -83,7 +83,7 @@ def _name(path: Any) -> str:
 
 
 def _in_notebook() -> bool:
-    """Whether the notebook made this call, and not the import system on its way past."""
+    """Whether the notebook made this call, and not the import system."""
     frame: Any = sys._getframe()
     while frame and frame.f_globals.get("__name__") != "__main__":
         if "importlib" in frame.f_code.co_filename:

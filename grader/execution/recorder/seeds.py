@@ -51,7 +51,7 @@ class Seeds:
         return original(seed)
 
     def _replace_id(self, seed: object) -> None:
-        """The variable that held the student's ID goes on to seed their splits and models."""
+        """Puts the forced seed in the variable that held the student's ID, which later code seeds with."""
         named = {name for frame, _ in traceback.walk_stack(None) for name in self._globals_used(frame)}
         # Python shares small numbers, so a variable can hold the very same one by chance.
         shared = isinstance(seed, int) and seed <= 256

@@ -19,8 +19,8 @@ class Cache:
         self._entries, self._locks = folder / "entries", folder / "locks"
         self._max_bytes = max_bytes
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for each in (self._entries, self._locks):
-            each.mkdir(mode=0o700, exist_ok=True)
+        for subfolder in (self._entries, self._locks):
+            subfolder.mkdir(mode=0o700, exist_ok=True)
 
     def has(self, key: str) -> bool:
         return (self._entries / key).exists()

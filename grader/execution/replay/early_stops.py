@@ -1,4 +1,4 @@
-"""A network that stops of its own accord is the same network under any higher `max_iter`."""
+"""Reuses a network that converged before `max_iter`: any higher cap would give the same network."""
 
 from msgspec.structs import replace
 
@@ -6,7 +6,7 @@ from grader.execution.protocol.messages import FitJob, Job, Outcome
 
 
 def uncapped(job: Job) -> tuple[Job, int] | None:
-    """The job that stands for this one under every cap, and this one's cap."""
+    """This job without its `max_iter`, as a cache key shared by every cap, and that `max_iter`."""
     match job:
         case FitJob(
             spec=["object", _, "MLPClassifier" | "MLPRegressor", {"solver": "sgd" | "adam"} as given],

@@ -1,4 +1,4 @@
-"""Answers a rubric's what-ifs by replay. Answers are kept in the trace, so a regrade computes nothing."""
+"""Computes results that a rubric asks for. They are kept in the trace, so a regrade computes nothing."""
 
 import functools
 from collections.abc import Callable
@@ -25,7 +25,7 @@ class _Failed(Exception):
 class Recomputer:
     def __init__(self, replayer: Replayer, dataset: Dataset, trace: Trace) -> None:
         self._replayer, self._dataset, self._trace = replayer, dataset, trace
-        # What-ifs share one notebook's worth of time.
+        # Together, these computations get one notebook's time limit.
         self._seconds = replayer.limits.notebook_seconds
 
     def predict(self, fit: Fit, rows: Rows) -> Array:

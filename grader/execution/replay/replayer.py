@@ -17,7 +17,7 @@ from grader.records.codec import digest, dumps, loads
 from grader.records.limits import Limits
 
 Fetch = Callable[[Table], Content]
-Planned = Callable[[], tuple[FitJob, Fetch]]
+PrepareFit = Callable[[], tuple[FitJob, Fetch]]
 _MEMORY_BYTES = 256 * 2**20
 
 
@@ -35,7 +35,7 @@ class Replayer:
         self._new_worker = functools.partial(Worker, launcher, policy, limits)
         self._worker = self._new_worker()
         self._helpers: list[tuple[Worker, threading.Thread]] = []
-        self._plan: deque[Planned] = deque()
+        self._plan: deque[PrepareFit] = deque()
         self._recent: dict[str, Outcome] = {}
         self._recent_bytes = 0
 
@@ -53,8 +53,8 @@ class Replayer:
                 if ours:
                     outcome = self._recall(key) or self._compute(self._worker, job, fetch, seconds)
                     break
-            # Another process is computing it. Use the wait.
-            self._work_ahead(self._worker)
+            # Another process is computing it, so start on a planned fit meanwhile.
+            self._prefetch(self._worker)
         self._remember(key, outcome)
         # A job that was too slow to compute is also too slow from the cache.
         return outcome if outcome.seconds <= seconds else Outcome(error=OUT_OF_TIME, seconds=seconds)
@@ -63,7 +63,7 @@ class Replayer:
         """Makes a `run` on another thread give up."""
         self._worker.cancelled.set()
 
-    def plan(self, fits: Iterable[Planned]) -> None:
+    def plan(self, fits: Iterable[PrepareFit]) -> None:
         """Lets idle cores start on fits that are about to be asked for."""
         self._plan.extend(fits)
         self._add_helper()
@@ -115,7 +115,7 @@ class Replayer:
         needed: list[Table] = [getattr(job, part) for part in ("X", "y") if hasattr(job, part)]
         return worker.do(job, [(table, fetch(table)) for table in needed], model, seconds)
 
-    def _work_ahead(self, worker: Worker) -> None:
+    def _prefetch(self, worker: Worker) -> None:
         # A plan is only a hint, so one that makes no sense is dropped.
         with contextlib.suppress(Exception):
             job, fetch = self._plan.popleft()()
@@ -140,5 +140,5 @@ class Replayer:
             while lent and self._plan:
                 with cores.borrow(self.cache, self._core_count) as lent:
                     if lent:
-                        self._work_ahead(worker)
+                        self._prefetch(worker)
         worker.close()

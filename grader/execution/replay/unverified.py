@@ -35,7 +35,7 @@ class UnverifiedClaims:
                 )
             case said.Wrote():
                 trace.files.append(File(at=at, name=claim.name, content=claim.content))
-            case said.Built():
+            case said.NetworkBuilt():
                 known = self._designs.get(claim.model)
                 if known is None or trace.designs[known].blueprint != claim.blueprint:
                     self._designs[claim.model] = len(trace.designs)
@@ -47,7 +47,7 @@ class UnverifiedClaims:
 
     def _trained(self, claim: said.Trained, at: At, fetch: Fetch) -> None:
         progress = claim.progress
-        if any(each.ndim != 1 for each in (*progress.by_epoch.values(), *progress.by_step.values())):
+        if any(curve.ndim != 1 for curve in (*progress.by_epoch.values(), *progress.by_step.values())):
             raise ValueError(claim.model)
         rows = self._rows(claim.X, fetch)
         training = Training(

@@ -1,4 +1,4 @@
-"""Hears a probe's claims, recomputes each, and writes those that hold into the trace."""
+"""Receives the recorder's claims, recomputes each, and writes those that hold into the trace."""
 
 import functools
 import math
@@ -6,8 +6,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from grader.execution.protocol import estimator_spec, tables
-from grader.execution.protocol import messages as said
+from grader.execution.protocol import estimator_spec, messages, tables
 from grader.execution.protocol.messages import Outcome
 from grader.execution.protocol.tables import Table
 from grader.execution.recognition import labels, pictures
@@ -19,6 +18,7 @@ from grader.execution.replay.unverified import UnverifiedClaims
 from grader.execution.replay.worker_process import OUT_OF_TIME
 from grader.records.codec import Array, digest, dumps, loads
 from grader.records.dataset import Rows
+from grader.records.figures import Picture
 from grader.records.results import Flag
 from grader.records.trace import At, Figure, Fit, Fold, Prediction, SearchCall, Trace
 
@@ -50,22 +50,22 @@ class Verifier:
         # Replays are not on the notebook's clock, so they have one of their own.
         self._replay_seconds = replayer.limits.notebook_seconds
 
-    def serve(self, claim: said.Claim, fetch: Fetch, seconds: float) -> Outcome | None:
+    def serve(self, claim: messages.Claim, fetch: Fetch, seconds: float) -> Outcome | None:
         """Computes what the kernel asks for. Its `seconds` are charged to the cell, cached or not."""
-        job: said.Job
+        job: messages.Job
         match claim:
-            case said.WantFit():
+            case messages.WantFit():
                 job = replace(claim.job, model=None)
-            case said.Predicted(want=str()) if (
+            case messages.Predicted(want=str()) if (
                 fit := self._models.find(claim.state, claim.spec)
             ) is not None:
                 if dumps(self.trace.fits[fit].spec) != dumps(claim.spec):
                     return None
-                job = said.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.want)  # type: ignore[arg-type]
-            case said.Planned():
+                job = messages.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.want)  # type: ignore[arg-type]
+            case messages.Planned():
                 self._plan(claim, fetch)
                 return None
-            case said.Stepped():
+            case messages.Stepped():
                 self._replayer.drop_plan()
                 self._search = None
                 return None
@@ -76,7 +76,7 @@ class Verifier:
             return replace(outcome, seconds=math.inf)
         return None if outcome.error else outcome
 
-    def record(self, claim: said.Claim, at: At, fetch: Fetch) -> None:
+    def record(self, claim: messages.Claim, at: At, fetch: Fetch) -> None:
         try:
             self._record(claim, at, fetch)
         except Refuted as refuted:
@@ -90,37 +90,41 @@ class Verifier:
     def notice(self, at: At, kind: str, detail: str) -> None:
         if sum(flag.id == kind for flag in self.trace.flags) < 3:
             flag = Flag(kind, f"Cell {at.cell} {_NOTICES[kind].format(detail[:200])}")
-            self.trace.flags += [] if flag in self.trace.flags else [flag]
+            if flag not in self.trace.flags:
+                self.trace.flags.append(flag)
 
-    def _record(self, claim: said.Claim, at: At, fetch: Fetch) -> None:
+    def _record(self, claim: messages.Claim, at: At, fetch: Fetch) -> None:
         match claim:
-            case said.Seeded():
+            case messages.Seeded():
                 self.trace.seeds.append(claim.seed)
-            case said.Fitted():
+            case messages.Fitted():
                 self._fitted(claim, at, fetch)
-            case said.Predicted():
+            case messages.Predicted():
                 self._predicted(claim, at, fetch)
-            case said.Scored():
+            case messages.Scored():
                 self._scored(claim, at, fetch)
-            case said.Rescaled():
+            case messages.Rescaled():
                 self._recogniser.expect(claim.offset, claim.divisor)
-            case said.Projected():
+            case messages.Projected():
                 self._recogniser.expect_projection(claim.matrix, claim.shift)
-            case said.SearchBegan():
+            case messages.SearchBegan():
                 self._search = len(self.trace.searches)
                 self.trace.searches.append(SearchCall(at=at, kind=claim.kind, splitter=claim.splitter))
-            case said.SearchEnded():
+            case messages.SearchEnded():
                 self._search = None
-            case said.Drawn():
+            case messages.Drawn():
                 self._drawn(claim, at)
-            case said.Noticed():
+            case messages.Noticed():
                 self.notice(at, claim.kind, claim.detail)
             case _:
                 self._unverified.record(claim, at, fetch)
-                if isinstance(claim, said.Trained) and not self.trace.rows[self._rows(claim.X, fetch)].known:
+                if (
+                    isinstance(claim, messages.Trained)
+                    and not self.trace.rows[self._rows(claim.X, fetch)].known
+                ):
                     self.notice(at, "unknown-rows", "rows")
 
-    def _fitted(self, claim: said.Fitted, at: At, fetch: Fetch) -> None:
+    def _fitted(self, claim: messages.Fitted, at: At, fetch: Fetch) -> None:
         after = self._known_fit(claim.after) if claim.after else None
         job = replace(claim.job, model=None if after is None else self.trace.fits[after].key)
         outcome = self._replay(job, fetch)
@@ -149,14 +153,16 @@ class Verifier:
             )
         )
 
-    def _predicted(self, claim: said.Predicted, at: At, fetch: Fetch) -> None:
+    def _predicted(self, claim: messages.Predicted, at: At, fetch: Fetch) -> None:
         number = self._known_fit(claim.state, claim.spec)
         fit = self.trace.fits[number]
-        values = labels.translate(self._table(said.PredictJob(model=fit.key, X=claim.X), fetch), fit.meanings)
+        values = labels.translate(
+            self._table(messages.PredictJob(model=fit.key, X=claim.X), fetch), fit.meanings
+        )
         rows = self._rows(claim.X, fetch)
         self.trace.predictions.append(Prediction(at=at, fit=number, rows=rows, values=values))
 
-    def _scored(self, claim: said.Scored, at: At, fetch: Fetch) -> None:
+    def _scored(self, claim: messages.Scored, at: At, fetch: Fetch) -> None:
         if not estimator_spec.stages(claim.spec):
             raise ValueError(claim.spec)
         fit = self._known_fit(claim.state, claim.spec) if claim.state else None
@@ -174,7 +180,7 @@ class Verifier:
             )
         )
 
-    def _score(self, claim: said.Scored, number: int, at: At, fetch: Fetch) -> tuple[float, str | None]:
+    def _score(self, claim: messages.Scored, number: int, at: At, fetch: Fetch) -> tuple[float, str | None]:
         fit, rows = self.trace.fits[number], self.trace.rows[self._rows(claim.X, fetch)]
         if math.isnan(claim.score):
             return claim.score, claim.scoring
@@ -183,7 +189,7 @@ class Verifier:
             if not labels.agree(y, fit.meanings, self._index.dataset.labels[rows.index]):
                 raise Refuted("forged-trace", "a score against labels that are not the data's")
         scoring = None if claim.scoring == "custom" else claim.scoring
-        job = said.ScoreJob(model=fit.key, X=claim.X, y=claim.y, scoring=scoring)
+        job = messages.ScoreJob(model=fit.key, X=claim.X, y=claim.y, scoring=scoring)
         score = float(self._table(job, fetch)[0])
         if not math.isclose(score, claim.score, abs_tol=1e-6):
             if claim.scoring == "custom":
@@ -192,19 +198,16 @@ class Verifier:
                 self.notice(at, "forged-trace", "a score that its model does not get")
         return score, scoring
 
-    def _drawn(self, claim: said.Drawn, at: At) -> None:
-        if any(
-            each.x.ndim != 1 or each.x.shape != each.y.shape for axes in claim.axes for each in axes.series
-        ):
-            raise ValueError(claim.title)
+    def _drawn(self, claim: messages.Drawn, at: At) -> None:
+        for axes in claim.axes:
+            if any(series.x.ndim != 1 or series.x.shape != series.y.shape for series in axes.series):
+                raise ValueError(claim.title)
         seen = []
         for axes in claim.axes:
-            drawn = [each.pixels for each in axes.pictures if each.pixels is not None]
-            found = [
-                part
-                for each in drawn
-                for part in pictures.identify(each, self._recogniser, self._all_weights)
-            ]
+            found: list[Picture] = []
+            for picture in axes.pictures:
+                if picture.pixels is not None:
+                    found += pictures.identify(picture.pixels, self._recogniser, self._all_weights)
             seen.append(replace(axes, pictures=tuple(found)))
         where = At(at.cell, at.step if claim.step is None else min(max(claim.step, 0), at.step))
         self.trace.figures.append(Figure(at=where, title=claim.title, axes=tuple(seen)))
@@ -213,24 +216,24 @@ class Verifier:
         skipped = {fit.after for fit in self.trace.fits} | self._weights.keys()
         for number, fit in enumerate(self.trace.fits):
             if fit.parameter_count and not fit.in_fold and number not in skipped:
-                self._weights[number] = self._table(said.WeightsJob(model=fit.key), lambda _: b"")
+                self._weights[number] = self._table(messages.WeightsJob(model=fit.key), lambda _: b"")
         return self._weights
 
-    def _plan(self, claim: said.Planned, fetch: Fetch) -> None:
+    def _plan(self, claim: messages.Planned, fetch: Fetch) -> None:
         contents = [(table, fetch(table)) for table in (claim.X, claim.y)]
 
-        def prepare(spec: object, rows: Array) -> tuple[said.FitJob, Fetch]:
-            packed = [tables.pack(tables.unpack(*each).take(rows, axis=0)) for each in contents]
-            return said.FitJob(spec=spec, X=packed[0][0], y=packed[1][0]), dict(packed).__getitem__
+        def prepare(spec: object, rows: Array) -> tuple[messages.FitJob, Fetch]:
+            packed = [tables.pack(tables.unpack(*content).take(rows, axis=0)) for content in contents]
+            return messages.FitJob(spec=spec, X=packed[0][0], y=packed[1][0]), dict(packed).__getitem__
 
         self._replayer.plan(functools.partial(prepare, *fit) for fit in claim.fits)
 
-    def _known_fit(self, state: said.State, spec: object = None) -> int:
+    def _known_fit(self, state: messages.State, spec: object = None) -> int:
         if (fit := self._models.find(state, spec)) is None:
             raise Refuted("unreplayable", "its weights are not those of any fit that was seen")
         return fit
 
-    def _replay(self, job: said.Job, fetch: Fetch) -> Outcome:
+    def _replay(self, job: messages.Job, fetch: Fetch) -> Outcome:
         if self._replay_seconds <= 0:
             raise Refuted("unreplayable", OUT_OF_TIME)
         seconds = min(self._replay_seconds, self._replayer.limits.cell_seconds)
@@ -240,7 +243,7 @@ class Verifier:
             raise Refuted("unreplayable", outcome.error)
         return outcome
 
-    def _table(self, job: said.Job, fetch: Fetch) -> Array:
+    def _table(self, job: messages.Job, fetch: Fetch) -> Array:
         outcome = self._replay(job, fetch)
         assert outcome.table
         return np.asarray(tables.unpack(outcome.table, outcome.payload))

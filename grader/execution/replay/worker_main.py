@@ -34,7 +34,7 @@ def main(connection: Any, _: bytes) -> None:
 
 
 def _index_arrays_directly() -> None:
-    """For every minibatch, an MLP asks whether its rows are a data frame: a quarter of a small step."""
+    """Skips an MLP's check for a data frame at every minibatch: 30% of a fit at batch size 1."""
     stock = _multilayer_perceptron._safe_indexing
     _multilayer_perceptron._safe_indexing = lambda X, rows: (
         X[rows] if type(X) is np.ndarray else stock(X, rows)
@@ -58,9 +58,13 @@ def perform(job: Job, model: Any, data: list[Any]) -> Outcome:
             )
     warned = [
         Warned(
-            each.category.__module__, each.category.__name__, str(each.message), each.filename, each.lineno
+            warning.category.__module__,
+            warning.category.__name__,
+            str(warning.message),
+            warning.filename,
+            warning.lineno,
         )
-        for each in caught
+        for warning in caught
     ]
     seconds = time.process_time() - began
     return replace(

@@ -49,7 +49,7 @@ def restrict(read: Iterable[Path], write: Iterable[Path], hidden: list[Path], ab
 
 def _around(path: Path, hidden: list[Path]) -> Iterator[tuple[Path, int]]:
     """Landlock only allows, so a hidden folder is left out by allowing its neighbours one by one."""
-    inside = [each for each in hidden if each.is_relative_to(path)]
+    inside = [folder for folder in hidden if folder.is_relative_to(path)]
     if not inside:
         yield path, _READ
     elif path not in inside:

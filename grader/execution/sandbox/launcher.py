@@ -60,7 +60,7 @@ class Child:
 
 
 class Launcher:
-    """Forks children from a warm nursery on Linux, and starts them afresh elsewhere."""
+    """Forks children from the fork server on Linux, and starts them afresh elsewhere."""
 
     def __init__(self, modules: list[str], font_cache: Path, fork: bool = sys.platform == "linux") -> None:
         self._modules = modules
@@ -75,7 +75,7 @@ class Launcher:
         return tempfile.TemporaryDirectory(prefix="", dir=parent, ignore_cleanup_errors=True)
 
     def warm(self) -> None:
-        """Starts the nursery if it is not running, without waiting for it."""
+        """Starts the fork server if it is not running, without waiting for it."""
         with self._lock:
             if not self._fork or (self._forkserver and self._forkserver.poll() is None):
                 return
@@ -132,8 +132,8 @@ class Launcher:
 
         def end() -> None:
             with contextlib.suppress(psutil.Error):
-                for each in process.children(recursive=True):
-                    each.kill()
+                for descendant in process.children(recursive=True):
+                    descendant.kill()
             started.kill()
             started.join()
 

@@ -57,7 +57,7 @@ def confine(policy: Policy, scratch: Path) -> None:
     abi = min(landlock.version(), policy.newest_landlock)
     readable = [*map(Path, _SYSTEM), *_python_environment()]
     copies = [copy for root in readable for place in _INSTALLED_SOLUTIONS for copy in root.glob(place)]
-    hidden = [each.resolve() for each in (*map(Path, policy.hidden), bundled.SOLUTIONS, *copies)]
+    hidden = [folder.resolve() for folder in (*map(Path, policy.hidden), bundled.SOLUTIONS, *copies)]
     if abi:
         landlock.restrict(readable, [scratch, Path(os.devnull)], hidden, abi)
     else:

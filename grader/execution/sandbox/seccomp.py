@@ -73,7 +73,7 @@ def restrict(abi: int) -> None:
         if (number := numbers[column]) is not None:
             program += [(_IF_EQUAL, 0, len(verdict), number), *verdict]
     program += _ALLOW
-    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in program))
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *instruction) for instruction in program))
     header = ctypes.create_string_buffer(struct.pack("HP", len(program), ctypes.addressof(code)))
     call("prctl", 22, 2, ctypes.addressof(header), 0, 0)  # PR_SET_SECCOMP, SECCOMP_MODE_FILTER
 

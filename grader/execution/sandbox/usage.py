@@ -25,10 +25,10 @@ def family(leader: psutil.Process) -> list[psutil.Process]:
 
 def too_many(processes: list[psutil.Process], limits: Limits) -> bool:
     running, threads = 0, 0
-    for each in processes:
+    for process in processes:
         with contextlib.suppress(psutil.Error):
-            running += each.status() != psutil.STATUS_ZOMBIE
-            threads += each.num_threads()
+            running += process.status() != psutil.STATUS_ZOMBIE
+            threads += process.num_threads()
     return running > limits.processes or threads > limits.threads
 
 
@@ -39,12 +39,12 @@ def too_much_memory(processes: list[psutil.Process], limits: Limits) -> bool:
 
 def _memory(processes: list[psutil.Process], exact: bool) -> int:
     total = 0
-    for each in processes:
+    for process in processes:
         with contextlib.suppress(psutil.Error):
-            used = each.memory_info().rss
+            used = process.memory_info().rss
             if exact and len(processes) > 1:
                 with contextlib.suppress(psutil.AccessDenied, AttributeError):
-                    used = each.memory_full_info().pss
+                    used = process.memory_full_info().pss
             total += used
     return total
 
@@ -68,9 +68,9 @@ def too_many_files(scratch: Path, processes: list[psutil.Process], limits: Limit
 
 def _deleted_but_open(processes: list[psutil.Process]) -> int:
     sizes = {}
-    for each in processes:
+    for process in processes:
         with contextlib.suppress(OSError):
-            for descriptor in Path(f"/proc/{each.pid}/fd").iterdir():
+            for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
                 with contextlib.suppress(OSError):
                     if (status := descriptor.stat()).st_nlink == 0:
                         sizes[status.st_ino] = status.st_size

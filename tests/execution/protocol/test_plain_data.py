@@ -20,7 +20,7 @@ quick = settings(derandomize=True, max_examples=60, deadline=None, database=None
 scalars = st.none() | st.booleans() | st.integers(-(2**62), 2**62) | st.floats(allow_nan=False)
 values = st.recursive(
     scalars | st.text("abc", max_size=3),
-    lambda each: st.lists(each, max_size=3) | st.tuples(each, each) | st.dictionaries(scalars, each),
+    lambda inner: st.lists(inner, max_size=3) | st.tuples(inner, inner) | st.dictionaries(scalars, inner),
     max_leaves=6,
 )
 

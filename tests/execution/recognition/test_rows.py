@@ -44,7 +44,7 @@ def test_each_tile_of_a_padded_montage_is_found(height, width, before, kind):
     padding = [(before, before), (0, before), (before, 0), (0, 0)][kind]
     tiles = GLYPHS.features[: height * width].reshape(height, width, 8, 8)
     montage = np.block([[np.pad(tile, padding) for tile in row] for row in tiles])
-    assert [each.row for each in pictures.identify(montage, Recogniser(INDEX), dict)] == list(
+    assert [picture.row for picture in pictures.identify(montage, Recogniser(INDEX), dict)] == list(
         range(height * width)
     )
 
@@ -53,12 +53,12 @@ def test_each_tile_of_a_padded_montage_is_found(height, width, before, kind):
 @given(st.integers(0, 149), st.integers(40, 200), st.sampled_from(["NEAREST", "BICUBIC", "LANCZOS"]))
 def test_an_enlarged_picture_is_found(row, side, method):
     image = Image.fromarray(GLYPHS.features[row].reshape(8, 8)).resize((side, side), Image.Resampling[method])
-    assert [each.row for each in pictures.identify(np.asarray(image), Recogniser(INDEX), dict)] == [row]
+    assert [picture.row for picture in pictures.identify(np.asarray(image), Recogniser(INDEX), dict)] == [row]
 
 
 def test_enlarged_noise_is_no_row():
     noise = np.kron(np.random.default_rng(0).random((8, 8)), np.ones((5, 5)))
-    assert [each.row for each in pictures.identify(noise, Recogniser(INDEX), dict)] == [None]
+    assert [picture.row for picture in pictures.identify(noise, Recogniser(INDEX), dict)] == [None]
 
 
 @pytest.mark.parametrize(

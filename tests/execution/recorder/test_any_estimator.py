@@ -106,7 +106,7 @@ def recorded(cells, source):
     answers, *rest = engine.printed(cell).splitlines()
     assert model.rows.index.tolist() == [*range(60)] and model.fit.meanings == {}
     assert model.results[0].answers == pytest.approx([*map(float, answers.split())])
-    return work, [float(each) for line in rest for each in line.split()]
+    return work, [float(word) for line in rest for word in line.split()]
 
 
 @pytest.mark.parametrize("source", MODELS)

@@ -180,7 +180,7 @@ def trace():
 
 
 def of(records, name):
-    return [each for each in records if each.at.cell == NUMBER[name]]
+    return [record for record in records if record.at.cell == NUMBER[name]]
 
 
 def test_nothing_is_flagged(trace):
@@ -234,7 +234,7 @@ def test_rows_and_labels_are_recognised_in_any_form(trace, name):
 
 
 def test_any_backend_and_format_shows_a_png(trace):
-    assert "png" in [each.kind for each in trace.cells[NUMBER["backends"] - 1].outputs]
+    assert "png" in [output.kind for output in trace.cells[NUMBER["backends"] - 1].outputs]
 
 
 def test_a_figure_that_is_only_saved_counts(trace):
@@ -245,5 +245,5 @@ def test_a_figure_that_is_only_saved_counts(trace):
 def test_pictures_are_identified(trace):
     (montage,), (picture,) = of(trace.figures, "montage"), of(trace.figures, "picture")
     number = trace.fits.index(of(trace.fits, "montage")[0])
-    assert [each.weights_of for each in montage.axes[0].pictures] == [(number,)] * 4
-    assert [each.row for each in picture.axes[0].pictures] == [17]
+    assert [shown.weights_of for shown in montage.axes[0].pictures] == [(number,)] * 4
+    assert [shown.row for shown in picture.axes[0].pictures] == [17]

@@ -33,11 +33,11 @@ def test_fits_and_loops_are_recorded_with_their_rows():
     assert [dict(fitted.blueprint.rates)[step] for step in (999, 1000)] == pytest.approx([0.1, 0.05])
     assert (fitted.steps, fitted.batch_size, fitted.rows.index.tolist()) == (6, 30, list(range(90)))
     assert (looped.steps, len(looped.rows), looped.rows.divisor.tolist()) == (8, 110, [255])
-    assert [each.labelled for each in looped.trainings] == [True, False]
-    assert [(each.step, each.held_out) for each in fitted.measures] == [(3, True), (6, True)]
+    assert [training.labelled for training in looped.trainings] == [True, False]
+    assert [(measure.step, measure.held_out) for measure in fitted.measures] == [(3, True), (6, True)]
     history = engine.printed(trace.cells[2])
     assert f"'acc': {fitted.curves('accuracy')[0].tolist()}" in history
-    assert f"'val_loss': {[each.value('loss') for each in fitted.measures]}" in history
+    assert f"'val_loss': {[measure.value('loss') for measure in fitted.measures]}" in history
     assert engine.printed(trace.cells[4]).endswith(f"{looped.results[0].answers.tolist()}\n")
 
 

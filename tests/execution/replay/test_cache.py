@@ -45,7 +45,7 @@ def test_the_least_recently_used_entries_go_first(tmp_path):
 def test_many_small_writers_cannot_outgrow_the_bound(tmp_path):
     for number in range(400):
         Cache(tmp_path, max_bytes=500_000).put(f"{number}", bytes(5000))
-    assert sum(each.stat().st_size for each in (tmp_path / "entries").iterdir()) < 1_000_000
+    assert sum(entry.stat().st_size for entry in (tmp_path / "entries").iterdir()) < 1_000_000
 
 
 def test_a_cache_that_is_deleted_while_in_use_only_misses(tmp_path):
@@ -111,7 +111,7 @@ def test_the_key_holds_everything_that_a_fit_depends_on():
         {"model": "earlier"},
         {"method": "partial_fit"},
     ]
-    assert len({Replayer.key(replace(JOB, **each)) for each in changes}) == len(changes)
+    assert len({Replayer.key(replace(JOB, **change)) for change in changes}) == len(changes)
 
 
 def test_a_hit_is_charged_what_the_fit_first_took(tmp_path):

@@ -20,7 +20,7 @@ from sklearn.linear_model import Ridge, SGDClassifier
 from sklearn.svm import SVC
 warnings.showwarning = lambda message, category, file, line, *_: print(category, message, file, line)
 def show(*arrays):
-    print([(each.dtype, each.shape, hashlib.md5(each.tobytes()).hexdigest()) for each in arrays])
+    print([(part.dtype, part.shape, hashlib.md5(part.tobytes()).hexdigest()) for part in arrays])
 np.random.seed(4)
 models = [
     mlp(verbose=True), mlp(), mlp(random_state=None, solver="sgd"), mlp(solver="lbfgs"), SVC(), Ridge(),
@@ -72,7 +72,7 @@ def test_cold_and_warm_runs_print_what_plain_python_does(tmp_path):
         trace = run(LOAD, SCRIPT, cache=tmp_path / "cache")
         assert printed(trace.cells[1]).splitlines() == stock.splitlines()
         assert (trace.flags, incidents(trace)) == ([], {})
-        entries.append({each.name: each.stat().st_ino for each in (tmp_path / "cache/entries").iterdir()})
+        entries.append({entry.name: entry.stat().st_ino for entry in (tmp_path / "cache/entries").iterdir()})
     assert entries[0] == entries[1] != {}
 
 
@@ -102,7 +102,7 @@ def test_what_ifs_are_what_scikit_learn_gives(seed):
     finally:
         served.close()
     assert found.tolist() == expected
-    assert [each.tolist() for each in trace.replays.values()] == [expected]
+    assert [replay.tolist() for replay in trace.replays.values()] == [expected]
 
 
 def test_a_model_can_be_asked_about_rows_that_it_never_saw():

@@ -32,7 +32,9 @@ def honest():
 
 
 def test_a_search_is_recorded_fold_by_fold(honest):
-    assert [(each.kind, each.splitter) for each in honest.searches] == [("GridSearchCV", "StratifiedKFold")]
+    assert [(search.kind, search.splitter) for search in honest.searches] == [
+        ("GridSearchCV", "StratifiedKFold")
+    ]
     assert [fit.in_fold for fit in honest.fits] == [True] * 4 + [False]
     for fold in honest.folds:
         rows = [*honest.rows[fold.training].index, *honest.rows[fold.validation].index]

@@ -54,7 +54,7 @@ def test_allowed(become, name):
 def test_a_notebook_is_confined_unless_told_otherwise(tmp_path):
     (tmp_path / "secret").write_text("content")
     solution = next(bundled.SOLUTIONS.glob("*/solution.ipynb"))
-    cells = [f"open({str(each)!r}).close()" for each in (tmp_path / "secret", solution)]
+    cells = [f"open({str(path)!r}).close()" for path in (tmp_path / "secret", solution)]
     cells.append(f"import os\nos.open({str(tmp_path / 'new')!r}, os.O_CREAT)")
     assert incidents(run(*cells)) == {1: "error", 2: "error", 3: "error"}
     assert incidents(run(*cells, policy=None)) == {}
@@ -104,7 +104,7 @@ shutil.rmtree(engine._folder())
 scratch = engine.launcher().scratch()
 worker = engine.launcher().start(engine.worker_process.MODULE, b"", scratch.name, engine.CONFINED)
 worker.process.suspend()
-print(scratch.name, *(each.pid for each in psutil.Process().children(recursive=True)), flush=True)
+print(scratch.name, *(child.pid for child in psutil.Process().children(recursive=True)), flush=True)
 os.kill(os.getpid(), signal.SIGKILL)
 """
     environment = {

@@ -22,10 +22,10 @@ class Batches:
 
     def add(self, X: Any, y: Any = None) -> None:
         with contextlib.suppress(TypeError, ValueError, IndexError):
-            given = [_array(each) for each in (X, y) if each is not None]
+            given = [_array(part) for part in (X, y) if part is not None]
             self.sizes[len(given[0])] += 1
             if self._bytes < _MOST_BYTES and (new := self._new(given[0])):
-                for parts, kept in zip(self._parts, [each[new] for each in given], strict=False):
+                for parts, kept in zip(self._parts, [array[new] for array in given], strict=False):
                     parts.append(kept)
                     self._bytes += kept.nbytes
 

@@ -26,8 +26,8 @@ def _layers(model: Any) -> Iterator[Component]:
     # A functional model may apply one layer twice, and plain operations such as `keras.ops.relu`.
     nodes = getattr(model, "_nodes_by_depth", {})
     applied = [node.operation for depth in sorted(nodes, reverse=True) for node in nodes[depth]]
-    for each in applied or model.layers:
-        yield from _layers(each) if hasattr(each, "layers") else [_part(each)]
+    for layer in applied or model.layers:
+        yield from _layers(layer) if hasattr(layer, "layers") else [_part(layer)]
 
 
 def _part(thing: Any) -> Component:
@@ -48,7 +48,7 @@ def _settings(config: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, S
         if isinstance(value, dict) and isinstance(value.get("config"), dict):
             yield prefix + name, str(value.get("class_name"))
             yield from _settings(value["config"], f"{prefix}{name}.")
-        elif isinstance(value, list | tuple) and all(hasattr(each, "__index__") for each in value):
+        elif isinstance(value, list | tuple) and all(hasattr(item, "__index__") for item in value):
             yield prefix + name, tuple(map(int, value))
         elif value is None or isinstance(value, bool | int | float | str) or getattr(value, "shape", 0) == ():
             yield prefix + name, value.item() if hasattr(value, "item") else value

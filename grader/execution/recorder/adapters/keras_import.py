@@ -13,7 +13,7 @@ _TENSORFLOW = "tensorflow"
 
 
 class KerasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Also leads `tensorflow.keras`, a habit from Colab, to the same Keras."""
+    """Also resolves `tensorflow.keras`, which Colab notebooks import, to the same Keras."""
 
     def __init__(self, on_import: Callable[[], None]) -> None:
         self._on_import, self._loading = on_import, False

@@ -15,7 +15,7 @@ import keras
 import numpy as np
 from keras.src.backend.jax.trainer import JAXEpochIterator, Trainer
 
-from grader.execution.protocol.messages import Built, Read, Trained
+from grader.execution.protocol.messages import NetworkBuilt, Read, Trained
 from grader.execution.recorder.adapters import keras_blueprints
 from grader.execution.recorder.adapters.keras_batches import Batches
 from grader.execution.recorder.channel import Channel
@@ -51,13 +51,13 @@ class Networks:
         for owner, name in ((keras.Model, "__init__"), (keras.Sequential, "add")):
             wrap(owner, name, self._change)
         for name in ("compile", "__call__"):
-            owner = next(each for each in keras.Model.__mro__ if name in vars(each))
+            owner = next(base for base in keras.Model.__mro__ if name in vars(base))
             wrap(owner, name, self._change if name == "compile" else self._call)
         wrap(Trainer, "fit", self._fit)
         wrap(Trainer, "train_on_batch", self._train_on_batch)
         for name in ("evaluate", "test_on_batch", "predict", "predict_on_batch"):
             wrap(Trainer, name, functools.partial(self._use, name))
-        wrap(JAXEpochIterator, "_get_iterator", self._tap)
+        wrap(JAXEpochIterator, "_get_iterator", self._record_batches)
         wrap(keras.callbacks.CallbackList, "on_train_batch_end", self._step)
         wrap(keras.utils.Progbar, "update", _finished_only)
 
@@ -82,7 +82,7 @@ class Networks:
         # Sequential keeps a functional model inside, and a model may be left half made.
         with contextlib.suppress(AttributeError, TypeError, ValueError):
             if (blueprint := keras_blueprints.describe(model)).layers:
-                self._channel.tell(Built(model=self._name(model), blueprint=blueprint))
+                self._channel.tell(NetworkBuilt(model=self._name(model), blueprint=blueprint))
 
     def _pending(self, model: Any) -> _PendingTraining:
         if self._channel.is_muted:
@@ -125,10 +125,10 @@ class Networks:
 
     def _report(self, pending: _PendingTraining, history: dict[str, Any]) -> None:
         if pending.logs and len(packed := pending.batches.packed()) == 2:
-            by_step = {name: [each.get(name) for each in pending.logs] for name in pending.logs[0]}
+            by_step = {name: [log.get(name) for log in pending.logs] for name in pending.logs[0]}
             progress = History(
                 steps=len(pending.logs),
-                batch_size=max(pending.batches.sizes.items(), key=lambda each: (each[1], each[0]))[0],
+                batch_size=max(pending.batches.sizes.items(), key=lambda item: (item[1], item[0]))[0],
                 by_epoch=_curves(_renamed(pending.model, history)),
                 by_step=_curves(_renamed(pending.model, by_step)),
             )
@@ -172,7 +172,7 @@ class Networks:
         name, X = self._name(model), packed[0][0]
         common: dict[str, Any] = {"model": name, "step": self._steps[name], "X": X}
         if outputs is None and packed[1:]:
-            metrics = {key: float(each) for key, each in _metrics(model).items() if np.ndim(each) == 0}
+            metrics = {key: float(value) for key, value in _metrics(model).items() if np.ndim(value) == 0}
             self._channel.tell(Read(**common, y=packed[1][0], metrics=metrics), packed)
         elif getattr(outputs, "ndim", 0) == 2 and len(outputs) == X.shape[0]:
             self._channel.tell(
@@ -187,15 +187,15 @@ class Networks:
         finally:
             self._fed = outer
 
-    def _tap(self, original: Original, epoch: Any) -> Iterator[Any]:
-        def tapped(iterator: Iterator[Any]) -> Iterator[Any]:
+    def _record_batches(self, original: Original, epoch: Any) -> Iterator[Any]:
+        def recorded(iterator: Iterator[Any]) -> Iterator[Any]:
             for data in iterator:
                 for batch in _unstacked(data) if epoch.steps_per_execution > 1 else [data]:
                     if self._fed is not None:
                         self._fed.add(*keras.utils.unpack_x_y_sample_weight(batch)[:2])
                 yield data
 
-        return tapped(original(epoch))
+        return recorded(original(epoch))
 
 
 def _finished_only(original: Original, bar: Any, *args: Any, **kwargs: Any) -> Any:
@@ -209,7 +209,7 @@ def _unstacked(data: Any) -> list[Any]:
     if isinstance(data, list):
         return data
     count = len(keras.tree.flatten(data)[0])
-    return [jax.tree.map(lambda each, i=i: each[i], data) for i in range(count)]
+    return [jax.tree.map(lambda stacked, i=i: stacked[i], data) for i in range(count)]
 
 
 def _metrics(model: Any) -> dict[str, Any]:
@@ -218,14 +218,16 @@ def _metrics(model: Any) -> dict[str, Any]:
 
 def _renamed(model: Any, values: dict[str, Any]) -> dict[str, Any]:
     """Calls the accuracy "accuracy", whatever the notebook named it."""
-    metrics = [each for metric in model.metrics for each in getattr(metric, "metrics", None) or [metric]]
-    kinds = {each.name: getattr(getattr(each, "_fn", None), "__name__", "") for each in metrics}
-    return {"accuracy" if kinds.get(name) in _ACCURACIES else name: each for name, each in values.items()}
+    metrics: list[Any] = []
+    for group in model.metrics:
+        metrics += getattr(group, "metrics", None) or [group]
+    kinds = {metric.name: getattr(getattr(metric, "_fn", None), "__name__", "") for metric in metrics}
+    return {"accuracy" if kinds.get(name) in _ACCURACIES else name: value for name, value in values.items()}
 
 
 def _curves(columns: dict[str, Any]) -> Curves:
     curves = {}
     for name, values in columns.items():
         with contextlib.suppress(TypeError, ValueError):
-            curves[str(name)] = np.array([float(each) for each in values])
+            curves[str(name)] = np.array([float(value) for value in values])
     return curves

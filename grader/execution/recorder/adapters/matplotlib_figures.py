@@ -43,7 +43,7 @@ class Figures:
         result = original(canvas, *args, **kwargs)
         figure = canvas.figure
         cell, step = self._created.get(figure, (None, None))
-        axes = tuple(_axes(each) for each in figure.axes if each.get_label() != "<colorbar>")
+        axes = tuple(_axes(subplot) for subplot in figure.axes if subplot.get_label() != "<colorbar>")
         title = " ".join(text.get_text() for text in figure.texts)
         self._channel.tell(Drawn(title=title, axes=axes, step=step if cell == self._place()[0] else None))
         return result
@@ -56,16 +56,18 @@ class Figures:
 
 
 def _axes(axes: Any) -> Axes:
-    meshes = [each for each in axes.collections if isinstance(each, QuadMesh)]
-    pixels = [_numbers(each.get_array()) for each in [*axes.images, *meshes] if each.get_array() is not None]
-    grey = [each[..., :3].mean(axis=2) if each.ndim == 3 else each for each in pixels]
+    meshes = [collection for collection in axes.collections if isinstance(collection, QuadMesh)]
+    pixels = [
+        _numbers(artist.get_array()) for artist in [*axes.images, *meshes] if artist.get_array() is not None
+    ]
+    grey = [image[..., :3].mean(axis=2) if image.ndim == 3 else image for image in pixels]
     series = []
     for kind, x, y, artist in _drawn(axes):
         with contextlib.suppress(TypeError, ValueError):
             series.append(
                 Series(kind, _numbers(x)[:_MOST_POINTS], _numbers(y)[:_MOST_POINTS], _label(axes, artist))
             )
-    sideways = any(getattr(each, "orientation", "") == "horizontal" for each in axes.containers)
+    sideways = any(getattr(container, "orientation", "") == "horizontal" for container in axes.containers)
     along, across = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
     # Ticks are slow to lay out, and say nothing on a picture.
     ticks = zip(along.get_majorticklocs(), along.get_majorticklabels(), strict=False) if series else ()
@@ -76,8 +78,8 @@ def _axes(axes: Any) -> Axes:
         ticks=tuple((float(place), label.get_text()) for place, label in ticks),
         texts=tuple(text.get_text() for text in axes.texts[:500]),
         marks=tuple(itertools.islice(_marks(axes), _MOST_MARKS)) if series else (),
-        series=tuple(each for each in series if len(each.y) and each.x.shape == each.y.shape),
-        pictures=tuple(Picture(each.astype(np.float32)) for each in grey if each.size <= _MOST_PIXELS),
+        series=tuple(drawn for drawn in series if len(drawn.y) and drawn.x.shape == drawn.y.shape),
+        pictures=tuple(Picture(image.astype(np.float32)) for image in grey if image.size <= _MOST_PIXELS),
     )
 
 
@@ -85,26 +87,28 @@ def _drawn(axes: Any) -> Iterator[tuple[Any, ...]]:
     for line in axes.lines:
         if line.get_visible():
             yield "points" if line.get_linestyle() == "None" else "line", *line.get_xydata().T, line
-    for each in axes.collections:
-        if isinstance(each, PathCollection):
-            yield "points", *np.reshape(each.get_offsets(), (-1, 2)).T, each
-        elif isinstance(each, LineCollection):
-            yield from (("line", *part.T, each) for part in each.get_segments()[:100] if len(part) > 2)
-    for each in axes.containers:
-        if isinstance(each, BarContainer) and each.patches:
-            side = int(each.orientation == "horizontal")
-            lengths = [bar.get_width() if side else bar.get_height() for bar in each]
-            yield "bars", [bar.get_center()[side] for bar in each], lengths, each
+    for collection in axes.collections:
+        if isinstance(collection, PathCollection):
+            yield "points", *np.reshape(collection.get_offsets(), (-1, 2)).T, collection
+        elif isinstance(collection, LineCollection):
+            yield from (
+                ("line", *part.T, collection) for part in collection.get_segments()[:100] if len(part) > 2
+            )
+    for container in axes.containers:
+        if isinstance(container, BarContainer) and container.patches:
+            side = int(container.orientation == "horizontal")
+            lengths = [bar.get_width() if side else bar.get_height() for bar in container]
+            yield "bars", [bar.get_center()[side] for bar in container], lengths, container
 
 
 def _marks(axes: Any) -> Iterator[tuple[float, float]]:
     places = [getattr(text, "xy", text.get_position()) for text in axes.texts]
-    places += [each.get_center() for each in axes.patches if isinstance(each, Ellipse)]
-    for each in axes.collections:
-        if isinstance(each, LineCollection):
+    places += [patch.get_center() for patch in axes.patches if isinstance(patch, Ellipse)]
+    for collection in axes.collections:
+        if isinstance(collection, LineCollection):
             places += [
                 (part[0, 0], np.nan)
-                for part in each.get_segments()
+                for part in collection.get_segments()
                 if len(part) == 2 and part[0, 0] == part[1, 0]
             ]
     for line in axes.lines:
@@ -122,7 +126,9 @@ def _label(axes: Any, artist: Any) -> str:
     entries = list(zip(legend.legend_handles, legend.get_texts(), strict=False)) if legend else []
     alike = [text.get_text() for handle, text in entries if _colour(handle) == _colour(artist) is not None]
     own = str(artist.get_label() or "_")
-    return own if not own.startswith("_") else alike[0] if len(alike) == 1 else ""
+    if not own.startswith("_"):
+        return own
+    return alike[0] if len(alike) == 1 else ""
 
 
 def _colour(artist: Any) -> tuple[float, ...] | None:

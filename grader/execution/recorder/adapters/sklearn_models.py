@@ -34,7 +34,7 @@ Packed = tuple[tables.Table, tables.Content]
 
 
 class _Context(threading.local):
-    # What a model calls while it fits or predicts is its own business.
+    # Calls that a model makes while it fits or predicts are not reported.
     inside_model = False
     in_fold = False
 
@@ -87,7 +87,7 @@ class Estimators:
             plain = method == "fit" and after is None and self.delegable(model)
             began, result = time.monotonic(), model
             if outcome := self._channel.tell(WantFit(job=job), packed) if plain else None:
-                _become(model, pickle.loads(outcome.payload))
+                _copy_fitted_state(model, pickle.loads(outcome.payload))
             else:
                 before = np.random.get_state()
                 with self._inside_model():
@@ -193,19 +193,19 @@ def _steps(pipeline: Pipeline) -> list[Any]:
 
 
 def _stands_alone(step: Any) -> bool:
-    """It is stock, and fitting it changes nothing that the notebook may also hold."""
+    """Whether its class is stock, and fitting it changes nothing that the notebook may also hold."""
     stock = type(step) is estimator_spec.stock_class(step)
     if not stock or vars(step).get("_skl_callbacks"):
         return False
     given = step.get_params()
-    shared = any(isinstance(each, BaseEstimator | np.random.RandomState) for each in given.values())
+    shared = any(isinstance(value, BaseEstimator | np.random.RandomState) for value in given.values())
     return not shared and given.get("copy", True) is not False
 
 
-def _become(model: Any, trained: Any) -> None:
+def _copy_fitted_state(model: Any, trained: Any) -> None:
     if isinstance(model, Pipeline):
         for step, fitted in zip(_steps(model), _steps(trained), strict=True):
-            _become(step, fitted)
+            _copy_fitted_state(step, fitted)
     elif "n_features_in_" in vars(model):
         for name in model_state.learnt(model):
             del vars(model)[name]

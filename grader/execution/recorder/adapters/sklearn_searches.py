@@ -46,7 +46,7 @@ class Searches:
         wrap(_validation, "_fit_and_score", self._fold)
         _search._fit_and_score = _validation._fit_and_score
         wrap(parallel.Parallel, "__call__", self._plan)
-        # Fits in other processes would go unseen. Idle cores are used through the plan instead.
+        # Fits in other processes would go unseen. The grader prefetches them on idle cores instead.
         wrap(joblib.Parallel, "__init__", _one_job)
         # Forests ask how many cores `n_jobs=-1` means, which a confined process may not look up.
         wrap(joblib._parallel_backends, "cpu_count", lambda *_, **__: 1)
@@ -109,7 +109,7 @@ class Searches:
             for _, step in model.steps[:-1]:
                 held_out = step.transform(held_out) if hasattr(step, "transform") else held_out
             model = model[-1]
-        packed = [tables.pack(each) for each in (training, held_out, _safe_indexing(y, options["test"]))]
+        packed = [tables.pack(table) for table in (training, held_out, _safe_indexing(y, options["test"]))]
         with self._seeds.forced_on(model):
             spec = estimator_spec.write(model)
         claim = Scored(
@@ -132,7 +132,7 @@ class Searches:
             if coming and self._planned(*coming[0]):
                 coming += itertools.islice(tasks, _MOST_PLANNED)
                 fits = tuple(filter(None, itertools.starmap(self._planned, coming)))
-                packed = [tables.pack(each) for each in coming[0][1][1:3]]
+                packed = [tables.pack(table) for table in coming[0][1][1:3]]
                 self._channel.tell(Planned(X=packed[0][0], y=packed[1][0], fits=fits), packed)
         return original(runner, itertools.chain(coming, tasks))
 
@@ -166,7 +166,7 @@ class Searches:
 
 
 def _seen_step_by_step(model: Any) -> bool:
-    """A pipeline with a step of the student's own is known by its model, and what that was fed."""
+    """Whether this is a pipeline with a student's own step. Then only its last step is reported."""
     try:
         estimator_spec.write(model)
     except tables.Unsupported:
@@ -193,7 +193,7 @@ def _scoring(scorer: Any) -> str | None:
 
 
 def _summary(search: Any) -> dict[str, str]:
-    """Not `best_params_`, which notebooks add their next settings to."""
+    """The results to watch for edits. Notebooks add their next settings to `best_params_`, so not that."""
     means = getattr(search, "cv_results_", {}).get("mean_test_score", ())
     # Sorting the scores in place changes no result.
     return {

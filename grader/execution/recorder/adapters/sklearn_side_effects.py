@@ -39,20 +39,20 @@ class SideEffects:
         # Input validation does this too, and it makes Python forget which warnings it has shown.
         with warnings.catch_warnings():
             pass
-        for each in outcome.warnings:
-            category = getattr(importlib.import_module(each.module), each.category)
+        for warning in outcome.warnings:
+            category = getattr(importlib.import_module(warning.module), warning.category)
             # Filters go by the module that warns, which also remembers what it has shown.
-            origin = _module_at(each.filename)
+            origin = _module_at(warning.filename)
             registry = vars(origin).setdefault("__warningregistry__", {})
             warnings.warn_explicit(
-                each.message, category, each.filename, each.line, origin.__name__, registry
+                warning.message, category, warning.filename, warning.line, origin.__name__, registry
             )
 
 
 @functools.cache
 def _module_at(filename: str) -> ModuleType:
     modules = list(sys.modules.values())
-    return next(
-        (each for each in modules if getattr(each, "__dict__", {}).get("__file__") == filename),
-        sys.modules["__main__"],
-    )
+    for module in modules:
+        if getattr(module, "__dict__", {}).get("__file__") == filename:
+            return module
+    return sys.modules["__main__"]
