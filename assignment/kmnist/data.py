@@ -10,7 +10,7 @@ SHAPE = (28, 28)
 # TODO 9 takes 5,000 images for training and 5,000 for testing.
 FEWEST = 10_000
 
-_HOME = "http://codh.rois.ac.jp/kmnist/dataset/kmnist"
+_HOME = "https://codh.rois.ac.jp/kmnist/dataset/kmnist"
 FILES = (
     DataFile(
         (IMAGES, "train-images-idx3-ubyte"),

@@ -7,6 +7,11 @@ from pathlib import Path
 from grader.errors import UserError
 from grader.labs.recipe import MAX_BYTES, DataFile, Recipe, is_stand_in
 
+# pooch waits 1, 2 and 3 seconds before these, which outlasts a dropped connection or a busy server.
+_RETRIES = 3
+# How long a server may stay silent. With the retries, a dead one costs a minute and a half.
+_TIMEOUT_SECONDS = 20
+
 
 @dataclass(frozen=True)
 class Source:
@@ -72,10 +77,11 @@ def _download(recipe: Recipe, file: DataFile, folder: Path) -> bytes:
 
     pooch.get_logger().setLevel("ERROR")
     name = f"{file.checksum.rpartition(':')[2][:16]}-{file.names[0]}"
+    store = pooch.Pooch(
+        folder, base_url="", registry={name: file.checksum}, urls={name: file.url}, retry_if_failed=_RETRIES
+    )
     try:
-        path = pooch.retrieve(
-            file.url, file.checksum, name, folder, downloader=pooch.HTTPDownloader(timeout=20)
-        )
+        path = store.fetch(name, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS))
     except (OSError, ValueError) as error:
         # The errors of requests are OSErrors; pooch's own is about the checksum.
         why = type(error).__name__ if isinstance(error, OSError) else "it does not match its checksum"

@@ -1,8 +1,8 @@
-import functools
 import gzip
 import hashlib
 import http.server
 import threading
+import types
 
 import numpy as np
 import pytest
@@ -91,12 +91,33 @@ def test_a_lab_can_do_without_files(lab, tmp_path):
 
 
 @pytest.fixture
-def server(lab, tmp_path, monkeypatch):
+def faults():
+    """What the server does to its next requests, before it answers properly."""
+    return []
+
+
+@pytest.fixture
+def server(lab, tmp_path, monkeypatch, faults):
     """Serves the lab's file on loopback, and yields its folder."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.core.time", types.SimpleNamespace(sleep=lambda _: None))
     served = folder_of(tmp_path / "served", {"p.csv": CSV})
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as listening:
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.directory = served
+            match faults.pop(0) if faults else None:
+                case "busy":
+                    self.send_error(503)
+                case "hangs up":
+                    self.close_connection = True
+                case "cut off":
+                    self.send_head().close()
+                    self.wfile.write(CSV[:3])
+                case None:
+                    super().do_GET()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as listening:
         threading.Thread(target=listening.serve_forever, args=(0.01,), daemon=True).start()
         where = (
             f'"http://127.0.0.1:{listening.server_port}/p.csv", "sha256:{hashlib.sha256(CSV).hexdigest()}"'
@@ -115,6 +136,19 @@ def test_data_is_downloaded_once_and_again_if_damaged(lab, server, tmp_path):
     assert obtain(Recipe(lab), None, [], cache).files == {"points.csv": CSV}
 
 
+def test_a_download_is_tried_again(lab, server, faults, tmp_path):
+    faults += ["busy", "hangs up", "cut off"]
+    assert obtain(Recipe(lab), None, [], tmp_path / "cache").files == {"points.csv": CSV}
+    assert not faults
+
+
+def test_a_download_is_given_up_after_four_tries(lab, server, faults, tmp_path):
+    faults += ["busy"] * 5
+    with pytest.raises(UserError, match="could not be downloaded"):
+        obtain(Recipe(lab), None, [], tmp_path / "cache")
+    assert faults == ["busy"]
+
+
 def test_a_failed_download_says_what_to_do(lab, server, tmp_path):
     (server / "p.csv").write_bytes(b"something else")
     with pytest.raises(UserError, match=r"(?s)checksum.*--data.*points\.csv or official\.csv"):
@@ -127,6 +161,7 @@ def test_a_failed_download_says_what_to_do(lab, server, tmp_path):
 
 def test_the_kmnist_recipe():
     recipe = Recipe(locate("kmnist"))
+    assert all(file.url.startswith("https://") for file in recipe.files)
     images, labels = (file.names[0] for file in recipe.files)
     found = {name.removesuffix(".gz"): content for name, content in recipe.stand_in().items()}
     data = recipe.prepare(found)
