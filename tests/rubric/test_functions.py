@@ -24,7 +24,7 @@ def centre(x):
 
 
 def work_of(*cells, **options):
-    trace = engine.run("import numpy as np", *cells, requests=REQUESTS, **options)
+    trace = engine.recorded("import numpy as np", *cells, requests=REQUESTS, **options)
     run = Run(Attempt(trace, engine.notebook_of(), {}, engine.GLYPHS, None))
     return Work(run, run.places)
 
@@ -88,9 +88,9 @@ def _unruly():
         "def writes(x): open('results.csv', 'w').write('later')",
         "def leaves(x): raise SystemExit",
         "def dies(x): __import__('os')._exit(1)",
-        "def sleeps(x): __import__('time').sleep(60)",
+        "def sleeps(x): __import__('time').sleep(600)",
         "def good(x): return x - x.mean(0)\nwith open('Results.CSV', 'w') as file: file.write('first')",
-        cell_seconds=3,
+        cell_seconds=10,
     )
 
 

@@ -131,7 +131,7 @@ CELLS = [SETUP, *(case[0] for case in [*PRINTS, *PLOTS, *BEST_SCORES, *VALUES]),
 def run_of(cells, X, y):
     table = "\n".join(" ".join(map(repr, row)) for row in np.column_stack([X, y]).tolist())
     notebook, dataset = engine.notebook_of(*cells), Dataset(X, y)
-    trace = engine.trace_of(notebook, dataset, {"rows.csv": table.encode()})
+    trace = engine.recorded_trace(notebook, dataset, {"rows.csv": table.encode()})
     assert not engine.incidents(trace) and not trace.flags
     return Run(Attempt(trace, notebook, {}, dataset, None))
 

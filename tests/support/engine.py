@@ -24,8 +24,12 @@ from grader.records.dataset import Dataset
 from grader.records.limits import Limits
 from grader.records.notebook import Cell, Notebook
 from grader.records.requests import Requests
+from grader.records.trace import Trace
+from grader.store.files import pack, unpack
 
 CONFINED = Policy()
+# Set by conftest.py. A script that imports this module gets a cache of its own.
+shared_cache = None
 LOAD = """
 import numpy as np, matplotlib.pyplot as plt
 from sklearn.linear_model import LogisticRegression
@@ -65,12 +69,16 @@ def launcher():
     return started
 
 
+def _cache(folder=None):
+    return Cache(folder or shared_cache or _folder() / "cache")
+
+
 def replayer(cache=None, policy=CONFINED, cores=1, **limits):
-    return Replayer(Cache(cache or _folder() / "cache"), launcher(), policy, Limits(**limits), cores)
+    return Replayer(_cache(cache), launcher(), policy, Limits(**limits), cores)
 
 
 def notebook_of(*sources):
-    return Notebook(tuple(Cell(i, "code", textwrap.dedent(each)) for i, each in enumerate(sources, 1)))
+    return Notebook(tuple(Cell(i, "code", textwrap.dedent(text)) for i, text in enumerate(sources, 1)))
 
 
 def percent_notebook(text):
@@ -96,15 +104,44 @@ def trace_of(notebook, dataset, data_files, seed=None, policy=CONFINED, requests
     return verifier.trace
 
 
-def run(*sources, **options):
-    """The trace of these cells, with GLYPHS as the data. Options are `seed`, `policy`, `cache` and limits."""
+def recorded_trace(notebook, dataset, data_files, **options):
+    """Like `trace_of`, but a notebook runs once in a test run. It is for tests that only judge a trace.
+
+    Each caller gets its own copy, as judging adds to it.
+    """
+    code = [(cell.number, cell.source) for cell in notebook.cells if cell.kind == "code"]
+    data = [dataset.features, dataset.labels, dataset.image_shape, dataset.hidden, data_files]
+    cache, key = _cache(), digest("trace", code, data, options)
+    with cache.lock(key):
+        packed = cache.get(key)
+        if packed is None:
+            packed = pack(trace_of(notebook, dataset, data_files, **options))
+            cache.put(key, packed)
+    trace = unpack(packed, Trace)
+    ran = {cell.number: cell for cell in trace.cells if cell.kind == "code"}
+    trace.cells = tuple(ran.get(cell.number, cell) for cell in notebook.cells)
+    return trace
+
+
+@functools.cache
+def _glyph_files():
     stored = io.BytesIO()
     np.savez(stored, X=GLYPHS.features, y=GLYPHS.labels)
-    return trace_of(notebook_of(*sources), GLYPHS, {"data/glyphs.npz": stored.getvalue()}, **options)
+    return {"data/glyphs.npz": stored.getvalue()}
+
+
+def run(*sources, **options):
+    """The trace of these cells, with GLYPHS as the data. Options are `seed`, `policy`, `cache` and limits."""
+    return trace_of(notebook_of(*sources), GLYPHS, dict(_glyph_files()), **options)
+
+
+def recorded(*sources, **options):
+    """Like `run`, through `recorded_trace`."""
+    return recorded_trace(notebook_of(*sources), GLYPHS, dict(_glyph_files()), **options)
 
 
 def printed(cell, kind="stdout"):
-    return "".join(each.text for each in cell.outputs if each.kind == kind)
+    return "".join(output.text for output in cell.outputs if output.kind == kind)
 
 
 def incidents(trace):

@@ -20,7 +20,7 @@ def notebook(*edits, seed=55, answers=ANSWERS, skips=()):
 
 
 def share_launcher(patch):
-    """Starting a launcher takes seconds, so rigs borrow the test run's."""
+    """Starting a launcher takes seconds, so notebook runners borrow the test run's."""
     shared = engine.launcher()
     borrowed = types.SimpleNamespace(
         warm=shared.warm, scratch=shared.scratch, start=shared.start, close=lambda: None

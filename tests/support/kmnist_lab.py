@@ -133,7 +133,7 @@ def _reference():
 
 def _using(text, saved, use):
     data, notebook = _setting()[0], engine.percent_notebook(text)
-    trace = engine.trace_of(notebook, data.dataset, dict(data.files))
+    trace = engine.recorded_trace(notebook, data.dataset, dict(data.files))
     cells = [
         replace(
             cell, outputs=tuple(Output("stdout", out) for mark, out in saved.items() if mark in cell.source)

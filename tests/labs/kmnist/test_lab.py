@@ -1,7 +1,6 @@
 """The lab as instructors use it, on stand-in data."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -54,13 +53,7 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     run(sys.executable, "-m", "venv", "venv")
     run("venv/bin/pip", "install", "--quiet", "--constraint", ROOT / "constraints.txt", "./source")
     run("rm", "-rf", "source")
-    run(
-        "venv/bin/grade",
-        "demo",
-        "--out",
-        "out",
-        env=os.environ | {"GRADER_CACHE_DIR": str(tmp_path / "cache")},
-    )
+    run("venv/bin/grade", "demo", "--out", "out")
     results = [json.loads(file.read_bytes()) for file in (tmp_path / "out").glob("students/*/result.json")]
     lost = {r["student"]: [t["id"] for t in r["tasks"] if t["points"] < t["max_points"]] for r in results}
     assert (len(lost), lost["full-marks"], lost["two-slips"]) == (6, [], ["todo5", "todo8"])
