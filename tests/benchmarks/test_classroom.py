@@ -28,7 +28,7 @@ def test_habits_are_as_common_as_in_real_submissions(seed):
 
 
 def test_a_seed_decides_the_class_and_a_sample_is_its_beginning():
-    few, many, other = (classroom.students(LAB, *each) for each in [(1, 2), (1, 5), (2, 2)])
+    few, many, other = (classroom.students(LAB, *case) for case in [(1, 2), (1, 5), (2, 2)])
     assert few.items() <= many.items()
     assert code(few["s00"]) != code(other["s00"])
 

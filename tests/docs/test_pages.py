@@ -37,7 +37,7 @@ SHEETS = {
 
 
 def commands(page, language="sh"):
-    blocks = [each.content for each in MarkdownIt().parse(page.read_text()) if each.info == language]
+    blocks = [token.content for token in MarkdownIt().parse(page.read_text()) if token.info == language]
     return [line for block in blocks for line in block.replace("\\\n", " ").splitlines() if line.strip()]
 
 
@@ -48,7 +48,7 @@ def stand_in(lab):
     return {name.removesuffix(".gz"): gzip.decompress(content) for name, content in files.items()}
 
 
-class Desk:
+class InstructorFolder:
     """An instructor's folder. The class is one student, who did the first task, so that it grades quickly."""
 
     def __init__(self, folder, text):
@@ -85,7 +85,7 @@ class Desk:
         if (sheet or needs == "review") and not (self.folder / "graded").exists():
             self.run("grade submissions.zip" if "canvas" in words else "grade download.zip")
         if sheet:
-            (self.folder / next(each for each in words if each.endswith(".csv"))).write_text(sheet)
+            (self.folder / next(word for word in words if word.endswith(".csv"))).write_text(sheet)
         with subprocess.Popen(
             ["sh", "-c", f"exec {command}" if needs == "review" else command],
             cwd=self.folder,
@@ -112,17 +112,17 @@ class Desk:
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_a_pages_commands_succeed(page, tmp_path):
-    session = Desk(tmp_path, "\n".join(commands(page)))
+    folder = InstructorFolder(tmp_path, "\n".join(commands(page)))
     for command in commands(page):
         if not command.startswith("pip install"):
-            session.run(command)
+            folder.run(command)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_lead_somewhere(page):
     def anchors(file):
         headings = re.findall(r"^#+ (.*)", file.read_text(), re.M)
-        return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+        return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
 
     broken = []
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
@@ -132,8 +132,22 @@ def test_a_pages_links_lead_somewhere(page):
     assert broken == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_imports_work(page):
+    for statement in re.findall(r"^from grader\S* import .*", page.read_text(), re.M):
+        exec(statement, {})
+
+
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    assert names
+    assert [
+        name for name in names if not (ROOT / name).exists() and not (ROOT / "grader" / name).exists()
+    ] == []
+
+
 def test_commands_that_cannot_be_run_here_at_least_parse():
-    lines = [each for page in PAGES for each in commands(page, "console") if each.startswith("grade ")]
+    lines = [line for page in PAGES for line in commands(page, "console") if line.startswith("grade ")]
     assert lines
     for line in lines:
         assert app.parse_args(shlex.split(line, comments=True)[1:], exit_on_error=False)
