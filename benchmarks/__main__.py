@@ -15,7 +15,7 @@ import msgspec
 
 from benchmarks import classroom
 from benchmarks.rivals import TOOLS
-from benchmarks.rows import ROWS, Bench, Plan, Row
+from benchmarks.rows import ROWS, Benchmark, Plan, Row
 from grader import bundled
 from grader.errors import UserError
 from grader.labs.lab import Lab, locate
@@ -63,7 +63,7 @@ def main(
     else:
         saved = Saved(_start(work, data, seed, quick))
     record.write_bytes(msgspec.json.encode(saved))
-    config = Bench(saved.plan, work, _copy_lab(work, saved.plan.quick), rivals.resolve())
+    benchmark = Benchmark(saved.plan, work, _copy_lab(work, saved.plan.quick), rivals.resolve())
     wanted = only or [name for name in ROWS if not (quick and name == "demo")]
     if "nbgrader" not in saved.rows:
         wanted = [*wanted, "nbgrader"]
@@ -76,7 +76,7 @@ def main(
     for name in (name for name in ROWS if name in wanted):
         began = time.time()
         try:
-            saved.rows[name] = ROWS[name](config)
+            saved.rows[name] = ROWS[name](benchmark)
         except Exception as error:
             # One broken row must not waste the rest of a long run.
             if name == "nbgrader":
@@ -86,11 +86,12 @@ def main(
             print(f"{type(error).__name__}: {error}", file=sys.stderr)
         if _last_edit() > began:
             print("The grader was edited during this row, which may have undone its work.", file=sys.stderr)
-        saved.reruns |= {name} if only else set()
+        if only:
+            saved.reruns.add(name)
         print(_line(saved, name), flush=True)
         print(f"({name} took {time.time() - began:.0f} s with its setting up)", file=sys.stderr)
         record.write_bytes(msgspec.json.encode(saved))
-        lines = [_line(saved, each) for each in ROWS if each in saved.rows]
+        lines = [_line(saved, row) for row in ROWS if row in saved.rows]
         (work / "table.md").write_text("\n".join([_method(saved.plan), "", _HEAD, *lines, ""]))
     print(f"\nWritten to {work / 'table.md'}")
     if failed:
@@ -107,11 +108,14 @@ def _start(work: Path, data: Path | None, seed: int | None, quick: bool) -> Plan
     (work / ".benchmark").touch()
     rows = classroom.write_data(locate("kmnist"), data, 10_000 if quick else 60_000, work / "data")
     seed = random.randrange(10**6) if seed is None else seed % 2**32
-    return Plan(seed, quick, rows, data is None, *((2, 2, 2, 6, 12) if quick else (4, 8, 30, 300, 3000)))
+    stand_in = data is None
+    if quick:
+        return Plan(seed, quick, rows, stand_in, sample=2, first=2, seeded=2, large=6, huge=12)
+    return Plan(seed, quick, rows, stand_in, sample=4, first=8, seeded=30, large=300, huge=3000)
 
 
 def _copy_lab(work: Path, quick: bool) -> Lab:
-    """A copy, whose rubric may be edited."""
+    """Copies the lab, so that the benchmark can edit its rubric."""
     original, lab = locate("kmnist"), Lab(work / "lab", "kmnist")
     shutil.rmtree(lab.root, ignore_errors=True)
     shutil.copytree(original.public, lab.public)
@@ -129,9 +133,10 @@ def _last_edit() -> float:
 def _method(plan: Plan) -> str:
     versions = [f"{name} {metadata.version(name)}" for name in ("numpy", "scikit-learn")]
     versions += [tool.replace("==", " ") for tool in TOOLS]
+    warning = "**A trial on shortened notebooks: these figures mean nothing.** " if plan.quick else ""
+    rows = "stand-in rows" if plan.stand_in else "rows"
     return (
-        ("**A trial on shortened notebooks: these figures mean nothing.** " if plan.quick else "")
-        + f"Notebooks from seed {plan.seed}, on {plan.rows:,} {'stand-in ' * plan.stand_in}rows; "
+        f"{warning}Notebooks from seed {plan.seed}, on {plan.rows:,} {rows}; "
         f"{os.cpu_count()} {platform.machine()} cores; Python {platform.python_version()}, "
         f"{', '.join(versions)}. Ratios are to nbgrader. It grades one notebook at a time and starts over on "
         f"every change, so it was measured on the first {plan.sample} of the same notebooks, with their own "

@@ -49,7 +49,7 @@ RESUBMISSION = "small_model = MLPClassifier(max_iter=500,", "small_model = MLPCl
 
 
 def students(lab: Lab, seed: int, count: int, quick: bool = False) -> dict[str, Solution]:
-    """Habits are dealt evenly, so the first few students are a fair sample of the rest."""
+    """Notebooks by student. Habits are spread evenly, so the first few are a fair sample of the class."""
     solution, rng = Solution.of(lab), random.Random(seed)
     offsets = {habit: rng.randrange(13) for habit in _HABITS}
     answers = {question.id: "More data narrows the gap. " * 12 for question in lab.settings.question}

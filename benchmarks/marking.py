@@ -65,23 +65,31 @@ def main(*, students: int = 1000, graded: Path | None = None) -> None:
 
 
 def _multiplied(small: Store, large: Store, count: int) -> Store:
-    """Each copy has code and answers of its own, and nine in ten are marked. Its report is a stub."""
-    rng, models = random.Random(0), [each for each in small.results() if each.status == "graded"]
-    stored = [small.cells(each) for each in models]
-    words = [word for each in models for q in each.questions for word in (q.answer or "").split()]
+    """Fills `large` with copies of the students, with varied code and answers. Nine in ten are marked."""
+    rng = random.Random(0)
+    originals = [result for result in small.results() if result.status == "graded"]
+    stored = [small.cells(result) for result in originals]
+    words = []
+    for result in originals:
+        for question in result.questions:
+            words += (question.answer or "").split()
     large.save_lab_summary(small.graded_lab())
     changes = []
     with mock.patch("os.fsync"), mock.patch("grader.report.student_page.student_page", return_value=""):
         for number in range(count):
-            model, cells, name = models[number % len(models)], stored[number % len(models)], f"s{number:04}"
+            index, name = number % len(originals), f"s{number:04}"
+            original, cells = originals[index], stored[index]
             assert cells
-            questions = [replace(each, answer=" ".join(rng.choices(words, k=80))) for each in model.questions]
+            questions = [
+                replace(question, answer=" ".join(rng.choices(words, k=80)))
+                for question in original.questions
+            ]
             own = [
                 replace(cell, source=re.sub(r"\d+", lambda _: str(rng.randrange(100)), cell.source))
                 for cell in cells.handed_in.cells
             ]
             packed = files.pack(Cells(Notebook(tuple(own)), cells.executed))
-            large.save(replace(model, student=name, questions=tuple(questions)), packed)
+            large.save(replace(original, student=name, questions=tuple(questions)), packed)
             if number % 10:
                 changes += [
                     Change(Key("mark", name, q.id), Mark(base=2, answer=q.answer), 0) for q in questions

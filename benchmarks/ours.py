@@ -50,15 +50,16 @@ class Course:
     def grade(self, templates: Path | None = None) -> Timing:
         program = [sys.executable, "-c", _WITH_TEMPLATES, templates] if templates else [GRADE]
         options = ["--lab", self.lab.root, "--data", self.data, "--out", self.store.folder]
-        options += [] if self.seed is None else ["--seed", self.seed]
+        if self.seed is not None:
+            options += ["--seed", self.seed]
         timing = timed([*program, "class", *options], self.folder, {"GRADER_CACHE_DIR": str(self.cache)})
-        if failed := [each.student for each in self.store.results() if each.status == "grader_error"]:
+        if failed := [result.student for result in self.store.results() if result.status == "grader_error"]:
             raise RuntimeError(f"The grader failed on {failed[0]}. Look in {self.store.folder}.")
         return timing
 
     def marks(self) -> str:
         results = list(self.store.results())
-        full = sum(each.points == sum(task.max_points for task in each.tasks) for each in results)
+        full = sum(result.points == sum(task.max_points for task in result.tasks) for result in results)
         return f"{full} of {len(results)} earn every point"
 
     def stored_bytes(self) -> list[int]:
@@ -68,10 +69,8 @@ class Course:
     def multiplied(self, folder: Path, count: int) -> "Course":
         """A graded class of copies of these students. Its reports are stubs that count as up to date."""
         shutil.rmtree(folder, ignore_errors=True)
-        large, results = (
-            Course(folder, self.lab, self.data, self.cache, self.seed),
-            list(self.store.results()),
-        )
+        large = Course(folder, self.lab, self.data, self.cache, self.seed)
+        results = list(self.store.results())
         shutil.copytree(self.store.folder, large.store.folder, ignore=shutil.ignore_patterns("students"))
         writer = ReportWriter(large.store)
         with (
@@ -83,7 +82,8 @@ class Course:
                 result, name = results[number % len(results)], f"copy{number:04}"
                 for place, copy in [(self.notebook, large.notebook), (self.store.trace, large.store.trace)]:
                     shutil.copytree(place(result.student).parent, copy(name).parent, copy_function=os.link)
-                large.store.save(result := replace(result, student=name))
+                result = replace(result, student=name)
+                large.store.save(result)
                 writer.report(result)
         return large
 

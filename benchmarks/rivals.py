@@ -44,7 +44,8 @@ class Rivals:
         (course / "source/lab/lab.ipynb").write_text(for_nbgrader(solution.answered({})))
         self._run(course, "nbgrader", "generate_assignment", "lab")
         for name, work in sample.items():
-            (folder := course / "submitted" / name / "lab").mkdir(parents=True)
+            folder = course / "submitted" / name / "lab"
+            folder.mkdir(parents=True)
             (folder / "lab.ipynb").write_text(for_nbgrader(work.submitted({})))
         last = time.time()
         total = self._run(course, "nbgrader", "autograde", "lab").seconds
@@ -77,7 +78,7 @@ class Rivals:
         return seconds
 
     def nbclient(self, sample: Mapping[str, Solution]) -> float:
-        """Two processes with one thread each, and no checks. The wait for the last one is not counted."""
+        """Seconds to run the notebooks on two single-threaded processes, if both stayed busy to the end."""
         folder = self._fresh("nbclient")
         shutil.copytree(self._data, folder / "data")
 
@@ -89,7 +90,8 @@ class Rivals:
             return sum(two.map(run, sample)) / 2
 
     def _fresh(self, name: str) -> Path:
-        shutil.rmtree(folder := self._work / name, ignore_errors=True)
+        folder = self._work / name
+        shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         return folder
 

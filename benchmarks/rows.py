@@ -1,4 +1,4 @@
-"""The table's rows. Each sets up what it needs, untimed, which is free if the row before has just run."""
+"""The table's rows. Each does its own untimed setup, and reuses what earlier rows left."""
 
 import json
 import shutil
@@ -22,7 +22,7 @@ MB = 10**6
 
 
 class Plan(Struct, frozen=True):
-    """What all of a table's rows have in common."""
+    """The seed, data and class sizes of one benchmark run."""
 
     seed: int
     quick: bool
@@ -44,7 +44,7 @@ class Row(Struct, frozen=True):
 
 
 @dataclass
-class Bench:
+class Benchmark:
     plan: Plan
     work: Path
     lab: Lab
@@ -78,7 +78,8 @@ class Bench:
         return self.course("seeded", self.plan.seeded, "seeded/cache", self.plan.seed)
 
     def graded(self) -> Course:
-        (course := self.seeded()).grade()
+        course = self.seeded()
+        course.grade()
         return course
 
     def clear(self, *names: str) -> None:
@@ -104,22 +105,25 @@ def _ratio(work: str, timing: Timing, theirs: float, target: float, note: str = 
     )
 
 
-def nbgrader(config: Bench) -> Row:
-    seconds = config.rivals.nbgrader(Solution.of(config.lab), config.students(config.plan.sample))
-    (config.work / "nbgrader.json").write_text(json.dumps(seconds))
-    each = ", ".join(f"{one:.0f}" for one in seconds.values())
-    measured = f"{config.notebook_seconds:.1f} s a notebook ({each})"
+def nbgrader(benchmark: Benchmark) -> Row:
+    seconds = benchmark.rivals.nbgrader(Solution.of(benchmark.lab), benchmark.students(benchmark.plan.sample))
+    (benchmark.work / "nbgrader.json").write_text(json.dumps(seconds))
+    times = ", ".join(f"{taken:.0f}" for taken in seconds.values())
+    measured = f"{benchmark.notebook_seconds:.1f} s a notebook ({times})"
     return Row(f"nbgrader, autograde and feedback, {len(seconds)} notebooks", measured, "1x")
 
 
-def nbclient(config: Bench) -> Row:
-    seconds = config.rivals.nbclient(config.students(count := config.plan.sample))
+def nbclient(benchmark: Benchmark) -> Row:
+    count = benchmark.plan.sample
+    seconds = benchmark.rivals.nbclient(benchmark.students(count))
     work = f"Two single-threaded nbclient processes, no checks, the same {count}"
-    return Row(work, f"{seconds / count:.1f} s a notebook", f"{sum(config.baseline.values()) / seconds:.1f}x")
+    return Row(
+        work, f"{seconds / count:.1f} s a notebook", f"{sum(benchmark.baseline.values()) / seconds:.1f}x"
+    )
 
 
-def otter(config: Bench) -> Row:
-    seconds, theirs = config.rivals.otter(config.students(1)["s00"]), config.baseline["s00"]
+def otter(benchmark: Benchmark) -> Row:
+    seconds, theirs = benchmark.rivals.otter(benchmark.students(1)["s00"]), benchmark.baseline["s00"]
     return Row(
         "`otter run`, the first notebook",
         f"{seconds:.1f} s against {theirs:.0f} s",
@@ -127,91 +131,93 @@ def otter(config: Bench) -> Row:
     )
 
 
-def reference(config: Bench) -> Row:
-    config.clear("cache")
-    timing = config.run_reference("reference")
-    worth = timing.seconds / config.notebook_seconds
+def reference(benchmark: Benchmark) -> Row:
+    benchmark.clear("cache")
+    timing = benchmark.run_reference("reference")
+    worth = timing.seconds / benchmark.notebook_seconds
     measured = f"{timing.seconds:.1f} s; cores {timing.idle:.0%} idle"
     return Row("The first-ever reference run", measured, f"{worth:.1f} notebooks", "at most 3", worth <= 3)
 
 
-def first(config: Bench) -> Row:
+def first(benchmark: Benchmark) -> Row:
     # Fits that an earlier first pass left in the cache must not serve this one.
-    if (config.work / "first").exists():
-        config.clear("first", "cache")
-    config.run_reference("reference")
-    course, count = config.first(), config.plan.first
+    if (benchmark.work / "first").exists():
+        benchmark.clear("first", "cache")
+    benchmark.run_reference("reference")
+    course, count = benchmark.first(), benchmark.plan.first
     work = f"First pass, {count} notebooks with their own seeds, reference cached"
-    return config.against(work, course.grade(), count, 2.2, course.marks())
+    return benchmark.against(work, course.grade(), count, 2.2, course.marks())
 
 
-def resubmission(config: Bench) -> Row:
-    course = config.first()
+def resubmission(benchmark: Benchmark) -> Row:
+    course = benchmark.first()
     course.grade()
     # A count that no earlier run has used, so that the cell's model is trained afresh.
     old, new = classroom.RESUBMISSION
     edit = old, new.format(501 + int(time.time()) % 10_000)
-    course.hand_in({"s00": config.students(1)["s00"].edited([edit], "the benchmark")})
+    course.hand_in({"s00": benchmark.students(1)["s00"].edited([edit], "the benchmark")})
     work = "A resubmission with one cell changed (TODO 5 trains anew)"
-    return _ratio(work, course.grade(), config.baseline["s00"], 8)
+    return _ratio(work, course.grade(), benchmark.baseline["s00"], 8)
 
 
-def seeded(config: Bench) -> Row:
-    config.clear("seeded")
-    course, count = config.seeded(), config.plan.seeded
+def seeded(benchmark: Benchmark) -> Row:
+    benchmark.clear("seeded")
+    course, count = benchmark.seeded(), benchmark.plan.seeded
     work = f"{count} notebooks with `--seed`, empty cache"
-    return config.against(work, course.grade(), count, 10, course.marks())
+    return benchmark.against(work, course.grade(), count, 10, course.marks())
 
 
-def rubric(config: Bench) -> Row:
-    course, count = config.graded(), config.plan.seeded
-    ours.edit_rubric(config.lab)
-    return config.against(f"A rubric edit, {count} students", course.grade(), count, 100)
+def rubric(benchmark: Benchmark) -> Row:
+    course, count = benchmark.graded(), benchmark.plan.seeded
+    ours.edit_rubric(benchmark.lab)
+    return benchmark.against(f"A rubric edit, {count} students", course.grade(), count, 100)
 
 
-def template(config: Bench) -> Row:
-    course, count = config.graded(), config.plan.seeded
-    timing = course.grade(ours.edited_templates(config.work / "templates"))
-    return config.against(f"A template edit, {count} students", timing, count, 100)
+def template(benchmark: Benchmark) -> Row:
+    course, count = benchmark.graded(), benchmark.plan.seeded
+    timing = course.grade(ours.edited_templates(benchmark.work / "templates"))
+    return benchmark.against(f"A template edit, {count} students", timing, count, 100)
 
 
-def unchanged(config: Bench) -> Row:
-    timing = config.graded().multiplied(config.work / "large", count := config.plan.large).grade()
+def unchanged(benchmark: Benchmark) -> Row:
+    count = benchmark.plan.large
+    timing = benchmark.graded().multiplied(benchmark.work / "large", count).grade()
     _require(f"{count} unchanged", timing)
     return Row(
         f"{count} students, nothing changed", "", f"{timing.seconds:.1f} s", "under 5 s", timing.seconds < 5
     )
 
 
-def memory(config: Bench) -> Row:
-    course = config.graded().multiplied(config.work / "huge", count := config.plan.huge)
-    for student in course.store.students()[: (again := config.plan.seeded)]:
-        (course.store.report(student)).unlink()
-        (course.store.report(student).with_name("result.json")).unlink()
+def memory(benchmark: Benchmark) -> Row:
+    count, again = benchmark.plan.huge, benchmark.plan.seeded
+    course = benchmark.graded().multiplied(benchmark.work / "huge", count)
+    for student in course.store.students()[:again]:
+        course.store.report(student).unlink()
+        course.store.report(student).with_name("result.json").unlink()
     timing = course.grade()
     _require(f"{count - again} unchanged", timing)
-    config.clear("huge")
+    benchmark.clear("huge")
     work, peak = f"The coordinator's peak memory, {count:,} students", timing.peak_bytes / MB
     measured = f"{again} of them judged again; {timing.seconds:.1f} s"
     return Row(work, measured, f"{peak:.0f} MB", "under 500 MB", peak < 500)
 
 
-def stored(config: Bench) -> Row:
-    sizes = [size / MB for size in config.graded().stored_bytes()]
+def stored(benchmark: Benchmark) -> Row:
+    sizes = [size / MB for size in benchmark.graded().stored_bytes()]
     measured, most = f"mean {statistics.mean(sizes):.1f} MB", max(sizes)
     return Row("Stored per student, at most", measured, f"{most:.1f} MB", "under 10 MB", most < 10)
 
 
-def demo(config: Bench) -> Row:
-    config.clear("demo")
-    cache = {"GRADER_CACHE_DIR": str(config.work / "demo/cache")}
-    timing = timed([GRADE, "demo", "--out", "demo/out"], config.work, cache)
+def demo(benchmark: Benchmark) -> Row:
+    benchmark.clear("demo")
+    cache = {"GRADER_CACHE_DIR": str(benchmark.work / "demo/cache")}
+    timing = timed([GRADE, "demo", "--out", "demo/out"], benchmark.work, cache)
     measured = f"cores {timing.idle:.0%} idle"
     return Row("`grade demo`, cold", measured, f"{timing.seconds:.0f} s", "under 120 s", timing.seconds < 120)
 
 
-def usage(config: Bench) -> Row:
-    seconds = statistics.median(timed([GRADE, "--help"], config.work).seconds for _ in range(5))
+def usage(benchmark: Benchmark) -> Row:
+    seconds = statistics.median(timed([GRADE, "--help"], benchmark.work).seconds for _ in range(5))
     return Row("`grade --help`", "median of 5", f"{seconds:.2f} s", "under 0.3 s", seconds < 0.3)
 
 
@@ -221,6 +227,6 @@ def _require(count: str, timing: Timing) -> None:
 
 
 _ORDER = [nbgrader, reference, first, resubmission, seeded, rubric, stored, unchanged, memory, template]
-ROWS: dict[str, Callable[[Bench], Row]] = {
+ROWS: dict[str, Callable[[Benchmark], Row]] = {
     row.__name__: row for row in [*_ORDER, usage, nbclient, otter, demo]
 }

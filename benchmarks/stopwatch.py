@@ -42,7 +42,7 @@ def timed(command: Sequence[object], folder: Path, environment: Mapping[str, str
 
 
 def _peak(pid: int) -> int:
-    """Linux keeps the high-water mark, so a spike between two looks still counts."""
+    """Peak resident bytes. Linux records the peak, so a spike between two polls still counts."""
     with contextlib.suppress(OSError):
         for line in Path(f"/proc/{pid}/status").read_text().splitlines():
             if line.startswith("VmHWM:"):

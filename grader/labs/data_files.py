@@ -15,7 +15,7 @@ _TIMEOUT_SECONDS = 20
 
 @dataclass(frozen=True)
 class Source:
-    # As stored, by each file's first name.
+    # Each file's bytes, possibly gzipped, by the first of its names.
     files: dict[str, bytes]
     folder: Path | None = None
 
@@ -32,7 +32,9 @@ def obtain(recipe: Recipe, named: Path | None, nearby: Sequence[Path], downloads
     if named:
         if not named.is_dir():
             raise UserError(f"--data {named} is not a folder. {_advice(recipe)}")
-        return _read(recipe, next((f for f in (named, named / "data") if data_files(recipe, f)), named))
+        if not data_files(recipe, named) and data_files(recipe, named / "data"):
+            return _read(recipe, named / "data")
+        return _read(recipe, named)
     for folder in nearby:
         if data_files(recipe, folder):
             if (source := _read(recipe, folder)).stand_in:
@@ -45,7 +47,7 @@ def obtain(recipe: Recipe, named: Path | None, nearby: Sequence[Path], downloads
 
 
 def data_files(recipe: Recipe, folder: Path) -> list[Path]:
-    """Those of the lab's files that are in this folder."""
+    """The lab's data files that are in this folder."""
     known = (*recipe.files, *recipe.other_files)
     return [path for file in known if folder.is_dir() and (path := _find(file, folder))]
 
@@ -56,12 +58,17 @@ def _find(file: DataFile, folder: Path) -> Path | None:
     return next((present[name] for name in names if name in present), None)
 
 
+def _format_in(recipe: Recipe, folder: Path) -> tuple[DataFile, ...]:
+    """The set of files that is complete in this folder. If neither is, the main set."""
+    for files in (recipe.files, recipe.other_files):
+        if files and all(_find(file, folder) for file in files):
+            return files
+    return recipe.files
+
+
 def _read(recipe: Recipe, folder: Path) -> Source:
     files = {}
-    whole = [
-        each for each in (recipe.files, recipe.other_files) if each and all(_find(f, folder) for f in each)
-    ]
-    for file in next(iter(whole), recipe.files):
+    for file in _format_in(recipe, folder):
         if (path := _find(file, folder)) is None:
             raise UserError(f"{folder} has no {file.names[0]}. {_advice(recipe)}")
         if path.stat().st_size > MAX_BYTES:

@@ -1,4 +1,4 @@
-"""What a student's self-check knows of a lab, and where it lies in an unzipped handout."""
+"""Finds an unzipped handout, and reads the description of the lab that `grade check` uses."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -52,7 +52,7 @@ def find(starts: Iterable[Path]) -> Path:
 
 
 def read(folder: Path) -> tuple[Handout, dict[str, bytes]]:
-    """Also returns its files, which must be those that grading uses."""
+    """The manifest and the files that it lists. A missing or changed file is an error."""
     try:
         handout = loads((folder / MANIFEST).read_bytes(), Handout)
     except (msgspec.DecodeError, ValueError):

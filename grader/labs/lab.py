@@ -74,12 +74,12 @@ class Settings(Strict, frozen=True):
 
     @property
     def max_points(self) -> float:
-        return sum(each.points for each in self.task) + sum(each.points for each in self.question)
+        return sum(task.points for task in self.task) + sum(question.points for question in self.question)
 
 
 @dataclass(frozen=True)
 class Lab:
-    """Only `private` and what lies in it need the solutions, so a handout can hold a lab without them."""
+    """The paths of a lab's files. Those outside `private` can be used without the solutions."""
 
     root: Path
     name: str
@@ -121,23 +121,23 @@ class Lab:
         return [line for line in lines if line and not line.startswith("#")]
 
     def files(self) -> dict[str, bytes]:
-        """All that a grade can depend on, by path from the root."""
+        """Every file of the lab that can affect a grade, by its path from the root."""
         found = {f.relative_to(self.root).as_posix(): f.read_bytes() for f in self.recipe_files if f.exists()}
         for folder in (self.public, self.private):
             for file in sorted(folder.rglob("*")):
                 parts = file.relative_to(folder).parts
-                aside = parts[0] in ("data", "demo.toml", "mistakes.toml")
-                if (
-                    file.is_file()
-                    and not aside
-                    and not any(p.startswith((".", "__pycache__")) for p in parts)
-                ):
+                not_graded = parts[0] in ("data", "demo.toml", "mistakes.toml")
+                hidden = any(part.startswith((".", "__pycache__")) for part in parts)
+                if file.is_file() and not not_graded and not hidden:
                     found[file.relative_to(self.root).as_posix()] = file.read_bytes()
         return found
 
 
 def locate(name: str | None = None) -> Lab:
-    """A bundled lab by name, a folder that holds one lab, or either half of one. None is the default."""
+    """Finds a lab by its bundled name, its root folder, or its public or private folder.
+
+    Without a name, it is the default lab.
+    """
     root = bundled.ASSIGNMENTS.parent
     if not name and not bundled.ASSIGNMENTS.exists():
         raise UserError(

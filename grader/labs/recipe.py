@@ -61,11 +61,10 @@ class Recipe:
             raise UserError(f"{self._file} is missing. It says how the lab's data is loaded.")
         self.name = digest(sources)
         # As part of a package, data.py can import its neighbours.
-        package = sys.modules.setdefault(
-            name := f"_lab_{digest(self.name, str(lab.public))}", ModuleType(name)
-        )
+        name = f"_lab_{digest(self.name, str(lab.public))}"
+        package = sys.modules.setdefault(name, ModuleType(name))
         package.__path__ = [str(self._file.parent)]
-        with self._blamed():
+        with self._as_user_errors():
             self._module = importlib.import_module(f"{name}.data")
         self.files: tuple[DataFile, ...] = tuple(getattr(self._module, "FILES", ()))
         self.other_files: tuple[DataFile, ...] = tuple(getattr(self._module, "OTHER_FILES", ()))
@@ -73,7 +72,7 @@ class Recipe:
 
     def prepare(self, found: Mapping[str, bytes]) -> Data:
         plain = {name: _unzipped(name, content) for name, content in found.items()}
-        with self._blamed():
+        with self._as_user_errors():
             data: Data = self._module.prepare(plain)
             # Stored, not compressed: every notebook reads them.
             zipped = {
@@ -94,27 +93,30 @@ class Recipe:
                     "secret, or ()."
                 )
         labels = data.dataset.labels.copy()
-        labels[list(() if data.withheld is None else data.withheld)] = 0
+        if data.withheld is not None:
+            labels[list(data.withheld)] = 0
         labels[data.dataset.labelled :] = 0
         return replace(data.dataset, labels=labels)
 
     def stand_in(self) -> dict[str, bytes]:
-        """Files to save. The mark is in the gzip header, so it survives copying and renaming."""
-        with self._blamed():
+        """Made-up data files. Their gzip headers mark them as such, even after copying and renaming."""
+        with self._as_user_errors():
             return {
                 f"{name}.gz": _zipped(content, 1, True) for name, content in self._module.stand_in().items()
             }
 
     @contextmanager
-    def _blamed(self) -> Iterator[None]:
+    def _as_user_errors(self) -> Iterator[None]:
+        """Reports an exception in data.py with its file and line."""
         try:
             yield
         except UserError:
             raise
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
-            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(self._file)]
-            raise UserError(f"{self._file}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
+            lines = [frame.lineno for frame in frames if frame.filename == str(self._file)]
+            where = f"{self._file}, line {lines[-1]}" if lines else str(self._file)
+            raise UserError(f"{where}: {type(error).__name__}: {error}") from error
 
 
 def is_stand_in(found: Mapping[str, bytes]) -> bool:

@@ -38,7 +38,7 @@ class _Cell:
 
 @dataclass(frozen=True)
 class Solution:
-    """Each change returns a new solution. Outputs and cell metadata are dropped, as they can give it away."""
+    """The solution's cells, without outputs or metadata, which can reveal answers. Edits return a copy."""
 
     lab: Lab
     cells: tuple[_Cell, ...]
@@ -46,19 +46,19 @@ class Solution:
     @classmethod
     def of(cls, lab: Lab) -> "Solution":
         try:
-            raw = [(each["cell_type"], each) for each in json.loads(read_text(lab.solution))["cells"]]
+            raw = [(stored["cell_type"], stored) for stored in json.loads(read_text(lab.solution))["cells"]]
         except (ValueError, LookupError, TypeError) as error:
             raise UserError(f"{lab.solution} is not a notebook: {error}") from None
         labels = {task.id: task.label for task in lab.settings.task}
         labels |= {question.id: question.label for question in lab.settings.question}
         cells: list[_Cell] = []
         part = None
-        for number, (kind, each) in enumerate(raw, 1):
-            source = text_of(each.get("source")).replace("\r\n", "\n")
+        for number, (kind, stored) in enumerate(raw, 1):
+            source = text_of(stored.get("source")).replace("\r\n", "\n")
             if kind == "markdown":
                 found = [(at.start(), id) for id, label in labels.items() if (at := _heading(label, source))]
                 part = max(found)[1] if found else part
-            cell = _Cell(each.get("id", f"cell-{number}"), kind, source, part, each.get("attachments"))
+            cell = _Cell(stored.get("id", f"cell-{number}"), kind, source, part, stored.get("attachments"))
             pieces = [cell.regions.sub("", source), *(at["body"] for at in cell.regions.finditer(source))]
             if any(map(_MARKER.search, pieces)):
                 raise UserError(
@@ -71,23 +71,23 @@ class Solution:
     def lab_summary(self, stand_in_data: bool = False) -> LabSummary:
         settings = self.lab.settings
         questions = []
-        for each in settings.question:
+        for question in settings.question:
             text = "\n\n".join(cell.source for cell in self.cells if cell.kind == "markdown")
-            heading = _heading(each.label, text)
+            heading = _heading(question.label, text)
             guide = heading and _PROSE.search(text, heading.end())
-            others = [other.label for other in settings.question if other != each]
+            others = [other.label for other in settings.question if other != question]
             prompt = text[heading.end() : guide.start()].strip() if heading and guide else ""
             if not guide or any(_heading(label, prompt) for label in others):
                 raise UserError(
-                    f"{self.lab.solution} needs a heading that begins {each.label!r}, and under it "
+                    f"{self.lab.solution} needs a heading that begins {question.label!r}, and under it "
                     "a model answer between <!-- BEGIN SOLUTION --> and <!-- END SOLUTION -->."
                 )
             questions.append(
                 QuestionSummary(
-                    id=each.id,
-                    label=each.label,
-                    points=each.points,
-                    tasks=each.tasks,
+                    id=question.id,
+                    label=question.label,
+                    points=question.points,
+                    tasks=question.tasks,
                     prompt=prompt,
                     guide=guide["body"].strip(),
                 )
@@ -107,7 +107,7 @@ class Solution:
         return self._regions("code", lambda _, at: _todo(at)).answered({})
 
     def submitted(self, answers: Mapping[str, str], skips: Collection[str] = ()) -> "Solution":
-        """As a student would hand it in: unmarked, with their own answers, and some tasks left undone."""
+        """A student's version: no solution markers, these answers, and the tasks in `skips` left undone."""
         done = self._regions("code", lambda part, at: _todo(at) if part in skips else at["body"].rstrip("\n"))
         return done.answered(answers)
 
@@ -115,7 +115,7 @@ class Solution:
         return self._regions("markdown", lambda part, _: answers.get(part or "", PLACEHOLDER))
 
     def edited(self, edits: Sequence[tuple[str, str]], who: str) -> "Solution":
-        """Replaces texts, each of which must occur once in the code. `who` is blamed if one does not."""
+        """Replaces texts, each of which must occur once in the code. An error names `who` as the source."""
         cells = self.cells
         for old, new in edits:
             if (count := sum(cell.source.count(old) for cell in cells if cell.kind == "code")) != 1:
@@ -168,7 +168,8 @@ def _as_json(cell: _Cell) -> dict[str, object]:
     if cell.kind == "code":
         return common | {"execution_count": None, "outputs": []}
     # A picture that only the model answer shows must not reach the stub.
-    shown = {
-        name: each for name, each in (cell.attachments or {}).items() if f"attachment:{name}" in cell.source
-    }
-    return common | ({"attachments": shown} if shown else {})
+    attachments = cell.attachments or {}
+    shown = {name: picture for name, picture in attachments.items() if f"attachment:{name}" in cell.source}
+    if shown:
+        common["attachments"] = shown
+    return common

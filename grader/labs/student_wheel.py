@@ -16,28 +16,22 @@ from grader.records.codec import digest
 
 PROJECT = "ml-lab-grader"
 _PAGES = (".html", ".css", ".js")
+_SYSTEMS = (
+    {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"},
+    {"sys_platform": "darwin", "platform_system": "Darwin", "os_name": "posix"},
+    {"sys_platform": "win32", "platform_system": "Windows", "os_name": "nt"},
+)
 
 
 def wheel() -> tuple[str, bytes]:
-    """Its file name and content. The version names the code, so that pip replaces another handout's."""
-    code = [file.relative_to(bundled.PACKAGE) for file in sorted(bundled.PACKAGE.rglob("*.py"))]
-    pages = [file.relative_to(bundled.TEMPLATES) for file in sorted(bundled.TEMPLATES.rglob("*"))]
-    files = {
-        f"grader/{file.as_posix()}": (bundled.PACKAGE / file).read_bytes()
-        for file in code
-        # A lab is never a package, so this leaves out whatever is bundled or was put beside the code.
-        if file.parts[0] != "_bundled" and (bundled.PACKAGE / file.parent / "__init__.py").exists()
-    } | {
-        f"grader/_bundled/templates/{file.as_posix()}": (bundled.TEMPLATES / file).read_bytes()
-        for file in pages
-        if file.suffix in _PAGES
-    }
+    """The wheel's file name and content. Its version has a hash of the code, so pip replaces older ones."""
+    files = _package_files()
     about = metadata.metadata(PROJECT)
     version = f"{Version(about['Version']).public}+student.{int(digest(files)[:8], 16)}"
     name = f"{PROJECT.replace('-', '_')}-{version}"
     description = [f"Name: {PROJECT}", f"Version: {version}", f"Requires-Python: {about['Requires-Python']}"]
-    description += [f"Requires-Dist: {each}" for each in metadata.requires(PROJECT) or ()]
-    description += [f"Provides-Extra: {each}" for each in about.get_all("Provides-Extra", [])]
+    description += [f"Requires-Dist: {requirement}" for requirement in metadata.requires(PROJECT) or ()]
+    description += [f"Provides-Extra: {extra}" for extra in about.get_all("Provides-Extra", [])]
     info = {
         "METADATA": ["Metadata-Version: 2.1", *description],
         "WHEEL": ["Wheel-Version: 1.0", "Generator: grade", "Root-Is-Purelib: true", "Tag: py3-none-any"],
@@ -49,40 +43,56 @@ def wheel() -> tuple[str, bytes]:
     return f"{name}-py3-none-any.whl", zipped(files)
 
 
+def _package_files() -> dict[str, bytes]:
+    """The engine's code and page templates, by their paths in the wheel."""
+    files = {}
+    for file in sorted(bundled.PACKAGE.rglob("*.py")):
+        path = file.relative_to(bundled.PACKAGE)
+        # A lab is never a package, so this leaves out whatever is bundled or was put beside the code.
+        if path.parts[0] != "_bundled" and file.with_name("__init__.py").exists():
+            files[f"grader/{path.as_posix()}"] = file.read_bytes()
+    for file in sorted(bundled.TEMPLATES.rglob("*")):
+        if file.suffix in _PAGES:
+            path = file.relative_to(bundled.TEMPLATES)
+            files[f"grader/_bundled/templates/{path.as_posix()}"] = file.read_bytes()
+    return files
+
+
 def pins(extras: Collection[str] = ()) -> list[str]:
     """Each library that the grader needs with these extras, directly or not, at its installed version."""
     found: dict[str, str] = {}
     waiting, seen = list(_needs(PROJECT, extras)), set()
     while waiting:
-        each = waiting.pop()
-        if (key := (name := canonicalize_name(each.name), *sorted(each.extras))) not in seen:
+        requirement = waiting.pop()
+        name = canonicalize_name(requirement.name)
+        key = (name, *sorted(requirement.extras))
+        if key not in seen:
             seen.add(key)
             found[name] = Version(metadata.version(name)).public
-            waiting += _needs(name, each.extras)
+            waiting += _needs(name, requirement.extras)
     return [f"{name}=={version}" for name, version in sorted(found.items()) if name != PROJECT]
 
 
 def _needs(name: str, extras: Collection[str]) -> Iterator[Requirement]:
-    """Those that every system needs. pip finds the others for the student's own."""
-    systems = [("linux", "Linux", "posix"), ("darwin", "Darwin", "posix"), ("win32", "Windows", "nt")]
-    places = [
-        dict(zip(("sys_platform", "platform_system", "os_name"), each, strict=True)) for each in systems
-    ]
-    for each in map(Requirement, metadata.requires(name) or ()):
-        if not (marker := each.marker) or any(
-            all(marker.evaluate({**place, "extra": extra}) for place in places) for extra in ("", *extras)
-        ):
-            yield each
+    """A package's requirements on every system. pip adds those that only the student's system has."""
+    for requirement in map(Requirement, metadata.requires(name) or ()):
+        if any(_applies_everywhere(requirement, extra) for extra in ("", *extras)):
+            yield requirement
+
+
+def _applies_everywhere(requirement: Requirement, extra: str) -> bool:
+    marker = requirement.marker
+    return marker is None or all(marker.evaluate({**system, "extra": extra}) for system in _SYSTEMS)
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same files always give the same bytes."""
+    """A zip without dates, so that the same files always give the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for name, each in files.items():
+        for name, data in files.items():
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, each, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return content.getvalue()
 
 

@@ -66,7 +66,9 @@ def demo_class(lab: Lab) -> dict[str, bytes]:
     parts = {task.id for task in lab.settings.task} | {question.id for question in lab.settings.question}
     notebooks = {}
     for student in demo.student:
-        if unknown := {*student.mistakes} - {*known} | {*student.skips, *student.answers} - parts:
+        unknown_mistakes = set(student.mistakes) - set(known)
+        unknown_parts = {*student.skips, *student.answers} - parts
+        if unknown := unknown_mistakes | unknown_parts:
             raise UserError(f"{file}: {student.name} names {min(unknown)!r}, which this lab does not have.")
         work = solution.edited(student.edits, f"{student.name} in demo.toml")
         for name in student.mistakes:
