@@ -4,16 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
-from sklearn.base import is_regressor
 
 from grader.cli import terminal
 from grader.cli.check import read_upload
 from grader.cli.options import LabName
 from grader.errors import UserError
 from grader.execution.protocol import estimator_spec
+from grader.execution.protocol.estimator_settings import Settings, plain
 from grader.grading import machine
 from grader.grading.lab_grader import opened
 from grader.intake import notebooks
@@ -23,9 +22,8 @@ from grader.labs.recipe import Recipe
 from grader.records.dataset import Rows
 from grader.records.trace import At
 from grader.rubric.attempt import Attempt
-from grader.rubric.evidence import metrics, settings
 from grader.rubric.evidence.comparisons import cross_validations
-from grader.rubric.evidence.models import Model, Result
+from grader.rubric.evidence.models import Result
 from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Work
@@ -93,9 +91,9 @@ def describe(attempt: Attempt) -> Iterator[str]:
 
 def _searches(work: Work) -> Iterator[Event]:
     trace, shown = work.run.attempt.trace, set()
-    tried = [settings.of(each.spec) for table in (trace.folds, trace.fits) for each in table]
+    tried = [Settings(each.spec) for table in (trace.folds, trace.fits) for each in table]
     counts = Counter(name for name, _ in {pair for each in tried for pair in each.items()})
-    varied = {name for name, count in counts.items() if count > 1}
+    varied = {plain(name) for name, count in counts.items() if count > 1}
     for search in (each for name in sorted(varied) for each in work.searches(name, "cross-validation")):
         if (key := (search.at, tuple(trial.score for trial in search.trials))) in shown:
             continue
@@ -123,7 +121,7 @@ def _models(work: Work) -> Iterator[Event]:
             yield (
                 each.at,
                 "result",
-                [f"#{number} on {len(each.rows):,} {each.split} rows: {_scores(model, each)}"],
+                [f"#{number} on {len(each.rows):,} {each.split} rows: {_scores(each)}"],
             )
     for design in work.designs:
         yield design.at, "design", ["a Keras model is built or compiled"]
@@ -168,11 +166,10 @@ def _estimator(stage: list[object]) -> str:
         return " ".join(repr(estimator_spec.build(stage)).split())
 
 
-def _scores(model: Model, result: Result) -> str:
-    if not is_regressor(estimator_spec.build(model.fit.spec)):
+def _scores(result: Result) -> str:
+    if result.model.task == "classification":
         return f"accuracy {result.accuracy:.4f}, error {result.error:.4f}"
-    names = get_args(metrics.Metric)
-    return ", ".join(f"{name} {metrics.value(name, result.truth, result.answers):.6g}" for name in names)
+    return ", ".join(f"{name} {result.value(name):.6g}" for name in ("MSE", "RMSE", "MAE", "R²"))
 
 
 def _rows(rows: Rows) -> str:
@@ -181,7 +178,12 @@ def _rows(rows: Rows) -> str:
 
 
 def _number(number: Number) -> str:
-    words = ["best" * number.best, number.split, number.metric or number.quantity]
+    label = number.label
+    words = [
+        "best" if label.best else "",
+        " or ".join(sorted(label.splits)),
+        " or ".join(sorted(label.metrics)),
+    ]
     return f"{number.text} is read as: {' '.join(filter(None, words)) or 'unlabelled'}"
 
 

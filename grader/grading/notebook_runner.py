@@ -114,7 +114,11 @@ class NotebookRunner:
             trace.cells = tuple(ran.get(cell.number, cell) for cell in notebook.cells)
             with self._replayer(limits) as replayer:
                 recomputer = Recomputer(replayer, self.data.dataset, trace)
-                return judge(Attempt(trace, notebook, outline.sections, self.data.dataset, recomputer)), trace
+                return judge(
+                    Attempt(
+                        trace, notebook, outline.sections, self.data.dataset, recomputer, self.text.sentences
+                    )
+                ), trace
 
         try:
             return judged(trace)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from grader.records.codec import Array
 
@@ -30,6 +31,20 @@ class Dataset:
         first: dict[bytes, int] = {}
         return np.array([first.setdefault(row.tobytes(), i) for i, row in enumerate(self.features)], np.int32)
 
+    @cached_property
+    def copies(self) -> Array:
+        """For each row that is the first with its content, how many rows have that content."""
+        return np.bincount(self.canonical, minlength=len(self.canonical))
+
+    @cached_property
+    def disputed(self) -> dict[int, list[float]]:
+        """The labels of each group of equal rows that don't all have the same, by the group's first row."""
+        groups = self.canonical[self.labels != self.labels[self.canonical]]
+        found: dict[int, list[float]] = {}
+        for row in np.flatnonzero(np.isin(self.canonical, groups)):
+            found.setdefault(int(self.canonical[row]), []).append(self.labels[row].item())
+        return found
+
 
 class Rows(Struct, frozen=True, eq=False, dict=True):
     """Rows of the data set, as a notebook held them: `(features[index] - offset) / divisor`.
@@ -43,6 +58,10 @@ class Rows(Struct, frozen=True, eq=False, dict=True):
     divisor: Array
     dtype: str = "<f8"
     columns: tuple[str | int, ...] | None = None
+    # `Dataset.copies`, which is not stored with a trace. Without it, no two rows are taken to be equal.
+    copies: Array | None = None
+    # Their true labels, if their positions are known and not only their content.
+    labels: Array | None = None
 
     def __len__(self) -> int:
         return len(self.index)
@@ -55,18 +74,44 @@ class Rows(Struct, frozen=True, eq=False, dict=True):
     def known(self) -> bool:
         return bool((self.index >= 0).all())
 
+    @cached_property
+    def counts(self) -> Array:
+        """How many rows of the data set each of `distinct` stands for. A row taken twice counts once."""
+        counts: Array = np.unique(self.index[self.index >= 0], return_counts=True)[1]
+        return np.minimum(counts, self._copies(self.distinct))
+
     def share_in(self, other: "Rows") -> float:
-        """The fraction of these rows that are also in `other`."""
-        shared = np.isin(self.distinct, other.distinct, assume_unique=True, kind="table")
-        return float(shared.mean()) if len(shared) else 0.0
+        """The fraction of these rows that are also in `other`, or equal to one that is."""
+        _, own, theirs = self._shared(other)
+        return float(np.minimum(own, theirs).sum() / max(self.counts.sum(), 1))
+
+    def overlap(self, other: "Rows") -> float:
+        """The fraction of these rows that must be in `other`, as equal rows of the data set are too few."""
+        if len(self.distinct) and self.same_as(other):
+            return 1.0
+        rows, own, theirs = self._shared(other)
+        return float(np.maximum(own + theirs - self._copies(rows), 0).sum() / max(self.counts.sum(), 1))
 
     def same_as(self, other: "Rows") -> bool:
         """Whether these are the same rows, in any order and at any scale."""
-        return np.array_equal(self.distinct, other.distinct)
+        return self.key == other.key
 
-    def at(self, index: Array) -> "Rows":
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for rows that are `same_as` each other."""
+        return np.repeat(self.distinct, self.counts).astype(np.int32).tobytes()
+
+    def at(self, index: Array, labels: Array | None = None) -> "Rows":
         """Other rows, at the same scale."""
-        return Rows(np.asarray(index, np.int32), self.offset, self.divisor, self.dtype, self.columns)
+        return replace(self, index=np.asarray(index, np.int32), labels=labels)
+
+    def _shared(self, other: "Rows") -> tuple[Array, Array, Array]:
+        own = np.isin(self.distinct, other.distinct, assume_unique=True, kind="table")
+        rows = self.distinct[own]
+        return rows, self.counts[own], other.counts[np.searchsorted(other.distinct, rows)]
+
+    def _copies(self, rows: Array) -> Array:
+        return np.ones(len(rows), int) if self.copies is None else self.copies[rows]
 
     def values(self, dataset: Dataset) -> Array:
         scaled: Array = (dataset.features[self.index] - self.offset) / self.divisor

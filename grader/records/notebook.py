@@ -7,6 +7,8 @@ from msgspec import Struct
 
 OutputKind = Literal["stdout", "stderr", "text", "html", "markdown", "png", "error"]
 IncidentKind = Literal["error", "timeout", "crash", "memory", "processes", "files", "flood", "not_run"]
+# A library, a file or the network is missing, which says nothing about the machine that the code came from.
+MACHINE_ERRORS = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "URLError")
 
 
 class Output(Struct, frozen=True):
@@ -23,6 +25,8 @@ class Incident(Struct, frozen=True):
 
     kind: IncidentKind
     message: str
+    # The first of the cell's top-level statements that did not finish.
+    step: int = 0
 
 
 class Cell(Struct, frozen=True):
@@ -33,6 +37,17 @@ class Cell(Struct, frozen=True):
     source: str
     outputs: tuple[Output, ...] = ()
     incident: Incident | None = None
+    # The execution count that it was saved with.
+    count: int | None = None
+
+    @property
+    def saved_error(self) -> bool:
+        return any(output.kind == "error" for output in self.outputs)
+
+    @property
+    def ran_cleanly(self) -> bool:
+        """Whether a cell, as it was handed in, shows that it worked for its author."""
+        return (self.count is not None or bool(self.outputs)) and not self.saved_error
 
 
 class Notebook(Struct, frozen=True):

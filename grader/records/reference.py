@@ -11,3 +11,5 @@ class Reference(Struct, frozen=True, kw_only=True):
     given: dict[str, Any] = {}
     # The sum of each task's checks, so that a part of the rubric is scaled as the whole is.
     weights: dict[str, float] = {}
+    # By task, what the grader cannot see of the solution either. The checks do without it.
+    unseen: dict[str, tuple[str, ...]] = {}

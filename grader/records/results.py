@@ -7,8 +7,8 @@ from msgspec import Struct
 from grader.records.submission import Sender
 
 Status = Literal["graded", "unreadable", "wrong_assignment", "missing", "grader_error"]
-# A blocked check could not be judged, because the work that it looks at is missing.
-CheckStatus = Literal["passed", "partial", "failed", "blocked"]
+# A blocked check earns nothing for a reason that an earlier check gives. One that needs review is held.
+CheckStatus = Literal["passed", "partial", "failed", "blocked", "needs_review"]
 
 
 class GridRow(Struct, frozen=True):
@@ -42,6 +42,16 @@ class Overruled(Struct, frozen=True):
     stale: bool = False
 
 
+class Hold(Struct, frozen=True):
+    """Why a check waits for a person. It earns nothing until then."""
+
+    # For staff. Checks that are held for the same reason have the same cause, whoever the student is.
+    cause: str
+    # What it earns if the doubt is decided against the student, and if it is decided for them.
+    least: float
+    most: float
+
+
 class Check(Struct, frozen=True, kw_only=True):
     """One line of the marking scheme. Its texts are plain, except that `backticks` mark code."""
 
@@ -58,6 +68,7 @@ class Check(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     grid: Grid | None = None
     override: Overruled | None = None
+    hold: Hold | None = None
 
 
 class TaskResult(Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 Figures, calls, files and Keras models are the kernel's word, though their rows are recognised outside it.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -13,6 +13,8 @@ from grader.records.figures import Axes
 from grader.records.networks import Blueprint, History
 from grader.records.notebook import Cell
 from grader.records.results import Flag
+
+TaskKind = Literal["classification", "regression"]
 
 
 class At(NamedTuple):
@@ -32,6 +34,9 @@ class Fit(Struct, frozen=True, eq=False, kw_only=True):
     rows: int
     # The true label that each of the model's own labels stands for; None if it learnt wrong ones.
     meanings: dict[str, float] | None
+    task: TaskKind = "classification"
+    # The labels that it was given, as the data set's. Kept only if equal rows of that have unequal labels.
+    targets: Array | None = None
     loss_curve: tuple[float, ...] = ()
     parameter_count: int = 0
     # The fit that this one carried on from, with `partial_fit` or `warm_start`.
@@ -129,6 +134,13 @@ class File(Struct, frozen=True, eq=False, kw_only=True):
         return [self.at]
 
 
+class Gap(Struct, frozen=True):
+    """Something that a statement did and that the trace does not hold. The message follows "Cell 3"."""
+
+    at: At
+    message: str
+
+
 class Trace(Struct, kw_only=True):
     cells: tuple[Cell, ...] = ()
     rows: list[Rows] = []
@@ -144,6 +156,7 @@ class Trace(Struct, kw_only=True):
     files: list[File] = []
     seeds: list[int] = []
     flags: list[Flag] = []
+    gaps: list[Gap] = []
     versions: dict[str, str] = {}
     # Answers to what a rubric asked afterwards, so that a regrade needs no model.
     replays: dict[str, Array] = {}

@@ -11,7 +11,8 @@ from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.searches import Search, Sweep
 from grader.rubric.evidence.work import Work
-from grader.rubric.findings import Findings, Note, Right, Wrong
+from grader.rubric.expect.scores import Split
+from grader.rubric.findings import Findings, Held, Note, Right, Wrong
 from grader.rubric.scheme import Task
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "File",
     "Findings",
     "Flag",
+    "Held",
     "Model",
     "Network",
     "Note",
@@ -28,6 +30,7 @@ __all__ = [
     "Right",
     "Rows",
     "Search",
+    "Split",
     "Sweep",
     "Task",
     "Work",

@@ -1,7 +1,10 @@
 """Everything that a rubric may look at."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
+
+from msgspec.structs import replace
 
 from grader.records.codec import Array
 from grader.records.dataset import Dataset, Rows
@@ -25,3 +28,10 @@ class Attempt:
     sections: dict[int, str]
     dataset: Dataset
     recomputer: Recomputer
+    # Hashes of the lab's own lines, which tell the student's code from the stub's.
+    lab_text: frozenset[str] = frozenset()
+
+    @cached_property
+    def rows(self) -> list[Rows]:
+        """The trace's tables, each knowing which rows of the data set are equal."""
+        return [replace(rows, copies=self.dataset.copies) for rows in self.trace.rows]

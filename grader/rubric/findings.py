@@ -32,6 +32,27 @@ class Wrong:
 
 
 @dataclass(frozen=True)
+class Missing(Wrong):
+    """The work is not there. If a cell of the task failed, that is named as the cause instead."""
+
+
+@dataclass(frozen=True)
+class Held:
+    """The evidence fits both a right and a wrong reading, so a person decides `cost` of the points.
+
+    The student reads `message`. Markers get the checks with one `cause` together: by default, this check's.
+    """
+
+    message: str
+    _: KW_ONLY
+    cause: str = ""
+    cell: int | None = None
+    found: str = ""
+    expected: str = ""
+    cost: float = 1
+
+
+@dataclass(frozen=True)
 class Note:
     """Advice that costs nothing."""
 
@@ -45,5 +66,5 @@ class Scores:
     make: Callable[[], Grid]
 
 
-Finding = Right | Wrong | Note | Scores | Flag
+Finding = Right | Wrong | Held | Note | Scores | Flag
 Findings = Iterable[Finding]

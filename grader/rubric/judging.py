@@ -1,113 +1,213 @@
 """Applies a rubric to an attempt."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+import functools
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
-from grader.records import results
 from grader.records.lab_summary import LabSummary, TaskSummary
 from grader.records.reference import Reference
-from grader.records.results import Flag
+from grader.records.results import Flag, TaskResult
+from grader.records.trace import At
 from grader.rubric import flags, scopes
 from grader.rubric.attempt import Attempt
+from grader.rubric.causes import Causes
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
-from grader.rubric.marks import Mark
-from grader.rubric.scheme import Rubric, Task
-
-_MOST_CANDIDATES = 24
+from grader.rubric.findings import Finding, Held, Missing, Wrong
+from grader.rubric.scheme import RUBRIC_ERRORS, Rubric, Step, Task
+from grader.rubric.verdicts import Verdict
 
 
 @dataclass(frozen=True)
 class Judgement:
-    tasks: tuple[results.TaskResult, ...]
+    tasks: tuple[TaskResult, ...]
     flags: tuple[Flag, ...]
     seed: int | None
 
 
-def learn(rubric: Rubric, lab_summary: LabSummary, solution: Attempt) -> Reference:
+def learn(rubric: Rubric, lab: LabSummary, solution: Attempt) -> Reference:
     """Judges the solution, and keeps whatever the checks ask to be given."""
+    run = Run(solution)
     weights = {name: sum(check.points for check in task.checks) for name, task in rubric.tasks.items()}
-    reference = Reference(seed=Run(solution).seed, given={}, weights=weights)
-    _Judge(rubric, solution, reference, learning=True).judge(lab_summary)
+    reference = Reference(seed=run.seed, given={}, weights=weights, unseen={})
+    whole = Work(run, run.places)
+    _Judge(rubric, whole, Causes(run), reference, learning=True).judge(
+        lab.tasks, scopes.assign(rubric, whole)
+    )
     return reference
 
 
-def judge(rubric: Rubric, lab_summary: LabSummary, attempt: Attempt, reference: Reference) -> Judgement:
-    return _Judge(rubric, attempt, reference, learning=False).judge(lab_summary)
+def judge(rubric: Rubric, lab: LabSummary, attempt: Attempt, reference: Reference) -> Judgement:
+    run = Run(attempt)
+    whole, causes = Work(run, run.places), Causes(run)
+    generous = scopes.assign(rubric, whole)
 
+    @functools.cache
+    def points(task: str, without: At | None) -> float:
+        so_far = lab.tasks[: list(rubric.tasks).index(task) + 1]
+        narrowed = generous | {task: generous[task] - {without}}
+        verdicts = _Judge(rubric, whole, causes, reference).judge(so_far, narrowed)[task]
+        return sum(verdict.most * verdict.points for verdict in verdicts)
 
-class _Judge:
-    def __init__(self, rubric: Rubric, attempt: Attempt, reference: Reference, learning: bool) -> None:
-        self._rubric, self._reference, self._learning = rubric, reference, learning
-        self._run = Run(attempt)
-        self._whole = Work(self._run, self._run.places)
-        self._scopes = scopes.assign(rubric, self._whole, attempt.sections)
-        self._subjects: dict[str, Any] = {}
-        # The mistakes that have cost points, and in which task.
-        self._charged: dict[Hashable, str] = {}
-        self._flags = list(flags.about(self._run, reference))
-
-    def judge(self, lab_summary: LabSummary) -> Judgement:
-        tasks = tuple(self._task(self._rubric.tasks[brief.id], brief) for brief in lab_summary.tasks)
-        return Judgement(tasks, tuple(dict.fromkeys(self._flags)), self._run.seed)
-
-    def _task(self, task: Task, brief: TaskSummary) -> results.TaskResult:
-        work = Work(self._run, self._scopes[task.id], self._whole)
-        self._choose(task, work, brief.label)
-        marks = self._mark(task, work, brief.label, self._charged)
-        for subject in task.subjects:
-            self._run.owners.setdefault(self._subjects[subject.name], brief.label)
-        scale = brief.points / (self._reference.weights.get(task.id) or 1)
-        if short := next((mark for mark in marks if mark.share < 1), None):
-            short.notes += [each for each in work.incidents if each not in short.wrongs[0].message]
-        self._flags += [flag for mark in marks for flag in mark.flags]
-        if task.subjects and not any(self._subjects[subject.name] for subject in task.subjects):
-            self._flags += flags.unbacked(work)
-        return results.TaskResult(
-            id=brief.id,
-            label=brief.label,
-            title=brief.title,
-            points=round(scale * sum(mark.points for mark in marks), 2),
-            max_points=round(scale * sum(check.points for check in task.checks), 2),
-            checks=tuple(mark.record(scale) for mark in marks),
+    places = scopes.assign(rubric, whole, lambda task, at: points(task, at) < points(task, None))
+    verdicts = _Judge(rubric, whole, causes, reference).judge(lab.tasks, places)
+    found, tasks = list(flags.about(run, causes, reference)), []
+    for summary in lab.tasks:
+        work, own = Work(run, places[summary.id], whole), verdicts[summary.id]
+        found += [flag for verdict in own for flag in verdict.flags]
+        result = TaskResult(
+            id=summary.id,
+            label=summary.label,
+            title=summary.title,
+            points=round(sum(verdict.earned for verdict in own), 2),
+            max_points=round(sum(verdict.points for verdict in own), 2),
+            checks=tuple(verdict.record() for verdict in own),
             cells=work.cells,
             figures=work.shown,
         )
+        tasks.append(result)
+    return Judgement(tuple(tasks), tuple(dict.fromkeys(found)), run.seed)
 
-    def _choose(self, task: Task, work: Work, label: str) -> None:
+
+class _Judge:
+    """One pass over the tasks, in order."""
+
+    def __init__(
+        self, rubric: Rubric, whole: Work, causes: Causes, reference: Reference, learning: bool = False
+    ) -> None:
+        self._rubric, self._whole, self._causes = rubric, whole, causes
+        self._reference, self._learning = reference, learning
+        self._subjects: dict[str, Any] = {}
+        self._charged: dict[Hashable, Verdict] = {}
+        # Each mistake that was found, with a subject that its check looked at.
+        self._flaws: list[tuple[object, Hashable]] = []
+        # Why a subject may not be what the student had, by its name.
+        self._doubted: dict[str, Held] = {}
+        whole.run.owners.clear()
+
+    def judge(self, tasks: Iterable[TaskSummary], places: scopes.Scopes) -> dict[str, list[Verdict]]:
+        whole = self._whole
+        return {task.id: self._task(task, Work(whole.run, places[task.id], whole)) for task in tasks}
+
+    def _task(self, summary: TaskSummary, work: Work) -> list[Verdict]:
+        task = self._rubric.tasks[summary.id]
+        self._choose(task, summary, work)
+        verdicts = self._verdicts(task, summary, work, task.checks, self._charged)
+        for verdict in verdicts:
+            for repeat in verdict.repeats:
+                self._charged[repeat.once].charge_at_least(repeat.once, repeat.cost * verdict.points)
+            self._flaws += self._flaws_in(verdict)
+        subjects = [self._subjects[subject.name] for subject in task.subjects]
+        for subject in subjects:
+            work.run.owners.setdefault(subject, summary.label)
+        self._explain(task, work, verdicts)
+        if subjects and not any(subjects) and verdicts and not verdicts[0].holds:
+            verdicts[0].flags += flags.unbacked(work)
+        return verdicts
+
+    def _choose(self, task: Task, summary: TaskSummary, work: Work) -> None:
+        """Takes the candidate that can earn most as each subject. The last wins a tie."""
         available = self._subjects | {"work": work}
-        candidates = {each.name: list(each(available))[::-1][:_MOST_CANDIDATES] for each in task.subjects}
+        candidates = {subject.name: subject(available)[::-1] for subject in task.subjects}
         self._subjects |= {name: next(iter(found), None) for name, found in candidates.items()}
         for name, found in candidates.items():
-            best = (-1.0, self._subjects[name])
+            checks = [check for check in task.checks if name in check.needs]
+            best, best_shares = self._subjects[name], (-1.0, -1.0)
             for candidate in found if len(found) > 1 else ():
                 self._subjects[name] = candidate
-                marks = [
-                    m for m in self._mark(task, work, label, dict(self._charged)) if name in m.check.needs
-                ]
-                if (points := sum(mark.points for mark in marks)) > best[0]:
-                    best = points, candidate
-                if all(mark.share == 1 for mark in marks):
+                verdicts = self._verdicts(task, summary, work, checks, dict(self._charged))
+                shares = sum(v.most * v.points for v in verdicts), sum(v.least * v.points for v in verdicts)
+                if shares > best_shares:
+                    best, best_shares = candidate, shares
+                if all(verdict.least == 1 and not verdict.repeats for verdict in verdicts):
+                    best = candidate
                     break
-            self._subjects[name] = best[1]
+            self._subjects[name] = best
 
-    def _mark(self, task: Task, work: Work, label: str, charged: dict[Hashable, str]) -> list[Mark]:
-        marks, said = [], set()
-        for check in task.checks:
-            absent = [
-                each
-                for each in task.subjects
-                if each.name in check.needs and self._subjects[each.name] is None
-            ]
+    def _verdicts(
+        self,
+        task: Task,
+        summary: TaskSummary,
+        work: Work,
+        checks: list[Step],
+        charged: dict[Hashable, Verdict],
+    ) -> list[Verdict]:
+        scale = summary.points / (self._reference.weights.get(task.id) or 1)
+        verdicts, flaws, said = [], list(self._flaws), set()
+        for check in checks:
+            verdict = Verdict(check, summary.label, scale * check.points)
+            absent = [s for s in task.subjects if s.name in check.needs and self._subjects[s.name] is None]
             if absent:
-                # A cell that failed is the likeliest reason.
-                message = " ".join([*work.incidents[:1], absent[0].text])
-                marks.append(Mark.missing(check, message, first=absent[0] not in said))
+                verdict.blocked = absent[0] in said
+                verdict.wrongs.append(Missing("" if verdict.blocked else absent[0].text))
                 said.add(absent[0])
-                continue
-            ledger = Ledger(
-                f"{task.id}.{check.name}", self._reference.given, self._learning, frozenset(charged)
-            )
-            marks.append(Mark.of(check, check(self._subjects | {"work": work.under(ledger)}), label, charged))
-        return marks
+            else:
+                name, given = f"{task.id}.{check.name}", self._reference.given
+                ledger = Ledger(name, given, self._learning, frozenset(charged), tuple(flaws))
+                verdict.add(self._findings(check, work.under(ledger)), charged)
+                flaws += self._flaws_in(verdict)
+            verdicts.append(verdict)
+        return verdicts
+
+    def _findings(self, check: Step, work: Work) -> list[Finding]:
+        """A check that fails on a student's notebook is the rubric's fault, and not the student's."""
+        try:
+            return check(self._subjects | {"work": work})
+        except RUBRIC_ERRORS as error:
+            if self._learning:
+                raise
+            cause = f"The rubric fails in `{check.name}`: {type(error).__name__}: {error}"
+            return [Held("The lab's check could not judge this work.", cause=cause[:300])]
+
+    def _flaws_in(self, verdict: Verdict) -> list[tuple[object, Hashable]]:
+        subjects = [self._subjects[name] for name in verdict.check.needs if name != "work"]
+        return [(subject, wrong.once) for subject in subjects for wrong in verdict.wrongs + verdict.repeats]
+
+    def _explain(self, task: Task, work: Work, verdicts: list[Verdict]) -> None:
+        """Holds what may be short through no fault of the student's, or else names the first cause."""
+        cells = self._causes.cells(task.id, work.cells)
+        doubts = list(self._causes.doubts(task.id, cells))
+        if self._learning:
+            self._reference.unseen[task.id] = tuple(dict.fromkeys(doubt.cause for doubt in doubts))
+        doubt = next((d for d in doubts if d.cause not in self._reference.unseen.get(task.id, ())), None)
+        if doubt:
+            self._doubted |= {subject.name: doubt for subject in task.subjects}
+        untouched = work.run.code.is_untouched(task.id)
+        for verdict in verdicts:
+            inherited = (self._doubted[name] for name in verdict.check.needs if name in self._doubted)
+            if verdict.least < 1 and (reason := doubt or (None if untouched else next(inherited, None))):
+                verdict.doubt(reason)
+        if untouched:
+            _withhold(verdicts, work.run.code.section(task.id))
+        if short := [verdict for verdict in verdicts if verdict.wrongs]:
+            _blame(short, self._causes.mistake(task.id, cells))
+            short[0].notes += filter(None, [self._causes.order(cells)])
+
+
+def _withhold(verdicts: list[Verdict], section: list[int]) -> None:
+    """An untouched task earns nothing. If most of its work stands elsewhere, a person looks."""
+    if any(right.cell in section for verdict in verdicts for right in verdict.rights):
+        return
+    done_elsewhere = sum(v.most * v.points for v in verdicts) > sum(v.points for v in verdicts) / 2
+    for verdict in verdicts:
+        if verdict.least and done_elsewhere:
+            message = "The cells under this heading are as the lab left them, but others seem to do the task."
+            verdict.holds.insert(0, Held(message, cause="A task seems to be done under another heading"))
+        elif verdict.least:
+            verdict.wrongs = [
+                Missing("The task is not done: its cells are as the lab left them.", cell=section[0])
+            ]
+
+
+def _blame(short: list[Verdict], cause: Wrong | None) -> None:
+    """Names the cause once, in place of each thing that it left undone."""
+    if cause is None:
+        return
+    undone = [verdict for verdict in short if verdict.lacks_work]
+    if not undone:
+        short[0].notes.append(cause.message)
+    for verdict in undone:
+        verdict.blocked = verdict is not undone[0]
+        cost = 1 - verdict.most
+        verdict.wrongs = [Missing("", cost=cost) if verdict.blocked else replace(cause, cost=cost)]

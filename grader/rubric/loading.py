@@ -10,12 +10,7 @@ from types import ModuleType
 
 from grader.errors import UserError
 from grader.rubric import lint
-from grader.rubric.scheme import Rubric, Step, Task
-
-_SLIPS = (
-    *(ArithmeticError, AssertionError, AttributeError, ImportError, LookupError),
-    *(NameError, StopIteration, TypeError, ValueError),
-)
+from grader.rubric.scheme import RUBRIC_ERRORS, Rubric, Step, Task
 
 
 def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
@@ -45,7 +40,9 @@ def blaming(files: Sequence[Path]) -> Iterator[None]:
     """Reports an error that a function of these files ran into by the last of their lines that it reached."""
     try:
         yield
-    except _SLIPS as error:
+    except UserError:
+        raise
+    except RUBRIC_ERRORS as error:
         frames = [each for each in traceback.extract_tb(error.__traceback__) if Path(each.filename) in files]
         if not frames:
             raise

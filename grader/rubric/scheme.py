@@ -13,6 +13,12 @@ from grader.records.trace import At
 from grader.rubric.evidence.functions import Probe
 from grader.rubric.findings import Finding, Findings
 
+# What a mistake in a rubric's own code raises.
+RUBRIC_ERRORS = (
+    *(ArithmeticError, AssertionError, AttributeError, ImportError, LookupError),
+    *(NameError, StopIteration, TypeError, ValueError, UserError),
+)
+
 
 class Evidence(Protocol):
     @property
@@ -51,10 +57,12 @@ class Step:
         """A check's findings, or a subject's candidates."""
         said = self.function(*(available[name] for name in self.needs))
         found = list(said) if isinstance(said, Iterable) and not isinstance(said, str) else [said]
+        if self.points and not found:
+            raise self._gives(None, "a finding on every path", " Return `Right` when nothing is wrong.")
         for each in found:
             if self.points and not isinstance(each, Finding):
                 nested = isinstance(each, Iterator | list)
-                raise self._gives(each, "Right, Wrong, Note or Flag", " Use `yield from`." * nested)
+                raise self._gives(each, "Right, Wrong, Held, Note or Flag", " Use `yield from`." * nested)
             if self.locates and each is not None and not hasattr(each, "places"):
                 raise self._gives(each, "models, searches, results or plots", "")
         return [each for each in found if each is not None]

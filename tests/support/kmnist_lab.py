@@ -173,7 +173,11 @@ def grade(text, saved=None):
 def losses(judgement):
     """What each task that lost points says about it."""
     return {
-        task.id: " ".join(check.message for check in task.checks if check.status != "passed")
+        task.id: " ".join(
+            ("HELD " if check.hold else "") + check.message
+            for check in task.checks
+            if check.status != "passed"
+        )
         for task in judgement.tasks
         if task.points < task.max_points
     }

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from grader.execution.protocol import estimator_settings
+from grader.execution.protocol.estimator_settings import Settings, plain
 from grader.records.codec import dumps
 from grader.records.trace import Fold
-from grader.rubric.evidence import metrics, settings
 from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
 from grader.rubric.evidence.searches import Search, Sweep, Trial
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def sweeps(work: "Work", over: str) -> list[Sweep]:
     def key(model: Model) -> Hashable:
-        return _others(model.settings, over), model.rows.distinct.tobytes()
+        return _others(model.settings, over), model.rows.key
 
     models = [model for model in work.models() if model not in work.run.refits.values()]
     groups = _grouped((key(model), model) for model in models if over in model.settings)
@@ -41,7 +42,7 @@ def searches(work: "Work", over: str) -> list[Search]:
     swept = work.sweeps(over)
     found = [search for sweep in swept for search in _by_training_loss(work, sweep)]
     scored = [search for sweep in swept for search in _by_accuracy(work, sweep)]
-    found += sorted(scored, key=lambda search: -search.trials[0].validation[0].share_in(search.rows))
+    found += sorted(scored, key=lambda search: -search.trials[0].validation[0].overlap(search.rows))
     return [*found, *_folded_by_hand(scored), *_cross_validated(work, over)]
 
 
@@ -78,11 +79,11 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
 
 def _rounds(work: "Work", folds: list[Fold]) -> list[list[Fold]]:
     """Each round has more rows than the last, or more of a setting such as `n_estimators`."""
-    rows = work.run.attempt.trace.rows
+    rows = work.run.attempt.rows
     sizes = [len(rows[fold.training]) for fold in folds]
     starts = [n for n in range(1, len(folds)) if sizes[n] > max(sizes[:n]) + 2]
     if not starts:
-        given = [settings.of(fold.spec) for fold in folds]
+        given = [Settings(fold.spec) for fold in folds]
         for name, first in given[0].items():
             values = [each.get(name) for each in given]
             if all(type(each) is int for each in values) and first != values[-1] and values == sorted(values):  # type: ignore[type-var]
@@ -91,7 +92,7 @@ def _rounds(work: "Work", folds: list[Fold]) -> list[list[Fold]]:
 
 
 def _trial(work: "Work", folds: list[Fold]) -> Trial:
-    rows, first = work.run.attempt.trace.rows, folds[0]
+    rows, first = work.run.attempt.rows, folds[0]
     folds = list({fold.validation: fold for fold in folds}.values())
     return Trial(
         first.at,
@@ -115,29 +116,22 @@ def _by_training_loss(work: "Work", sweep: Sweep) -> Iterator[Search]:
 
 def _by_accuracy(work: "Work", sweep: Sweep) -> Iterator[Search]:
     scored = (result for model in sweep.models for result in model.results if result.at in work.places)
-    for results in _grouped((result.rows.distinct.tobytes(), result) for result in scored):
+    for results in _grouped((result.rows.key, result) for result in scored):
         each: dict[Model, Result] = {result.model: result for result in results}
         if len(each) == len(sweep.models):
-            trials = [Trial(m.at, m.fit.spec, [_score(r)], [m.rows], [r.rows], [m]) for m, r in each.items()]
+            trials = [Trial(m.at, m.fit.spec, [r.score], [m.rows], [r.rows], [m]) for m, r in each.items()]
             held_out = results[0].split == "test"
             yield Search(work, sweep.over, "held-out accuracy" if held_out else "training accuracy", trials)
-
-
-def _score(result: Result) -> float:
-    """What the model's own `score` gives. Only a regressor answers with values that no row has."""
-    if np.isin(result.answers, result.model.attempt.dataset.labels).all() or np.isnan(result.answers).any():
-        return result.accuracy
-    return metrics.value("R²", result.truth, result.answers)
 
 
 def _folded_by_hand(scored: list[Search]) -> Iterator[Search]:
     """Sweeps that each held out a different part of the same rows."""
 
     def key(search: Search) -> Hashable:
-        pooled = np.union1d(search.rows.index, search.trials[0].validation[0].index)
-        return _others(search.settings, search.over), tuple(search.values), pooled.tobytes()
+        pooled = search.rows.at(np.concatenate([search.rows.index, search.trials[0].validation[0].index]))
+        return _others(search.settings, search.over), tuple(search.values), pooled.key
 
-    held_out = [each for each in scored if each.trials[0].validation[0].share_in(each.rows) <= HARDLY_ANY]
+    held_out = [each for each in scored if each.trials[0].validation[0].overlap(each.rows) <= HARDLY_ANY]
     for folds in _grouped((key(search), search) for search in held_out):
         if len(folds) > 1:
             trials = [
@@ -173,8 +167,9 @@ def _runs(alike: list[Any], over: str, work: "Work") -> list[list[Any]]:
     return [*(list(batch.values()) for batch in loops), *merged]
 
 
-def _others(given: settings.Settings, over: str) -> Hashable:
-    return tuple(item for item in given.items() if item[0] not in (over, *settings.INCIDENTAL))
+def _others(given: Settings, over: str) -> Hashable:
+    free = estimator_settings.INCIDENTAL
+    return tuple(item for item in given.items() if item[0] != over and plain(item[0]) not in free)
 
 
 def _grouped(pairs: Iterable[tuple[Hashable, Any]]) -> list[list[Any]]:

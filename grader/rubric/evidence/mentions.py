@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from grader.execution.protocol.estimator_settings import plain
 from grader.rubric.evidence.numbers import numbers_in
 from grader.rubric.evidence.printed import Line, Printed
 from grader.rubric.evidence.searches import Search
@@ -14,7 +15,8 @@ _SIZES = re.compile(r"[(\[]\s*\d+(?:[,\s]+\d+){0,9}[,\s]*[)\]]|(?<![\w.])\d+(?:\
 
 def mentioned(line: Line, search: Search) -> list[Any]:
     """Each of the search's values as often as the line shows it, other than as another setting's."""
-    others = "|".join(re.escape(name) for name in search.settings if name != search.over and len(name) > 2)
+    names = set(map(plain, search.settings)) - {plain(search.over)}
+    others = "|".join(re.escape(name) for name in sorted(names) if len(name) > 2)
     text = re.sub(rf"(?:{others or '$^'})['\"]?\s?[=:]\s?(?:[(\[][\d, ]*[)\]]|[\w.+-]+)", " ", line.text)
     return list(_mentioned(text, search.values))
 
@@ -34,15 +36,15 @@ def _mentioned(text: str, values: list[Any]) -> Iterator[Any]:
         text = _SIZES.sub(" ", text)
     for number in numbers_in(text):
         for value in values:
-            plain = value[0] if value in sequences and len(value) == 1 else value
-            if isinstance(plain, int | float) and not isinstance(plain, bool) and not number.percent:
+            single = value[0] if value in sequences and len(value) == 1 else value
+            if isinstance(single, int | float) and not isinstance(single, bool) and not number.percent:
                 # 0.0 is a rounding of any small rate, and names none.
                 rounded = (
-                    isinstance(plain, float)
-                    and number.equals(plain)
-                    and abs(number.value - plain) < abs(plain) / 4
+                    isinstance(single, float)
+                    and number.equals(single)
+                    and abs(number.value - single) < abs(single) / 4
                 )
-                if number.value == plain or rounded:
+                if number.value == single or rounded:
                     yield value
     for value in values:
         if value is None or isinstance(value, str | bool):

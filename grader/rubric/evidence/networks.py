@@ -1,4 +1,4 @@
-"""A Keras model as one statement's training left it, and how it did on the way and afterwards."""
+"""A Keras model as one statement's training left it. It is a `Model` with layers and a history."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -9,69 +9,16 @@ import numpy as np
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.networks import Blueprint, Setting
-from grader.records.trace import At, Evaluation, Trace, Training
+from grader.records.trace import Evaluation, Fit, Training
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import layers
-from grader.rubric.evidence.models import HARDLY_ANY
-
-
-@dataclass(frozen=True, eq=False)
-class Measure:
-    """A network's answers on some rows, or the metrics that Keras worked out there."""
-
-    network: "Network"
-    at: At
-    step: int
-    rows: Rows
-    answers: Array | None
-    metrics: dict[str, float]
-    # Whether Keras was given the rows' own labels.
-    labelled: bool = True
-
-    @property
-    def truth(self) -> Array:
-        truth: Array = self.network.attempt.dataset.labels[self.rows.index]
-        return truth
-
-    @cached_property
-    def accuracy(self) -> float:
-        return self.value("accuracy")
-
-    def value(self, metric: str) -> float:
-        """NaN if it was not measured."""
-        if self.answers is not None and metric == "accuracy":
-            return float(np.mean(self.answers == self.truth))
-        return self.metrics.get(metric, np.nan)
-
-    @cached_property
-    def seen(self) -> float:
-        """The share of these rows that the network was trained on."""
-        return self.rows.share_in(self.network.rows)
-
-    @cached_property
-    def hidden(self) -> bool:
-        return bool((self.rows.index >= self.network.attempt.dataset.labelled).mean() > 0.5)
-
-    @property
-    def held_out(self) -> bool:
-        """Whether these are validation rows."""
-        return self.seen <= HARDLY_ANY and not self.hidden
+from grader.rubric.evidence.models import Model, Result
 
 
 @dataclass(eq=False)
-class Network:
-    attempt: Attempt = field(repr=False)
+class Network(Model):
     # All that the model has had, in this statement and before.
-    trainings: list[Training] = field(repr=False)
-    readings: list[tuple[int, Evaluation]] = field(default_factory=list, repr=False)
-
-    @property
-    def at(self) -> At:
-        return self.trainings[-1].at
-
-    @property
-    def places(self) -> list[At]:
-        return [self.at]
+    trainings: list[Training] = field(default_factory=list, repr=False)
 
     @property
     def blueprint(self) -> Blueprint:
@@ -83,7 +30,7 @@ class Network:
 
     @property
     def batch_size(self) -> int:
-        return max(self.trainings, key=lambda each: each.progress.steps).progress.batch_size
+        return max(self.trainings, key=lambda training: training.progress.steps).progress.batch_size
 
     @property
     def widths(self) -> tuple[Setting, ...]:
@@ -91,42 +38,27 @@ class Network:
 
     @property
     def diverged(self) -> bool:
-        return any(np.isnan(each[-1]) for each in self.curves("loss") if len(each))
+        return any(np.isnan(curve[-1]) for curve in self.curves("loss") if len(curve))
+
+    def _tables(self) -> list[int]:
+        return [training.rows for training in reversed(self.trainings)]
 
     @cached_property
     def rows(self) -> Rows:
-        tables = [self.attempt.trace.rows[each.rows] for each in self.trainings]
-        return tables[-1].at(np.unique(np.concatenate([each.distinct for each in tables])))
+        rows = super().rows
+        return rows.at(rows.index[rows.index >= 0])
 
     @cached_property
-    def measures(self) -> list[Measure]:
-        """As they were taken, and as a loop over batches would add them up."""
-        found: list[Measure] = []
-        loops: dict[object, list[Measure]] = defaultdict(list)
-        for step, each in self.readings:
-            rows = self.attempt.trace.rows[each.rows]
-            if (known := rows.index >= 0).any():
-                answers = None if each.answers is None else each.answers[known]
-                found.append(
-                    Measure(
-                        self, each.at, step, rows.at(rows.index[known]), answers, each.metrics, each.labelled
-                    )
-                )
-                loops[each.at, step, answers is None, found[-1].held_out, found[-1].hidden].append(found[-1])
-        return found + [_joined(parts) for parts in loops.values() if len(parts) > 1]
-
-    @property
-    def results(self) -> list[Measure]:
-        """Of the trained network."""
-        return [each for each in self.measures if each.step == self.steps]
+    def results(self) -> list[Result]:
+        return [result for result in self.measures if result.step == self.steps]
 
     def curves(self, metric: str) -> list[Array]:
         """Its "loss" or "accuracy" on the batches that it learnt from, by epoch and by step."""
         found = []
         for kind in ("by_epoch", "by_step"):
-            tables = [getattr(each.progress, kind) for each in self.trainings]
-            parts = [table[metric] for table in tables if metric in table]
-            found += [np.concatenate(parts)] if parts else []
+            tables = [getattr(training.progress, kind) for training in self.trainings]
+            if parts := [table[metric] for table in tables if metric in table]:
+                found.append(np.concatenate(parts))
         return found
 
 
@@ -135,41 +67,43 @@ def of(attempt: Attempt) -> list[Network]:
     lives: dict[str, list[Network]] = defaultdict(list)
     for training in trace.trainings:
         life = lives[trace.designs[training.design].model]
-        earlier = life[-1].trainings if life else []
+        trainings = [*(life[-1].trainings if life else []), training]
         if life and life[-1].at == training.at:
             life.pop()
-        life.append(Network(attempt, [*earlier, training]))
-    networks = sorted((each for life in lives.values() for each in life), key=lambda each: each.at)
-    for reading in trace.readings:
-        if life := lives.get(trace.designs[reading.design].model, []):
-            for network in life:
-                network.readings += [(reading.step, reading)] if reading.step <= network.steps else []
-        elif source := _source(trace, reading, networks):
-            source.readings.append((source.steps, reading))
+        life.append(Network(attempt, -1, _fit(attempt, trainings), trainings=trainings))
+    networks = sorted((network for life in lives.values() for network in life), key=lambda n: n.at)
+    for made in trace.readings:
+        life = lives[trace.designs[made.design].model]
+        steps = (
+            [(n, made.step) for n in life if made.step <= n.steps]
+            if life
+            else _source(attempt, made, networks)
+        )
+        for network, step in steps:
+            rows = attempt.rows[made.rows]
+            network.add(made.at, rows, made.answers, metrics=made.metrics, step=step, labelled=made.labelled)
     return networks
 
 
-def _source(trace: Trace, reading: Evaluation, networks: list[Network]) -> Network | None:
+def _fit(attempt: Attempt, trainings: list[Training]) -> Fit:
+    """It has no key, as it cannot be replayed."""
+    last = trainings[-1]
+    loss = layers.loss_name(attempt.trace.designs[last.design].blueprint)
+    return Fit(
+        at=last.at,
+        key="",
+        spec=["object", "keras", "Model", {}],
+        rows=last.rows,
+        meanings={} if all(training.labelled for training in trainings) else None,
+        task="classification" if "entropy" in loss or "hinge" in loss else "regression",
+    )
+
+
+def _source(attempt: Attempt, made: Evaluation, networks: list[Network]) -> list[tuple[Network, int]]:
     """A model that is never trained has another's weights: it was loaded from a file, or wraps that one."""
-    own = trace.designs[reading.design].blueprint
-    alike = [each for each in networks if each.at <= reading.at and each.widths == layers.widths(own)]
-    return max(
-        reversed(alike), key=lambda each: layers.plain(each.blueprint) == layers.plain(own), default=None
-    )
-
-
-def _joined(parts: list[Measure]) -> Measure:
-    first, sizes = parts[0], [len(each.rows) for each in parts]
-    answers = [each.answers for each in parts if each.answers is not None]
-    return Measure(
-        first.network,
-        first.at,
-        first.step,
-        first.rows.at(np.concatenate([each.rows.index for each in parts])),
-        np.concatenate(answers) if answers else None,
-        {
-            name: float(np.average([each.metrics.get(name, np.nan) for each in parts], weights=sizes))
-            for name in first.metrics
-        },
-        all(each.labelled for each in parts),
-    )
+    own = attempt.trace.designs[made.design].blueprint
+    alike = [
+        network for network in networks if network.at <= made.at and network.widths == layers.widths(own)
+    ]
+    alike.sort(key=lambda network: layers.plain(network.blueprint) == layers.plain(own))
+    return [(network, network.steps) for network in alike[-1:]]

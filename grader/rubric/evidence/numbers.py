@@ -1,25 +1,37 @@
 """A number as it was printed, which counts at the precision that it was printed with."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from grader.records.trace import At
-from grader.rubric.evidence.labels import Quantity, Split
-from grader.rubric.evidence.metrics import Metric
+from grader.rubric.evidence.vocabulary import Label
 
 NUMBER = re.compile(
-    r"""(?P<digits>
-        (?<![\d.])(?:(?<![\w-])-)?\d{1,20}\.\d{1,30}(?!\.?\d)
-      | (?<![\d,\[(])(?:0,\d{2,20}(?!,?\d)|\d{1,3},\d{1,9}(?=\ ?%))
+    r"""(?P<digits>(?:(?<![\w.)-])[-−])?(?:
+        (?P<grouped>(?<![\d.,(\[])[1-9]\d{0,2}(?:,\d{3}){1,6}(?:\.\d{1,30})?(?![,.]?\d))
+      | (?<![\d.])\d{1,20}\.\d{1,30}(?!\.?\d)
+      | (?<![\w.,\[(])\d{1,9},\d{1,20}(?![,.]?\d)
       | (?<![\w.])(?:\.\d{1,30}|\d{1,20})(?!\.?\d)
-    )(?:[eE](?P<exponent>[-+]?\d{1,2})(?!\d))?(?P<percent>\ ?\\?%)?""",
+    ))(?:[eE](?P<exponent>[-+]?\d{1,2})(?!\d))?(?P<percent>\ ?\\?%)?""",
     re.VERBOSE,
 )
+# Sums of 32-bit numbers differ from about their sixth digit.
+_RELATIVE_NOISE, _NOISE = 1e-5, 1e-7
 
 
-@dataclass(frozen=True)
+class Span(NamedTuple):
+    """The true values that a number can stand for, if it is read in one way."""
+
+    low: float
+    high: float
+    value: float
+    tolerance: float
+
+
+@dataclass(frozen=True, eq=False)
 class Number:
     text: str
     value: float
@@ -28,47 +40,56 @@ class Number:
     percent: bool
     whole: bool
     at: At = At(0, 0)  # noqa: RUF009
-    quantity: Quantity | None = None
-    split: Split | None = None
-    best: bool = False
-    metric: Metric | None = None
+    label: Label = Label()  # noqa: RUF009
 
-    def equals(self, value: float, slack: float = 0) -> bool:
-        """A whole number claims to be exact."""
-        return (
-            abs(self.value - value)
-            <= (0 if self.whole else self.tolerance) + slack + 2e-7 * abs(value) + 1e-12
-        )
+    def equals(self, value: float) -> bool:
+        """Whether it is this value, rounded. A whole number claims to be exact."""
+        return abs(self.value - value) <= (0 if self.whole else self.tolerance) + 2e-7 * abs(value) + 1e-12
 
-    def shows(self, fraction: float, slack: float = 0) -> bool:
-        """Whether it is this share, as a fraction or a percentage. A score's sign is a convention."""
-        if not math.isfinite(fraction):
+    @cached_property
+    def spans(self) -> list[Span]:
+        """As it stands, as a percentage without its sign, and with a comma taken for a decimal point."""
+        scales = [1.0]
+        if not self.percent and abs(self.value) <= 100 and (abs(self.value) > 1 or self.tolerance < 0.01):
+            scales.append(0.01)
+        if re.fullmatch(r"\d+,\d{3}", self.text) and self.whole:
+            scales.append(0.001)
+        # `%d` and slicing cut digits off. With fewer than two left, that would fit too much.
+        may_be_cut = abs(self.value) > 20 * self.tolerance
+        outward = 2 * self.tolerance * (1 - 1e-3) if may_be_cut else self.tolerance
+        below, above = (outward, self.tolerance) if self.value < 0 else (self.tolerance, outward)
+        low, high = self.value - below, self.value + above
+        return [Span(s * low, s * high, s * self.value, s * self.tolerance) for s in scales]
+
+    def precision(self, value: float, slack: float = 0) -> float | None:
+        """How closely it gives this value, or None if it does not. It is 0 for the very value."""
+        margin = slack + noise(value)
+        fitting = [span for span in self.spans if span.low - margin <= value <= span.high + margin]
+        return min((0 if abs(s.value - value) < 1e-9 else s.tolerance for s in fitting), default=None)
+
+    def shows(self, value: float, slack: float = 0) -> bool:
+        """Whether it gives this value with two digits or more, which is seldom a coincidence."""
+        precision = self.precision(value, slack)
+        if precision is None:
             return False
-        signed = math.copysign(fraction, self.value)
-        # Without a label, only several digits are more than a coincidence.
-        if self.quantity is None and not self.percent and self.tolerance > 0.01:
-            exact = any(math.isclose(self.value, signed * scale, abs_tol=1e-9) for scale in (1, 100))
-            if self.whole or (self.value <= 1 and not exact):
-                return False
-        may_be_percentage = not self.percent and (self.value > 1 or self.tolerance < 0.01)
-        # A whole percentage is rounded, though a whole number otherwise claims to be exact.
-        percentage = abs(self.value / 100 - signed) <= self.tolerance / 100 + slack + 1e-9
-        as_percentage = may_be_percentage and (percentage or self._truncates(100 * signed))
-        return self.equals(signed, slack) or self._truncates(signed) or as_percentage
+        if self.whole:
+            return abs(value) >= 100 or (abs(value) > 1 and precision == 0)
+        return precision <= max(abs(value) / 20, 0.00501)
 
-    def _truncates(self, value: float) -> bool:
-        """`%d` and slicing cut digits off. With fewer than two left, that would fit too much."""
-        return not self.whole and 0 <= value - self.value < 2 * self.tolerance - 1e-12 < self.value / 10
+
+def noise(value: float) -> float:
+    """Counts have none."""
+    return _NOISE if float(value).is_integer() else _NOISE + _RELATIVE_NOISE * abs(value)
 
 
 def parse(match: re.Match[str]) -> Number:
-    digits, exponent = match["digits"].replace(",", "."), int(match["exponent"] or 0)
-    scale = 10.0 ** (exponent - 2 * bool(match["percent"]))
+    digits = match["digits"].replace("−", "-").replace(",", "" if match["grouped"] else ".")
+    scale = 10.0 ** (int(match["exponent"] or 0) - 2 * bool(match["percent"]))
     whole = "." not in digits and not match["exponent"] and not match["percent"]
     decimals = digits.partition(".")[2]
     # `%f` pads a rounded number with zeros.
     if len(decimals) > 2:
-        decimals = decimals.rstrip("0").ljust(2 if float(digits) <= 1 else 0, "0")
+        decimals = decimals.rstrip("0").ljust(2 if abs(float(digits)) <= 1 else 0, "0")
     tolerance = 0.5 * 10.0 ** -len(decimals) * scale
     return Number(match[0], float(digits) * scale, tolerance, bool(match["percent"]), whole)
 

@@ -9,7 +9,7 @@ import numpy as np
 from grader.records.codec import Array
 from grader.records.figures import Axes, Picture, Series
 from grader.records.trace import At, Figure
-from grader.rubric.evidence import labels
+from grader.rubric.evidence import vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +26,10 @@ class Curve:
         return values
 
     @property
-    def split(self) -> labels.Split | None:
+    def split(self) -> str | None:
         """What its legend calls it, or its panel if it has that to itself."""
         panel = [text for text in (self.axes.title, self.axes.ylabel) if len(text.split()) <= 4]
-        return labels.split_of(self.series.label or " ".join(panel * (len(self.axes.series) == 1)))
+        return split_named(self.series.label or (" ".join(panel) if len(self.axes.series) == 1 else ""))
 
     def names(self, x: float) -> list[str]:
         """The texts that could say what stands at `x`. Panels may share their ticks."""
@@ -88,6 +88,12 @@ class Plot:
     @property
     def shows_weights(self) -> bool:
         return any(picture.weights_of for picture in self.pictures)
+
+
+def split_named(text: str) -> str | None:
+    """Whether the text is about "training" rows or "test" rows, which are any others."""
+    named = {"training" if split == "training" else "test" for split in vocabulary.splits(text)}
+    return named.pop() if len(named) == 1 else None
 
 
 def captions(figure: Figure) -> Iterator[str]:

@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 
+import numpy as np
+
+from grader.records.codec import Array
 from grader.records.notebook import Cell
 from grader.records.trace import At
-from grader.rubric.evidence import labels, metrics, tables
-from grader.rubric.evidence.numbers import NUMBER, Number, parse
+from grader.rubric.evidence import tables, vocabulary
+from grader.rubric.evidence.numbers import NUMBER, Number, noise, parse
 
 # scikit-learn's own progress reports.
 _VERBOSE = re.compile(
@@ -19,7 +22,7 @@ _VERBOSE = re.compile(
 )
 # A warning runs on to the indented line of source that raised it.
 _WARNING = re.compile(r"^.{0,300}?Warning: .*(?:(?:\n.*){0,40}?\n  .*)?", re.MULTILINE)
-_UNIT = re.compile(r"\s?(m?s|secs?|second\w*|min\w*|[µu]s)\b")
+_UNIT = re.compile(r"\s?(m?s|secs?|seconds|min(ute)?s?|[µu]s)\b(?![:=]|\s?\d)")
 _WORD = re.compile(r"[^\W\d_]{2}|\b[Rr]2\b")
 _SEPARATOR = re.compile(r"[,;|]| and ")
 _LABEL = 160
@@ -44,6 +47,24 @@ class Printed:
     @cached_property
     def numbers(self) -> list[Number]:
         return [number for line in self.lines for number in line.numbers]
+
+    @cached_property
+    def labelled(self) -> list[Number]:
+        """Those that are called a metric. A whole number is more likely a count or part of the label."""
+        return [number for number in self.numbers if number.label.metrics and not number.whole]
+
+    def near(self, value: float, slack: float = 0) -> list[Number]:
+        """The numbers that could stand for this value, however roughly."""
+        (low, high, owners), margin = self._spans, slack + noise(value)
+        return [
+            self.numbers[int(i)]
+            for i in np.unique(owners[(low - margin <= value) & (value <= high + margin)])
+        ]
+
+    @cached_property
+    def _spans(self) -> Array:
+        spans = [(span.low, span.high, i) for i, number in enumerate(self.numbers) for span in number.spans]
+        return np.reshape(spans, (-1, 3)).T
 
     def where(self, keep: Callable[[At], bool]) -> "Printed":
         return Printed(tuple(line for line in self.lines if keep(line.at)))
@@ -77,9 +98,17 @@ def _lines(rows: Iterable[tuple[At, tables.Row]]) -> Iterator[Line]:
         if not isinstance(row, str):
             yield _table_line(at, row, heading)
             continue
-        best = introduces and labels.says_best(heading)
-        numbers = tuple(_numbers(at, row, heading, best))
-        yield Line(at, row, numbers, best or labels.says_best(row))
+        best = introduces and vocabulary.says_best(heading)
+        numbers = []
+        for number, own, earlier in _labelled(row):
+            label = vocabulary.label(own, *earlier)
+            above = vocabulary.label(own, *earlier, heading)
+            # A line with words of its own is about other rows than a heading's, unless it says so.
+            splits = label.splits if _WORD.search(row) else above.splits
+            numbers.append(
+                replace(number, at=at, label=replace(above, splits=splits, best=best or label.best))
+            )
+        yield Line(at, row, tuple(numbers), best or vocabulary.says_best(row))
         introduces = False
         if _WORD.search(row) and (row.rstrip().endswith(":") or all(number.whole for number in numbers)):
             heading, introduces = row[-_LABEL:], not numbers or row.rstrip().endswith(":")
@@ -87,71 +116,47 @@ def _lines(rows: Iterable[tuple[At, tables.Row]]) -> Iterator[Line]:
 
 def _table_line(at: At, row: list[tuple[str, str]], caption: str) -> Line:
     names = " ".join(cell for _, cell in row if _WORD.search(cell))[:_LABEL]
-    numbers = [
-        number
-        for above, cell in row
-        for number in _numbers(
-            at, f"{above[:_LABEL]}: {cell}", f"{names} {caption}", False, start=len(above[:_LABEL])
-        )
-    ]
-    if split := labels.split_of(names):
-        numbers = [replace(number, split=number.split or split) for number in numbers]
-    best = labels.says_best(" ".join([caption, names, *(above for above, _ in row)]))
-    named_best = labels.says_best(f"{caption} {names}")
-    numbers = [replace(number, best=True) if named_best else number for number in numbers]
+    numbers = []
+    for above, cell in row:
+        for number, own, _ in _labelled(cell):
+            label = vocabulary.label(f"{above[:_LABEL]} {own}", names, caption)
+            numbers.append(replace(number, at=at, label=replace(label, text=f"{label.text} {names.lower()}")))
+    best = vocabulary.says_best(" ".join([caption, names, *(above for above, _ in row)]))
     return Line(at, " | ".join(cell for _, cell in row), tuple(numbers), best, tabular=True)
 
 
-def _numbers(at: At, line: str, heading: str, best: bool, start: int = 0) -> Iterator[Number]:
-    """A number's label is the nearest that says anything: beside it, earlier in its line, or above."""
-    quantities, splits = labels.quantities(heading), [] if _WORD.search(line) else labels.splits(heading)
-    measures, trailing = metrics.named(heading), _trailing_splits(line, start)
-    for number, before, after in _beside(line, start):
-        measures = metrics.named(before) or metrics.named(after) or measures
-        number = replace(number, metric=measures[0]) if len(measures) == 1 else number
-        own = labels.quantities(before) or labels.quantities(after)
-        best = best or labels.says_best(f"{before} {after}")
-        if _UNIT.match(after):
-            named: list[labels.Quantity] = ["time"]
-        elif not own and labels.is_setting(before):
-            named = ["setting"]
-        else:
-            named = own or quantities
-            # An aside in brackets says nothing about what follows it.
-            quantities = quantities if own and "(" in before and after.lstrip().startswith(")") else named
-        # "Training time" says nothing about an error later in the line.
-        later = [] if number.whole else next(trailing, [])
-        if named != ["time"]:
-            splits = later or labels.splits(before) or labels.splits(after) or splits
-        quantity, split = (each[0] if len(each) == 1 else None for each in (named, splits))
-        yield replace(number, at=at, quantity=quantity, split=split, best=best)  # type: ignore[arg-type]
-
-
-def _trailing_splits(line: str, start: int) -> Iterator[list[labels.Split]]:
-    """For each fraction in a sentence like "the error is 1% on training rows but 30% on test rows"."""
-    spans = [match.span() for match in NUMBER.finditer(line, start) if not parse(match).whole]
-    if spans[1:] and not labels.splits(line[: spans[0][0]]) and labels.splits(line[spans[-1][1] :]):
-        for (_, end), (until, _) in pairwise([*spans, (len(line), 0)]):
-            yield labels.splits(line[end : min(until, end + _LABEL)])
-
-
-def _beside(line: str, start: int) -> Iterator[tuple[Number, str, str]]:
-    """Each number, with its own words before and after it. Whole numbers are also part of the next label."""
-    found = [(parse(match), match) for match in NUMBER.finditer(line, start)]
-    ends = [match.end() for number, match in found if not number.whole]
-    since, labels_follow = 0, None
+def _labelled(line: str) -> Iterator[tuple[Number, str, list[str]]]:
+    """Each number with its own words, and with those of the numbers before it, the nearest first."""
+    found = [(parse(match), match) for match in NUMBER.finditer(line)]
+    fractions = [match.span() for number, match in found if not number.whole]
+    first, last = (line[: fractions[0][0]], line[fractions[-1][1] :]) if fractions else ("", "")
+    # As in "1% training error, 30% test error", and in "the error is 1% in training but 30% in the test".
+    labels_follow = not _WORD.search(first) and bool(_WORD.search(last)) and not found[0][0].whole
+    splits_follow = len(fractions) > 1 and not vocabulary.splits(first) and bool(vocabulary.splits(last))
+    following = dict(zip(fractions, (start for start, _ in fractions[1:]), strict=False))
+    since = 0
+    earlier: list[str] = []
     for number, match in found:
         before = line[max(since, match.start() - _LABEL) : match.start()]
-        if labels_follow is None:
-            # "0.1 train error 0.03" begins with a setting: its last number has no words after it.
-            opens = not (number.whole or _WORD.search(before) or labels.is_setting(before))
-            labels_follow = opens and bool(_WORD.search(line, ends[-1]))
+        after = line[match.end() : min(following.get(match.span(), len(line)), match.end() + _LABEL)]
         if since and (separator := _SEPARATOR.search(before)):
             before = before[separator.end() :]
-        elif since and labels_follow:
+        elif since and (labels_follow or splits_follow):
             before = ""
-        after = _SEPARATOR.split(line[match.end() : match.end() + 60])[0]
-        words, *digits = re.split(r"\d", after, maxsplit=1)
+        clause = _SEPARATOR.split(after)[0]
         # Words that run on into another number are that one's label.
-        yield number, before, words if labels_follow or not digits or _UNIT.match(words) else ""
-        since = since if number.whole else match.end()
+        runs_on = (
+            clause == after and match.span() in following if not number.whole else re.search(r"\d", clause)
+        )
+        if _UNIT.match(after):
+            own = "time"
+        elif (labels_follow or splits_follow) and not number.whole:
+            own = f"{before} {clause}"
+        else:
+            own = before
+        yield number, own, [*([] if runs_on else [clause]), *earlier]
+        # A whole number is part of the next label, and an aside in brackets says nothing about what follows.
+        if not number.whole:
+            since = match.end()
+            if not ("(" in before and after.lstrip().startswith(")")):
+                earlier = [own, *earlier[:3]] if _WORD.search(own) else earlier

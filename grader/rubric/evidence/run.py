@@ -1,26 +1,34 @@
 """A whole notebook's evidence, read once for all its tasks."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
+from statistics import fmean
+from typing import Any
 
+from grader.execution.protocol.estimator_settings import Settings, plain
 from grader.records.codec import dumps
-from grader.records.trace import At
+from grader.records.trace import At, TaskKind
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import models, networks, plots
+from grader.rubric.evidence.code import Code
 from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.printed import Printed, read
+from grader.rubric.evidence.searches import forms
 
 
 class Run:
     def __init__(self, attempt: Attempt) -> None:
         self.attempt = attempt
         self.seed = next(iter(attempt.trace.seeds), None)
+        self.code = Code(attempt)
         self.fits = models.of(attempt)
         self.networks = networks.of(attempt)
         # The task that each subject was marked under, for messages.
         self.owners: dict[object, str] = {}
+        # Every model's true figures, as the checks of printed numbers keep them.
+        self.figures: dict[str, Any] = {}
 
     @cached_property
     def places(self) -> frozenset[At]:
@@ -57,6 +65,27 @@ class Run:
         return {
             m.fit.search: m for m in self.models if m.fit.search is not None and candidates[m.fit.search] > 1
         }
+
+    @cached_property
+    def fold_scores(self) -> list[tuple[str, float]]:
+        """Each cross-validation's mean score, in the forms that it may be printed in."""
+        found = []
+        for _, group in groupby(self.attempt.trace.folds, lambda fold: (fold.at, dumps(fold.spec))):
+            folds = list(group)
+            found += forms(fmean(fold.score for fold in folds), folds[0].scoring, self.task_of(folds[0].fit))
+        return found
+
+    @cached_property
+    def setting_names(self) -> dict[str, set[str]]:
+        """For each setting's plain name, the names under which the notebook's models list it."""
+        found = defaultdict(set)
+        for spec in {dumps(fit.spec): fit.spec for fit in self.attempt.trace.fits}.values():
+            for name in Settings(spec):
+                found[plain(name)].add(name)
+        return found
+
+    def task_of(self, fit: int | None) -> TaskKind:
+        return "classification" if fit is None else self.fits[fit].task
 
     @cached_property
     def printed(self) -> Printed:

@@ -1,6 +1,7 @@
 """A comparison of a setting's values: its candidates, their scores and the winners."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
@@ -8,15 +9,29 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from grader.execution.protocol import estimator_settings
+from grader.execution.protocol.estimator_settings import Settings
+from grader.records.codec import Array
 from grader.records.dataset import Rows
-from grader.records.trace import At
-from grader.rubric.evidence import settings
+from grader.records.trace import At, TaskKind
+from grader.rubric.evidence import vocabulary
 from grader.rubric.evidence.models import Model
 
 if TYPE_CHECKING:
     from grader.rubric.evidence.work import Work
 
 Method = Literal["cross-validation", "held-out accuracy", "training accuracy", "training loss"]
+
+
+def forms(score: float, scoring: str, task: TaskKind) -> list[tuple[str, float]]:
+    """The metrics that a search's score may be reported as, each with its value."""
+    if scoring.startswith("neg_"):
+        metric = min(vocabulary.metrics(scoring), default="")
+        roots = [("RMSE", abs(score) ** 0.5)] if metric == "MSE" else []
+        return [(metric, score), (metric, -score), *roots]
+    if scoring == "accuracy" or (scoring == "default" and task == "classification"):
+        return [("accuracy", score), ("error", 1 - score)]
+    return [("R²" if scoring == "default" else min(vocabulary.metrics(scoring), default=""), score)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +47,8 @@ class Trial:
     scoring: str = "default"
 
     @cached_property
-    def settings(self) -> settings.Settings:
-        return settings.of(self.spec)
+    def settings(self) -> Settings:
+        return Settings(self.spec)
 
     @property
     def score(self) -> float:
@@ -61,19 +76,19 @@ class Search:
 
     @property
     def kind(self) -> str:
-        return str(settings.final(self.trials[0].spec)[2])
+        return str(estimator_settings.final(self.trials[0].spec)[2])
 
     @property
     def models(self) -> list[Model]:
         return [model for trial in self.trials for model in trial.models]
 
     @property
-    def settings(self) -> settings.Settings:
+    def settings(self) -> Settings:
         return self.trials[0].settings
 
     @cached_property
     def varied(self) -> set[str]:
-        return {name for name in self.settings if len(self.values_of(name)) > 1} | {self.over}
+        return {name for name in self.settings if len(self.values_of(name)) > 1} | {self.over} - {""}
 
     def values_of(self, name: str) -> list[Any]:
         return list(dict.fromkeys(trial.settings.get(name) for trial in self.trials))
@@ -92,7 +107,9 @@ class Search:
             return self.refit.rows
         # In fold order, these are the rows as an unshuffled split found them.
         index = np.concatenate([rows.index for rows in first.validation])
-        return first.training[0].at(np.concatenate([index, np.setdiff1d(first.training[0].index, index)]))
+        return first.training[0].at(
+            np.concatenate([index, _beyond(first.training[0].index, index[len(first.validation[0]) :])])
+        )
 
     @property
     def folds(self) -> int:
@@ -139,7 +156,7 @@ class Sweep:
         return self.models[0].rows
 
     @property
-    def settings(self) -> settings.Settings:
+    def settings(self) -> Settings:
         return self.models[0].settings
 
     @property
@@ -149,3 +166,8 @@ class Sweep:
     @property
     def values(self) -> list[Any]:
         return [model.settings[self.over] for model in self.models]
+
+
+def _beyond(rows: Array, others: Array) -> Array:
+    """The rows that are not among the others, where equal ones count one by one."""
+    return np.array(list((Counter(rows.tolist()) - Counter(others.tolist())).elements()), np.int32)

@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 Row = str | list[tuple[str, str]]
 _BLOCKS = {"p", "div", "br", "li", "caption", "h1", "h2", "h3", "h4", "h5", "h6"}
 _RULE = re.compile(r"[\s|:+=\-─━┼╋├┤]+")
+_GAP = re.compile(r"\s{2,}|\t")
+_LABELLED = re.compile(r"^[^{]*[^\W\d]\s?[:=]\s*-?\d")
 _BAR = re.compile(r"[|│┃]")
 
 
@@ -18,16 +20,19 @@ def of_html(html: str) -> list[Row]:
 
 
 def of_text(text: str) -> list[Row]:
-    """Lines are kept as they are, except for tables drawn with bars, whose first row has no fraction."""
+    """Lines are kept as they are, except for tables, whose first row has no fraction.
+
+    Columns are set off by bars or by wide gaps. The column of row names may have no heading.
+    """
     rows: list[Row] = []
     headings: list[str] = []
     for line in text.splitlines():
-        cells = [cell.strip() for cell in _BAR.split(line.strip().strip("|│┃"))]
+        cells = [cell.strip() for cell in (_BAR if _BAR.search(line) else _GAP).split(line.strip(" |│┃"))]
         if _RULE.fullmatch(line):
             continue
-        if len(cells) == len(headings) > 1:
-            rows.append(list(zip(headings, cells, strict=True)))
-        elif len(cells) > 1 and not re.search(r"\d[.%]", line):
+        if len(headings) > 1 and len(cells) - len(headings) in (0, 1) and not _LABELLED.search(line):
+            rows.append(list(zip(["", *headings][-len(cells) :], cells, strict=True)))
+        elif len(cells) > 1 and not re.search(r"\d[.%]|[:=]", line):
             headings = cells
             rows.append(line)
         else:

@@ -1,6 +1,7 @@
 """What a notebook did for one task. This is all that a rubric sees."""
 
 import copy
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -31,6 +32,9 @@ class Ledger:
     given: dict[str, Any] = field(default_factory=dict)
     learning: bool = False
     charged: frozenset[Hashable] = frozenset()
+    # Each mistake that earlier checks found, with a subject that they looked at.
+    flaws: tuple[tuple[object, Hashable], ...] = ()
+    asked: Counter[str] = field(default_factory=Counter)
 
 
 class Work:
@@ -65,9 +69,21 @@ class Work:
         value: T = _frozen(self.ledger.given[key])
         return value
 
+    def usual(self, name: str, own: T) -> T:
+        """Like `given`, for a ready-made check that may be called any number of times, or on other paths."""
+        self.ledger.asked[name] += 1
+        try:
+            return self.given(f"{name} {self.ledger.asked[name]}", own)
+        except LookupError:
+            return own
+
     def rows(self, index: Iterable[int] | Array) -> Rows:
         """Rows of the data set, by their position in its files."""
-        return Rows(self.dataset.canonical[np.fromiter(index, int)], np.zeros(1), np.ones(1))
+        positions, dataset = np.fromiter(index, int), self.dataset
+        labels = dataset.labels[positions]
+        return Rows(
+            dataset.canonical[positions], np.zeros(1), np.ones(1), copies=dataset.copies, labels=labels
+        )
 
     def models(self, *kinds: str) -> list[Model]:
         """The models trained here, of any kind or of these scikit-learn classes."""
@@ -99,13 +115,19 @@ class Work:
 
     def sweeps(self, over: str) -> list[Sweep]:
         """Groups of models, trained on the same rows, that differ in this setting."""
-        return comparisons.sweeps(self, over)
+        return [sweep for name in self._names(over) for sweep in comparisons.sweeps(self, name)]
 
     def searches(self, over: str, *methods: Method) -> list[Search]:
         """Comparisons of a setting's values, by any method or by these."""
         if over not in self._searches:
-            self._searches[over] = comparisons.searches(self, over)
+            self._searches[over] = [
+                found for name in self._names(over) for found in comparisons.searches(self, name)
+            ]
         return [search for search in self._searches[over] if search.method in methods or not methods]
+
+    def _names(self, setting: str) -> list[str]:
+        """Several steps of a pipeline may have a setting of this name, and any may be the one varied."""
+        return sorted(self.run.setting_names.get(setting, ())) or [setting]
 
     @property
     def curves(self) -> list[Curve]:
@@ -119,12 +141,6 @@ class Work:
     def saved(self) -> Printed:
         """What these cells showed when the notebook was handed in."""
         return self.run.saved.where(lambda at: at.cell in self.cells)
-
-    @property
-    def incidents(self) -> list[str]:
-        cells = [cell for cell in self.run.attempt.trace.cells if cell.number in self.cells]
-        said = [f"Cell {c.number} did not run cleanly. {c.incident.message}" for c in cells if c.incident]
-        return [each if each.endswith((".", "?")) else f"{each}." for each in said[:3]]
 
     @property
     def shown(self) -> tuple[tuple[int, int], ...]:

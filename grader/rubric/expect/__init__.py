@@ -2,15 +2,25 @@
 
 from grader.rubric.expect.charts import captions_images, plots_class_counts, plots_confusions, plots_function
 from grader.rubric.expect.designs import compiled_with, has_layers, initialised_with, learns_at
-from grader.rubric.expect.errors import prints_error
 from grader.rubric.expect.functions import computes
 from grader.rubric.expect.histories import marks_minimum, plots_history
-from grader.rubric.expect.metrics import prints_metric
 from grader.rubric.expect.pipelines import pipeline, searches_with
 from grader.rubric.expect.plots import plots_accuracies, plots_against_size, plots_loss_curves, shows_weights
-from grader.rubric.expect.reports import prints_all_scores, prints_best_score, prints_times, prints_winner
 from grader.rubric.expect.rows import sound_data, trains_on
 from grader.rubric.expect.scatter import plots_points, plots_predictions, plots_residuals
+from grader.rubric.expect.scores import (
+    prints_error,
+    prints_metric,
+    prints_score,
+    prints_validation_accuracy,
+    prints_value,
+)
+from grader.rubric.expect.search_reports import (
+    prints_all_scores,
+    prints_best_score,
+    prints_times,
+    prints_winner,
+)
 from grader.rubric.expect.searches import compares, cross_validates, score_table
 from grader.rubric.expect.settings import carries, given_settings, seeded
 from grader.rubric.expect.submissions import submission_format, submission_score
@@ -19,10 +29,8 @@ from grader.rubric.expect.training import (
     is_scaled,
     is_standardised,
     learns_from,
-    prints_validation_accuracy,
     validates,
 )
-from grader.rubric.expect.values import prints_score, prints_value
 
 __all__ = [
     "captions_images",

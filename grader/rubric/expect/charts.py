@@ -9,12 +9,12 @@ from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.figures import Axes
 from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL, Model, Result
-from grader.rubric.evidence.networks import Measure, Network
+from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.plots import labelled
 from grader.rubric.expect.training import NO_VALIDATION
-from grader.rubric.findings import Findings, Right, Wrong
+from grader.rubric.findings import Findings, Missing, Right, Wrong
 from grader.rubric.words import counted
 
 _WHOLE = re.compile(r"(?<![\d.])\d{1,9}(?:\.0)?(?!\.?\d| ?%)")
@@ -42,7 +42,7 @@ def plots_class_counts(work: Work, rows: Rows) -> Findings:
         if cell
         else "The classes' sizes are not plotted."
     )
-    yield Wrong(
+    yield Missing(
         message,
         "Count the labels of all the rows, and draw a bar for each class.",
         cell=cell,
@@ -66,7 +66,7 @@ def plots_function(work: Work, function: Callable[[Array], Array], what: str) ->
         if x.min() < 0 < x.max() and np.allclose(curve.series.y, function(x), atol=1e-5):
             return [Right(f"Cell {cell} plots {what}.", cell=cell), *labelled([curve])]
     if not curves:
-        return [Wrong(f"No figure shows {what}.")]
+        return [Missing(f"No figure shows {what}.")]
     cell, advice = curves[0].plot.at.cell, "Plot its values against its inputs, both negative and positive."
     return [Wrong(f"What cell {cell} plots is not {what} around 0.", advice, cell=cell, once=what)]
 
@@ -78,7 +78,7 @@ def captions_images(
     plots = [plot for plot in work.plots if plot.images]
     if not plots:
         return [
-            Wrong(
+            Missing(
                 "No image of the data set is shown.",
                 "Reshape a row to its picture, and draw it with `imshow`.",
             )
@@ -138,11 +138,12 @@ def _numbers(text: str) -> list[float]:
     return [float(each) for each in _WHOLE.findall(text)]
 
 
-def plots_confusions(work: Work, trained: Network | Model) -> Findings:
+def plots_confusions(work: Work, trained: Model) -> Findings:
     """Its confusion matrix on rows that it was not trained on."""
-    results: Sequence[Measure | Result] = trained.results
     drawn = [(plot, each.pixels) for plot in work.plots for each in plot.pictures if each.pixels is not None]
-    answered = sorted((each for each in results if each.answers is not None), key=lambda each: each.seen)
+    answered = sorted(
+        (each for each in trained.results if each.answers is not None), key=lambda each: each.seen
+    )
     for result in answered:
         for plot, pixels in drawn:
             if not any(_shows(pixels, form) for form in _forms(work, result)):
@@ -166,14 +167,14 @@ def plots_confusions(work: Work, trained: Network | Model) -> Findings:
             ]
     if not drawn:
         return [
-            Wrong("No confusion matrix is drawn.", "`ConfusionMatrixDisplay.from_predictions` draws one.")
+            Missing("No confusion matrix is drawn.", "`ConfusionMatrixDisplay.from_predictions` draws one.")
         ]
     cell = drawn[0][0].at.cell
     advice = "Count this model's predictions on the validation rows against those rows' own labels."
     return [Wrong(f"The matrix of cell {cell} does not hold this model's confusions.", advice, cell=cell)]
 
 
-def _forms(work: Work, result: Measure | Result) -> Iterator[Array]:
+def _forms(work: Work, result: Result) -> Iterator[Array]:
     """Counts, shares and logarithms, with or without the diagonal, either way round."""
     classes = np.unique(work.dataset.labels)
     counts = (result.truth == classes[:, None]).astype(float) @ (

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from grader.execution.protocol.estimator_settings import same
 from grader.records.networks import Component
 from grader.records.trace import Design
 from grader.rubric.evidence import layers as reading
 from grader.rubric.evidence.networks import Network
-from grader.rubric.evidence.settings import same
 from grader.rubric.expect.training import CAUSE
 from grader.rubric.findings import Finding, Findings, Right, Wrong
 from grader.rubric.words import setting

@@ -11,7 +11,7 @@ from grader.records.codec import Array
 from grader.records.trace import Call
 from grader.rubric.evidence.functions import Function, Probe
 from grader.rubric.evidence.work import Work
-from grader.rubric.findings import Findings, Right, Wrong
+from grader.rubric.findings import Findings, Missing, Right, Wrong
 
 Behaviour = Callable[..., Any]
 
@@ -52,7 +52,7 @@ def computes(
     if nearest is None or not any(nearness(nearest)[:4]):
         count = len(next(iter(probe.cases.values())).arguments)
         advice = f"Write it as a function of {count} argument{'s' * (count != 1)} that returns its result."
-        yield Wrong(f"No function that computes {what} was found.", advice)
+        yield Missing(f"No function that computes {what} was found.", advice)
         return
     function, behaviour = nearest
     name, cell, right = f"`{function.name.replace('`', '')}`", function.at.cell, passed(function, behaviour)

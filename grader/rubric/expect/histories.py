@@ -6,13 +6,12 @@ from typing import Literal
 import numpy as np
 
 from grader.records.codec import Array
-from grader.rubric.evidence import labels
 from grader.rubric.evidence.networks import Network
-from grader.rubric.evidence.plots import Curve
+from grader.rubric.evidence.plots import Curve, split_named
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.plots import labelled
-from grader.rubric.expect.training import NO_VALIDATION, excuse
-from grader.rubric.findings import Findings, Right, Wrong
+from grader.rubric.expect.training import NO_VALIDATION, failure
+from grader.rubric.findings import Findings, Missing, Right, Wrong
 
 Metric = Literal["loss", "accuracy"]
 Split = Literal["training", "validation"]
@@ -47,10 +46,12 @@ def plots_history(work: Work, network: Network, metric: Metric, split: Split) ->
 def _unplotted(work: Work, network: Network, metric: Metric, split: Split) -> Wrong:
     what = f"{split} {metric} of the network of cell {network.at.cell}"
     if not work.plots:
-        return Wrong(f"No figure shows the {what}.", "`fit` returns it in its history.")
+        return Missing(f"No figure shows the {what}.", "`fit` returns it in its history.")
     cell = work.plots[0].at.cell
     if network.diverged or not len(network.rows):
-        return Wrong(f"There is no {what} to show, as its training failed.", cell=cell, once=excuse(work))
+        return Wrong(
+            f"There is no {what} to show, as its training failed.", cell=cell, once=failure(work, network)
+        )
     if split == "validation" and not any(m.held_out and m.at <= network.at for m in network.measures):
         message = f"The network of cell {network.at.cell} has no {metric} on validation rows to plot."
         return Wrong(message, "Validate while you train.", cell=cell, once=NO_VALIDATION)
@@ -104,11 +105,10 @@ def _marks(curve: Curve) -> Iterator[tuple[float, float]]:
                 yield np.nan if level else float(each.x[0]), float(each.y[0])
 
 
-def _says(curve: Curve) -> Split | None:
+def _says(curve: Curve) -> str | None:
     """By its legend alone: a title such as "Training history" may stand over either."""
-    label = curve.series.label
-    split = labels.split_of(label)
-    return "validation" if label.lower().startswith("val") or split == "test" else split
+    split = split_named(curve.series.label)
+    return "validation" if split == "test" else split
 
 
 def _pools(network: Network, metric: Metric, split: Split) -> Iterator[tuple[Array, float]]:

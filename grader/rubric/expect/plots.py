@@ -3,18 +3,20 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
-from grader.rubric.evidence.labels import Split
-from grader.rubric.evidence.models import Model
+from grader.rubric.evidence import vocabulary
+from grader.rubric.evidence.models import METRICS, Model
 from grader.rubric.evidence.numbers import NUMBER, parse
 from grader.rubric.evidence.plots import Curve
 from grader.rubric.evidence.searches import Sweep
 from grader.rubric.evidence.work import Work
-from grader.rubric.findings import Findings, Note, Right, Wrong
+from grader.rubric.findings import Findings, Held, Missing, Note, Right, Wrong
 from grader.rubric.words import code, counted, listed
 
+Split = Literal["training", "test"]
 # A curve, and the position of one of its points along the other axis.
 Point = tuple[Curve, float]
 _MOST_POINTS = 200
@@ -48,7 +50,7 @@ def plots_loss_curves(work: Work, models: Sequence[Model], over: str = "", at_le
         message = (
             f"The figure in cell {cell} holds no model's loss curve." if cell else "No loss curve is plotted."
         )
-        yield Wrong(message, "After `fit`, a network has its loss per epoch in `loss_curve_`.", cell=cell)
+        yield Missing(message, "After `fit`, a network has its loss per epoch in `loss_curve_`.", cell=cell)
 
 
 def plots_accuracies(work: Work, sweep: Sweep, split: Split) -> Findings:
@@ -59,7 +61,9 @@ def plots_accuracies(work: Work, sweep: Sweep, split: Split) -> Findings:
     cell = curves[0].plot.at.cell if curves else work.plots[0].at.cell if work.plots else None
     enough = len({point for points in found.values() for point in points}) >= len(found)
     if all(found.values()) and enough:
-        if all(any(curve.split != other for curve, _ in points) for points in found.values()):
+        if mislabelled := _mislabelled(work, sweep, split):
+            yield mislabelled
+        elif all(any(curve.split != other for curve, _ in points) for points in found.values()):
             yield Right(f"Cell {cell} plots the {split} accuracy of all {len(found)} models.", cell=cell)
             yield from labelled(curves)
         else:
@@ -74,7 +78,7 @@ def plots_accuracies(work: Work, sweep: Sweep, split: Split) -> Findings:
         absent = listed(code(model.settings[sweep.over]) for model, points in found.items() if not points)
         which = f" of {absent}" if any(found.values()) and not all(found.values()) else ""
         advice = f"Score each model on the {split} rows, and plot those scores."
-        yield Wrong(
+        yield Missing(
             f"No figure shows the {split} accuracy{which}.",
             advice,
             cell=cell,
@@ -90,7 +94,7 @@ def plots_against_size(work: Work, sweep: Sweep) -> Findings:
     ]
     counts = ", ".join(f"{model.fit.parameter_count:,}" for model in sweep.models)
     if not drawn:
-        yield Wrong("No accuracy is plotted.", expected=counts)
+        yield Missing("No accuracy is plotted.", expected=counts)
         return
     cell = drawn[0][1][0][0].plot.at.cell
     if all(any(_stands_at(*point, model.fit.parameter_count) for point in points) for model, points in drawn):
@@ -121,17 +125,38 @@ def shows_weights(work: Work, models: Sequence[Model], name: str) -> Findings:
             f"Cell {cell} does not show the weights of {name}, only those of {whose}.", advice, cell=cell
         )
     else:
-        yield Wrong(f"No figure shows the weights of {name}.")
+        yield Missing(f"No figure shows the weights of {name}.")
 
 
 def _likeliest(work: Work, owners: tuple[int, ...]) -> int:
     return max(owners, key=lambda number: (work.run.fits[number] in work.run.owners, number))
 
 
-def _points(work: Work, model: Model, split: Split) -> list[Point]:
-    scores = [each.accuracy for each in model.results if each.split == split]
-    # Errors and percentages carry the same information, and so do rounded figures.
-    forms = [scale * value for score in scores for value in (score, 1 - score) for scale in (1, 100)]
+def _mislabelled(work: Work, sweep: Sweep, split: Split) -> Wrong | Held | None:
+    """Errors carry the same information as accuracies, unless one is passed off as the other."""
+    for metric, other in (("accuracy", "error"), ("error", "accuracy")):
+        if all(_points(work, model, split, (metric,)) for model in sweep.models):
+            drawn = [curve for curve, _ in _points(work, sweep.models[0], split, (metric,))]
+            labels = [vocabulary.label(c.series.label, c.axes.ylabel, c.axes.title) for c in drawn]
+            cell = drawn[0].plot.at.cell
+            if not any(label.allows(metric) for label in labels) and any(
+                other in label.metrics for label in labels
+            ):
+                message = f"Cell {cell} plots the {split} {metric}, but labels it as the {other}."
+                return Wrong(message, "The error is one minus the accuracy.", cell=cell, cost=0.5)
+            if metric == "error" and not any(label.metrics or label.is_understood for label in labels):
+                return Held(
+                    f"Cell {cell} plots the error, and its label was not understood.", cell=cell, cost=0.5
+                )
+            return None
+    return None
+
+
+def _points(work: Work, model: Model, split: Split, metrics: Sequence[str] = ()) -> list[Point]:
+    results = [result for result in model.results if result.split == split]
+    values = [result.value(metric) for result in results for metric in metrics or METRICS[model.task]]
+    # Percentages and rounded figures carry the same information.
+    forms = [scale * value for value in values for scale in (1, 100)]
     wanted = np.array([round(form, digits) for form in forms for digits in range(0 if form > 1 else 2, 10)])
     return [(curve, x) for curve, x, y in _drawn(work) if np.isclose(wanted, y, rtol=1e-6).any()]
 
@@ -160,7 +185,7 @@ def _stands_at(curve: Curve, x: float, count: int) -> bool:
 
 
 def _figures(sweep: Sweep, split: Split) -> str:
-    scores = [[each.accuracy for each in model.results if each.split == split] for model in sweep.models]
+    scores = [[each.score for each in model.results if each.split == split] for model in sweep.models]
     return ", ".join(f"{each[0]:.4f}" for each in scores) if all(scores) else ""
 
 

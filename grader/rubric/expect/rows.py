@@ -7,26 +7,31 @@ from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL
 from grader.rubric.evidence.searches import Search
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.settings import Trained
-from grader.rubric.findings import Findings, Note, Right, Wrong
+from grader.rubric.findings import Findings, Held, Note, Right, Wrong
 
 
-def trains_on(work: Work, trained: Trained, training: Rows, test: Rows | None = None) -> Findings:
-    """Uses these training rows, as many as the solution does, and none of the test rows."""
+def trains_on(
+    work: Work, trained: Trained, training: Rows, test: Rows | None = None, choosing_on_test: float = 0
+) -> Findings:
+    """Uses these training rows, as many as the solution does, and none of the test rows.
+
+    A search that picks its winner by the test rows loses the share `choosing_on_test`.
+    """
     rows, cell = trained.rows, trained.at.cell
     if isinstance(trained, Search) and trained.method == "held-out accuracy":
         held_out = trained.trials[0].validation[0]
-        if held_out.share_in(training) >= NEARLY_ALL:
-            rows = rows.at(np.concatenate([rows.index, held_out.index]))
-        else:
-            yield Note(
-                "You chose on test rows. That costs nothing here, "
-                "but it leaks: a score that helped to pick a "
-                "model flatters that model. Cross-validate on the training rows instead."
-            )
+        pooled = rows.at(np.concatenate([rows.index, held_out.index]))
+        if pooled.share_in(training) >= NEARLY_ALL and not rows.same_as(training):
+            rows = pooled
+        elif test is None or held_out.overlap(test) > HARDLY_ANY:
+            message = f"Cell {cell} chooses on test rows."
+            advice = "That leaks: a score that helped to pick a model flatters it. Cross-validate instead."
+            wrong = Wrong(message, advice, cell=cell, cost=choosing_on_test, once="chosen on test rows")
+            yield wrong if choosing_on_test else Note(f"{message} {advice} It costs nothing here.")
     size = work.given("rows", len(rows))
-    once = ("rows", rows.distinct.tobytes())
+    once = ("rows", rows.key)
     expected = f"the {size:,} training rows"
-    if test and rows.share_in(training) < NEARLY_ALL and (share := rows.share_in(test)) > HARDLY_ANY:
+    if test and not rows.same_as(training) and (share := rows.overlap(test)) > HARDLY_ANY:
         found = (
             f"{len(rows):,} test rows"
             if share >= NEARLY_ALL
@@ -53,20 +58,19 @@ def sound_data(work: Work, trained: Trained) -> Findings:
     rows, cell = trained.rows, trained.at.cell
     divisor = work.given("divisor", float(rows.divisor[0]) if rows.divisor.size == 1 else None)
     if not len(rows.distinct):
-        yield Wrong(
-            f"Cell {cell} trains on rows that are not the lab's data.", cell=cell, once="foreign rows"
-        )
+        message = f"Cell {cell} trains on rows that were not recognised as the lab's data."
+        yield Held(message, cause="A cell trains on rows that were not recognised", cell=cell)
     elif any(model.fit.meanings is None for model in trained.models):
         message = f"Cell {cell} trains on labels that don't belong to their rows."
         yield Wrong(
             message, "Shuffle and slice the rows and the labels in the same way.", cell=cell, once="labels"
         )
-    elif divisor not in (None, 1) and not any(model.preprocesses for model in trained.models):
-        if (rows.divisor == 1).all():
-            message = f"Cell {cell} trains on unscaled values."
-            advice = f"Divide them by {divisor:g}: the task's settings suit inputs of that size."
-            yield Wrong(message, advice, cell=cell, cost=0.5, once="unscaled")
-        elif (rows.divisor != divisor).any() or rows.offset.any():
-            yield Note(
-                f"The task divides by {divisor:g}. Your own scaling is accepted, and gives other numbers."
-            )
+    elif divisor in (None, 1) or rows.columns == () or any(model.preprocesses for model in trained.models):
+        yield Right("", cell=cell)
+    elif (rows.divisor == 1).all():
+        advice = f"Divide them by {divisor:g}: the task's settings suit inputs of that size."
+        yield Wrong(f"Cell {cell} trains on unscaled values.", advice, cell=cell, cost=0.5, once="unscaled")
+    elif (rows.divisor != divisor).any() or rows.offset.any():
+        yield Note(f"The task divides by {divisor:g}. Your own scaling is accepted, and gives other numbers.")
+    else:
+        yield Right("", cell=cell)

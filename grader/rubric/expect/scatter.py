@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from grader.records.codec import Array
-from grader.rubric.evidence.labels import Split
 from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
 from grader.rubric.evidence.plots import Curve
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.metrics import leak, scored
-from grader.rubric.findings import Findings, Note, Right, Wrong
+from grader.rubric.expect.plots import labelled
+from grader.rubric.expect.scores import Split, leak, scored
+from grader.rubric.findings import Findings, Missing, Note, Right, Wrong
 
 # The ways to draw a result, each as (x, y).
 Forms = Callable[[Result], Iterator[tuple[Array, Array]]]
@@ -18,7 +18,7 @@ Forms = Callable[[Result], Iterator[tuple[Array, Array]]]
 _ENOUGH = 1000
 
 
-def plots_residuals(work: Work, model: Model, split: Split) -> Findings:
+def plots_residuals(work: Work, model: Model, split: str | Split) -> Findings:
     """Each row's residual against its prediction. Either sign counts, and so do standardised residuals."""
     slips: dict[str, Forms] = {
         "the residuals against the true values": _against_truth,
@@ -30,7 +30,7 @@ def plots_residuals(work: Work, model: Model, split: Split) -> Findings:
     return _plots(work, model, split, "residuals against the predictions", _residuals, slips, advice)
 
 
-def plots_predictions(work: Work, model: Model, split: Split) -> Findings:
+def plots_predictions(work: Work, model: Model, split: str | Split) -> Findings:
     """Each row's prediction against its true value, either way round."""
     slips: dict[str, Forms] = {"the residuals": _residuals}
     advice = "Put the true values on one axis, and the predictions on the other."
@@ -41,22 +41,29 @@ def plots_points(work: Work, x: Array, y: Array, what: str) -> Findings:
     """Some figure holds these points, either way round. Messages call them `what`."""
     if curve := _drawn(work, np.asarray(x, float), np.asarray(y, float)):
         return _accept(curve, what)
-    return [Wrong(f"No figure shows {what}.", cell=work.plots[0].at.cell if work.plots else None)]
+    return [Missing(f"No figure shows {what}.", cell=work.plots[0].at.cell if work.plots else None)]
 
 
 def _plots(
-    work: Work, model: Model, split: Split, what: str, forms: Forms, slips: dict[str, Forms], advice: str
+    work: Work,
+    model: Model,
+    split: str | Split,
+    what: str,
+    forms: Forms,
+    slips: dict[str, Forms],
+    advice: str,
 ) -> Findings:
     def find(forms: Forms, results: list[Result]) -> tuple[Curve, Result] | None:
-        found = ((_drawn(work, x, y, each.slack), each) for each in results for x, y in forms(each))
+        found = ((_drawn(work, x, y, each.unsettled), each) for each in results for x, y in forms(each))
         return next(((curve, each) for curve, each in found if curve), None)
 
+    results, split = scored(work, model, split), split.name if isinstance(split, Split) else split
     if not work.plots:
-        return [Wrong(f"No figure is drawn. Plot the {split} {what}.", advice)]
-    results = scored(model, split)
+        return [Missing(f"No figure is drawn. Plot the {split} {what}.", advice)]
     if found := find(forms, results):
-        leaks = split == "test" and found[1].seen > HARDLY_ANY
-        return [*_accept(found[0], f"the {split} {what}"), *[leak(found[1], found[0].plot.at.cell)] * leaks]
+        curve, result = found
+        leaks = [leak(result, curve.plot.at.cell)] if split != "training" and result.seen > HARDLY_ANY else []
+        return [*_accept(curve, f"the {split} {what}"), *leaks]
     for instead, slip in slips.items():
         if found := find(slip, results):
             cell = found[0].plot.at.cell
@@ -72,13 +79,12 @@ def _plots(
     return [Wrong(f"The figure in cell {cell} does not hold the {split} {what}.", advice, cell=cell)]
 
 
-def _accept(curve: Curve, what: str) -> Iterator[Right | Note]:
+def _accept(curve: Curve, what: str) -> Findings:
     cell = curve.plot.at.cell
     yield Right(f"Cell {cell} plots {what}.", cell=cell)
     if curve.series.kind == "line":
         yield Note("Draw the rows as separate points: a line suggests an order that they don't have.")
-    if not any(axes.xlabel for axes in curve.plot.axes) or not any(axes.ylabel for axes in curve.plot.axes):
-        yield Note("Label both axes, so that the figure can be read without the code.")
+    yield from labelled([curve])
 
 
 def _drawn(work: Work, x: Array, y: Array, slack: float = 0) -> Curve | None:

@@ -4,9 +4,9 @@ import math
 from itertools import pairwise
 from statistics import fmean
 
+from grader.execution.protocol import estimator_settings
 from grader.records.dataset import Rows
 from grader.records.results import Grid, GridRow
-from grader.rubric.evidence import settings
 from grader.rubric.evidence.searches import Search, Sweep, Trial
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.settings import WrongSetting
@@ -65,17 +65,22 @@ def score_table(work: Work, search: Search, findings: Findings, rows: Rows | Non
     wrong = [
         each for each in findings if isinstance(each, WrongSetting) and each.once not in work.ledger.charged
     ]
-    changes = {each.name: each.value for each in wrong}
+    changes = {slip.name: slip.value for slip in wrong}
+    replayable = not any("." in name for name in changes)
     moved = rows is not None and not rows.same_as(search.rows)
     right_rows = search.rows if rows is None else search.rows.at(rows.index)
 
     def expected(trial: Trial) -> float:
         if not changes and not moved:
             return trial.score
-        if search.method != "cross-validation" or trial.scoring not in ("default", "accuracy"):
+        if (
+            not replayable
+            or search.method != "cross-validation"
+            or trial.scoring not in ("default", "accuracy")
+        ):
             return math.nan
         splitter = "StratifiedKFold" if search.stratified else "KFold"
-        spec = settings.with_values(trial.spec, changes)
+        spec = estimator_settings.with_values(trial.spec, changes)
         return fmean(work.run.attempt.recomputer.cross_validate(spec, right_rows, splitter, search.folds))
 
     def table() -> Grid:

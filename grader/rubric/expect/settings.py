@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from grader.execution.protocol import estimator_settings
+from grader.execution.protocol.estimator_settings import plain
 from grader.records.results import Flag
-from grader.rubric.evidence import mentions, settings
+from grader.rubric.evidence import mentions
 from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.searches import Search, Sweep
 from grader.rubric.evidence.work import Work
@@ -28,21 +30,23 @@ def given_settings(
 ) -> Findings:
     """Compares every setting with the solution's, or `only` some. Iterations are always free."""
     own, cell = trained.settings, trained.at.cell
-    left_out = {*free, *settings.INCIDENTAL, *trained.varied}
-    given = work.given(
-        "settings", {k: v for k, v in own.items() if (k in only if only else k not in left_out)}
-    )
+    left_out = {*free, *estimator_settings.INCIDENTAL, *map(plain, trained.varied)}
+    named = {name: value for name, value in own.by_step().items() if (name in only or plain(name) in only)}
+    fixed = {name: value for name, value in own.by_step().items() if not {name, plain(name)} & left_out}
+    given = work.given("settings", named if only else fixed)
+    every = [trial.settings for trial in trained.trials] if isinstance(trained, Search) else [own]
+    wrongs = []
     for name, value in given.items():
-        tried = trained.values_of(name) if isinstance(trained, Search) else [own.get(name)]
-        if name in own and not settings.among(name, value, tried):
+        if name in own and not estimator_settings.among(name, value, [one.of_step(name) for one in every]):
+            found = own.of_step(name)
             message = (
-                f"Cell {cell} trains with {setting(name, own[name])}, "
-                f"but the task has {setting(name, value)}."
+                f"Cell {cell} trains with {setting(name, found)}, but the task has {setting(name, value)}."
             )
             advice = "Pass each setting as the task gives it. One that you leave out takes its default."
-            yield _wrong(name, own[name], value, message, advice, cell, cost=1 if len(given) == 1 else 0.5)
-    if all(name not in own or settings.same(name, own[name], value) for name, value in given.items()):
-        yield Right("The settings are those that the task gives.", cell=cell)
+            wrongs.append(
+                _wrong(name, found, value, message, advice, cell, cost=1 if len(given) == 1 else 0.5)
+            )
+    return wrongs or [Right("The settings are those that the task gives.", cell=cell)]
 
 
 def seeded(work: Work, trained: Trained, cost: float = 0.5) -> Findings:
@@ -52,6 +56,8 @@ def seeded(work: Work, trained: Trained, cost: float = 0.5) -> Findings:
         message = f"Cell {trained.at.cell} trains with {setting('random_state', state)} instead of your ID."
         advice = "With your ID as `random_state`, every run gives the same numbers."
         yield _wrong("random_state", state, work.seed or 0, message, advice, trained.at.cell, cost)
+    else:
+        yield Right("", cell=trained.at.cell)
 
 
 def carries(work: Work, trained: Trained, *searches: Search | None) -> Findings:
@@ -62,7 +68,7 @@ def carries(work: Work, trained: Trained, *searches: Search | None) -> Findings:
         name = search.over
         tried = trained.values_of(name) if isinstance(trained, Search) else [trained.settings.get(name)]
         for values, remarks in _acceptable(work, search, trained):
-            if fitting := [value for value in tried if settings.among(name, value, values)]:
+            if fitting := [value for value in tried if estimator_settings.among(name, value, values)]:
                 used.append(setting(name, fitting[0]))
                 yield from remarks
                 break

@@ -11,10 +11,9 @@ from grader.records.dataset import Rows
 from grader.records.results import Flag
 from grader.records.trace import File
 from grader.rubric.evidence.models import NEARLY_ALL, Model
-from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.training import excuse, scaled_alike
-from grader.rubric.findings import Findings, Note, Right, Wrong
+from grader.rubric.expect.training import flaw, scaled_alike
+from grader.rubric.findings import Findings, Held, Note, Right, Wrong
 from grader.rubric.words import code
 
 Columns = tuple[str, str]
@@ -54,10 +53,10 @@ def _number(text: str) -> float:
         return np.nan
 
 
-def submission_format(work: Work, file: File, columns: Columns) -> Findings:
-    """These two columns, and a line for each hidden row, with ids that count from 1."""
+def submission_format(work: Work, file: File, columns: Columns, first_id: int = 1) -> Findings:
+    """These two columns, and a line for each hidden row, with ids that count from `first_id`."""
     sheet, cell, count = _read(file, columns), file.at.cell, work.dataset.hidden
-    slips = list(_slips(sheet, f"`{file.name}`", columns, count))
+    slips = list(_slips(sheet, f"`{file.name}`", columns, count, first_id))
     for message, advice, found, expected in slips:
         yield Wrong(
             message, advice, cell=cell, found=found, expected=expected, cost=0.5 if len(sheet.answers) else 1
@@ -68,7 +67,9 @@ def submission_format(work: Work, file: File, columns: Columns) -> Findings:
         yield Note(f"`{columns[1]}` holds values that are not classes. {_NOT_CLASSES}")
 
 
-def _slips(sheet: _Sheet, name: str, columns: Columns, count: int) -> Iterator[tuple[str, str, str, str]]:
+def _slips(
+    sheet: _Sheet, name: str, columns: Columns, count: int, first: int
+) -> Iterator[tuple[str, str, str, str]]:
     if sheet.header != (header := ",".join(columns)):
         problem = f"the header {code(sheet.header)}" if sheet.header else "no header"
         advice = (
@@ -87,19 +88,28 @@ def _slips(sheet: _Sheet, name: str, columns: Columns, count: int) -> Iterator[t
             f"{rows:,} rows",
             f"{count:,} rows",
         )
-    if sheet.ids is not None and not np.array_equal(ids := np.sort(sheet.ids), np.arange(1, rows + 1)):
-        if np.array_equal(ids, np.arange(rows)):
-            advice = "Count from 1, or every answer is matched with the wrong row."
-            yield f"`{columns[0]}` starts at 0 in {name}.", advice, f"0 to {rows - 1}", f"1 to {rows}"
-        elif rows == count or not np.isin(ids, np.arange(1, count + 1)).all():
-            advice = "Number the test rows from 1, in their order."
-            yield f"`{columns[0]}` in {name} does not count the rows from 1.", advice, "", f"1 to {count}"
+    wanted = np.arange(first, first + count)
+    if sheet.ids is not None and not np.array_equal(
+        ids := np.sort(sheet.ids), np.arange(first, first + rows)
+    ):
+        span = f"{first} to {first + count - 1}"
+        if rows and abs(ids[0] - first) == 1 and np.array_equal(ids, ids[0] + np.arange(rows)):
+            advice = f"Count from {first}, or every answer is matched with the wrong row."
+            yield (
+                f"`{columns[0]}` starts at {ids[0]:g} in {name}.",
+                advice,
+                f"{ids[0]:g} to {ids[-1]:g}",
+                span,
+            )
+        elif rows == count or not np.isin(ids, wanted).all():
+            advice = f"Number the test rows from {first}, in their order."
+            yield f"`{columns[0]}` in {name} does not count the rows from {first}.", advice, "", span
 
 
-def submission_score(work: Work, file: File, columns: Columns, margin: float) -> Findings:
+def submission_score(work: Work, file: File, columns: Columns, margin: float, first_id: int = 1) -> Findings:
     """Its accuracy on the hidden labels is within `margin` of the solution's."""
     dataset, cell = work.dataset, file.at.cell
-    rows, answers = _answered(work, _read(file, columns))
+    rows, answers = _answered(work, _read(file, columns), first_id)
     # A few missing rows are the format's matter, but most of them missing leaves little to score.
     scored = len(rows) if len(rows) > dataset.hidden / 2 else dataset.hidden
     accuracy = float((answers == dataset.labels[rows]).sum() / scored)
@@ -126,32 +136,29 @@ def submission_score(work: Work, file: File, columns: Columns, margin: float) ->
         advice = "These are no model's answers on the test rows. Predict those, and keep them in their order."
         if trained:
             advice = f"The model of cell {trained.at.cell} gave them. Train it longer, or use a better one."
-        yield Wrong(
-            f"{said}, well below the solution.",
-            advice,
-            cell=cell,
-            found=found,
-            expected=expected,
-            cost=0.5 if accuracy >= least - 2 * margin else 1,
-            once=excuse(work) if trained else None,
-        )
+        message, cost = f"{said}, well below the solution.", 0.5 if accuracy >= least - 2 * margin else 1
+        if trained and flaw(work, trained):
+            message += " The mistake that was found in its model may be the whole reason."
+            yield Held(message, cell=cell, found=found, expected=expected, cost=cost)
+        else:
+            yield Wrong(message, advice, cell=cell, found=found, expected=expected, cost=cost)
 
 
-def _answered(work: Work, sheet: _Sheet) -> tuple[Array, Array]:
+def _answered(work: Work, sheet: _Sheet, first_id: int) -> tuple[Array, Array]:
     """Hidden rows, and the answer for each. Ids say which is which, unless they make no sense."""
     places, ids = np.arange(len(sheet.answers)), sheet.ids
     if ids is not None and len(np.unique(ids[np.isfinite(ids)])) == len(ids) > 0:
-        shifted = ids - ids.min() if np.ptp(ids) == len(ids) - 1 else ids - 1
+        shifted = ids - ids.min() if np.ptp(ids) == len(ids) - 1 else ids - first_id
         places = shifted.astype(int) if np.isin(shifted, np.arange(work.dataset.hidden)).all() else places
     kept = places < work.dataset.hidden
     return work.dataset.labelled + places[kept], sheet.answers[kept]
 
 
-def _source(work: Work, rows: Array, answers: Array) -> tuple[Network | Model | None, Rows | None]:
+def _source(work: Work, rows: Array, answers: Array) -> tuple[Model | None, Rows | None]:
     """The model that gave these answers, and the rows as it was shown them."""
     written = np.full(len(work.dataset.labels), np.nan)
     written[rows] = answers
-    models: list[Network | Model] = [*work.run.networks, *work.run.models]
+    models: list[Model] = [*work.run.networks, *work.run.models]
     agreeing = [
         (len(np.unique(each.rows.index[written[each.rows.index] == each.answers])), each.at, model, each.rows)
         for model in models

@@ -7,11 +7,10 @@ import numpy as np
 
 from grader.records.dataset import Rows
 from grader.rubric.evidence import layers
-from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL, Model, Result
-from grader.rubric.evidence.networks import Measure, Network
-from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.models import NEARLY_ALL, Model
+from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.work import Work
-from grader.rubric.findings import Findings, Right, Wrong
+from grader.rubric.findings import Findings, Held, Right, Wrong
 
 # Begins the `once` of each mistake that can spoil a network's results.
 CAUSE = "network"
@@ -26,12 +25,15 @@ def caused(findings: Findings, cause: str) -> Findings:
     return [replace(each, once=(CAUSE, cause)) if isinstance(each, Wrong) else each for each in findings]
 
 
-def excuse(work: Work) -> Hashable:
-    """The `once` for a poor result: an earlier mistake that can explain it, if there is any."""
-    causes = [
-        key for key in work.ledger.charged - {NO_VALIDATION} if isinstance(key, tuple) and key[0] == CAUSE
-    ]
-    return min(causes, key=str, default=(CAUSE, "poor"))
+def flaw(work: Work, model: Model) -> Hashable:
+    """The `once` of a mistake that an earlier check of this very model found, and that can spoil it."""
+    found = (once for subject, once in work.ledger.flaws if subject is model and once != NO_VALIDATION)
+    return next((once for once in found if isinstance(once, tuple) and once[0] == CAUSE), None)
+
+
+def failure(work: Work, network: Network) -> Hashable:
+    """The `once` for all that follows from a network's training having failed."""
+    return flaw(work, network) or (CAUSE, "failed", network.at)
 
 
 def learns_from(
@@ -50,12 +52,12 @@ def learns_from(
     ]
 
 
-def _wrong_rows(work: Work, network: Network) -> Iterator[Wrong]:
+def _wrong_rows(work: Work, network: Network) -> Iterator[Wrong | Held]:
     count, cell = len(network.rows), network.at.cell
     size = work.given("rows", count)
     if not count:
-        message = f"Cell {cell} trains on rows that are not the lab's data."
-        yield Wrong(message, "Check how they were prepared.", cell=cell, once=excuse(work))
+        message = f"Cell {cell} trains on rows that were not recognised as the lab's data."
+        yield Held(message, cause="A cell trains on rows that were not recognised", cell=cell)
     elif not all(each.labelled for each in network.trainings):
         message = f"Cell {cell} trains on labels that don't belong to their rows."
         advice = "Encode, shuffle and slice the rows and the labels in the same way."
@@ -88,7 +90,9 @@ def _wrong_scale(work: Work, network: Network, standardised: bool) -> Iterator[W
     else:
         if network.diverged:
             advice = "Look for NaN in the inputs, and check the learning rate."
-            yield Wrong(f"The loss in cell {cell} becomes NaN.", advice, cell=cell, once=excuse(work))
+            yield Wrong(
+                f"The loss in cell {cell} becomes NaN.", advice, cell=cell, once=failure(work, network)
+            )
         return
     yield Wrong(f"Cell {cell} {problem}.", advice, cell=cell, cost=0.5, once=(CAUSE, cause))
 
@@ -119,7 +123,7 @@ def validates(network: Network) -> Findings:
     during = [each for each in network.measures if each.at <= network.at and each.step and not each.hidden]
     held_out = [each for each in during if each.held_out]
     if not len(network.rows):
-        yield Wrong(f"The validation rows of cell {cell} are not known.", cell=cell, once=(CAUSE, "poor"))
+        yield Held(f"The validation rows of cell {cell} were not recognised.", cell=cell)
     elif not during:
         advice = "Pass `validation_data` to `fit`, or evaluate inside your loop."
         yield Wrong(f"Cell {cell} does not validate while it trains.", advice, cell=cell, once=NO_VALIDATION)
@@ -144,38 +148,3 @@ def scaled_alike(one: Rows, other: Rows) -> bool:
     return by_column == (other.divisor.size > 1) and (
         by_column or 0.5 < one.divisor[0] / other.divisor[0] < 2
     )
-
-
-def prints_validation_accuracy(work: Work, trained: Network | Model, at_least: float = 20) -> Findings:
-    """Its accuracy, or its error, once it is trained, on this many labelled rows that it has not seen."""
-    numbers = [each for each in work.printed.numbers if each.quantity not in ("time", "setting")]
-    results = [each for each in trained.results if each.rows.index.max() < work.dataset.labelled]
-    results = [each for each in results if not np.isnan(each.accuracy)]
-    wanted = [each for each in results if each.seen <= HARDLY_ANY and len(each.rows.distinct) >= at_least]
-    expected = f"{wanted[-1].accuracy:.4f}" if wanted else ""
-    for result in [*wanted, *sorted(results, key=lambda each: (each.seen, -len(each.rows)))]:
-        if (number := next((each for each in numbers if _reports(each, result)), None)) is None:
-            continue
-        cell, found = number.at.cell, number.text
-        said = f"Cell {cell} prints {found}, the accuracy on {len(result.rows):,}"
-        if result in wanted:
-            return [
-                Right(f"{said} validation rows.", cell=cell, found=found, expected=f"{result.accuracy:.4f}")
-            ]
-        if result.seen > HARDLY_ANY:
-            advice = "A model flatters itself on rows that it has learnt. Score it on the validation rows."
-            message = f"{said} rows that the model was trained on."
-            once = None if wanted else NO_VALIDATION
-            return [Wrong(message, advice, cell=cell, found=found, expected=expected, once=once)]
-        message = f"{said} of the validation rows only."
-        return [
-            Wrong(message, "Score all of them once training has ended.", cell=cell, found=found, cost=0.5)
-        ]
-    advice = "Compute it on all the validation rows once training has ended, and print it."
-    message = f"The validation accuracy of the model of cell {trained.at.cell} is not printed."
-    return [Wrong(message, advice, cell=trained.at.cell, expected=expected)]
-
-
-def _reports(number: Number, result: Measure | Result) -> bool:
-    value = 1 - result.accuracy if number.quantity == "error" else result.accuracy
-    return number.at >= result.at and number.shows(value, 1e-6)

@@ -1,0 +1,155 @@
+"""Why a task's work may be missing: something that the grader could not see, or a cell that failed."""
+
+import importlib.util
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from grader.intake.statements import is_code
+from grader.records.notebook import MACHINE_ERRORS, Incident
+from grader.records.trace import At
+from grader.rubric.evidence.run import Run
+from grader.rubric.findings import Held, Wrong
+
+# What these do is recorded, or leaves nothing to record.
+_SEEN = {
+    "IPython",
+    "PIL",
+    "google",
+    "jax",
+    "joblib",
+    "keras",
+    "matplotlib",
+    "mpl_toolkits",
+    "numpy",
+    "pandas",
+}
+_SEEN |= {"ipywidgets", "rich", "scipy", "seaborn", "sklearn", "tabulate", "tensorflow", "tqdm", "__main__"}
+_UNDEFINED = re.compile(r"NameError: name '(\w+)'")
+
+
+@dataclass(frozen=True)
+class Failure:
+    cell: int
+    incident: Incident
+    # It worked for the student, or nothing says that it did not.
+    only_here: bool
+
+    @property
+    def text(self) -> str:
+        return self.incident.message.rstrip(".")
+
+
+class Causes:
+    def __init__(self, run: Run) -> None:
+        self._run, self._code = run, run.code
+        self._saved = {cell.number: cell for cell in run.attempt.saved.cells}
+        self.failures = []
+        for cell in run.attempt.trace.cells:
+            if cell.incident and cell.incident.kind != "flood":
+                saved = self._saved.get(cell.number, cell)
+                lacking = cell.incident.message.startswith(MACHINE_ERRORS) and not saved.saved_error
+                self.failures.append(Failure(cell.number, cell.incident, saved.ran_cleanly or lacking))
+
+    def cells(self, task: str, evident: tuple[int, ...]) -> set[int]:
+        """Where the task's work is. With no code under its heading, it could be anywhere."""
+        section = self._code.section(task)
+        return {*section, *evident} if section else set(evident or self._saved)
+
+    def doubts(self, task: str, cells: set[int]) -> Iterator[Held]:
+        """Why what was seen of a task may not be all that the student did, the first cause first."""
+        untouched, headed = self._code.is_untouched(task), bool(self._code.section(task))
+        for failure in self.failures:
+            stops = any(at.cell in cells for at in self._stopped[failure])
+            said = f"Cell {failure.cell} fails here ({failure.text})"
+            if failure.only_here and failure.cell <= max(cells) and (stops or not untouched):
+                cause = f"Fails only here: {failure.text}"
+                message = f"{said}, though it may have worked for you.{self._hint(failure)}"
+                yield Held(message, cause=cause, cell=failure.cell)
+            elif untouched and not self._code.is_written([failure.cell]):
+                continue
+            elif stops and (failure.cell not in cells or not headed):
+                message = f"{said}, and this task's code depends on it.{self._hint(failure)}"
+                yield Held(message, cause="Stopped by an earlier cell that fails", cell=failure.cell)
+            elif failure.cell in cells and not untouched and (why := self._not_its_own(failure)):
+                yield Held(f"Cell {failure.cell} {why}.", cause=f"A cell {why}", cell=failure.cell)
+        for at, what in self._unseen:
+            if at.cell in cells and not untouched:
+                yield Held(f"Cell {at.cell} {what}.", cause=f"A cell {what}", cell=at.cell)
+
+    def mistake(self, task: str, cells: set[int]) -> Wrong | None:
+        """What the student did that kept the task's code from running."""
+        for failure in self.failures:
+            if failure.cell in cells and self._code.is_written([failure.cell]):
+                message = f"Cell {failure.cell} did not run cleanly. {failure.text}.{self._hint(failure)}"
+                advice = "Mend that first. Then restart the kernel and run all cells."
+                return Wrong(message, advice, cell=failure.cell)
+        for cell in self._saved.values():
+            under = self._run.attempt.sections.get(cell.number) == task
+            if under and cell.kind != "code" and is_code(cell.source):
+                message = (
+                    f"Cell {cell.number} holds code, but it is a raw or Markdown cell, so it does not run."
+                )
+                return Wrong(message, "Make it a code cell.", cell=cell.number)
+        return None
+
+    def order(self, cells: set[int]) -> str:
+        """Says so if these cells were last run in another order than that of the notebook."""
+        counts = [(cell.count, cell.number) for cell in self._saved.values() if cell.count]
+        for count, number in counts:
+            early = (other for then, other in counts if other > number and then < count)
+            if number in cells and (later := next(early, None)):
+                return f"You ran cell {later} before cell {number}, but a notebook is graded from the top."
+        return ""
+
+    @cached_property
+    def _stopped(self) -> dict[Failure, list[At]]:
+        """The statements that depend on what each failure left undone."""
+        found = {}
+        for failure in self.failures:
+            start = At(failure.cell, failure.incident.step)
+            undone = [s for s in self._code.statements if s.at.cell == start.cell and s.at >= start]
+            found[failure] = [statement.at for statement in self._code.depending_on(undone)]
+        return found
+
+    def _not_its_own(self, failure: Failure) -> str:
+        if failure.incident.kind == "not_run":
+            return "was not run, as earlier cells used up the notebook's limits"
+        sections = self._run.attempt.sections
+        earlier = {task for cell, task in sections.items() if cell < failure.cell} - {
+            sections.get(failure.cell)
+        }
+        skipped = any(map(self._code.is_untouched, earlier))
+        if skipped and _UNDEFINED.match(failure.text) and not self._hint(failure):
+            return "needs a name that may be missing because an earlier task is not done"
+        return ""
+
+    def _hint(self, failure: Failure) -> str:
+        if name := _UNDEFINED.match(failure.text):
+            setters = [s.at.cell for s in self._code.statements if name[1] in s.binds]
+            if setters and setters[0] > failure.cell:
+                return f" `{name[1]}` is first set in cell {setters[0]}, so the cells are out of order."
+        return ""
+
+    @cached_property
+    def _unseen(self) -> list[tuple[At, str]]:
+        trace, code = self._run.attempt.trace, self._code
+        found = [(gap.at, gap.message) for gap in trace.gaps]
+        for cell in trace.cells:
+            if cell.incident and cell.incident.kind == "flood":
+                found.append((At(cell.number, 0), "puts out more than the grader keeps"))
+        for package in sorted({name for name in code.imports.values() if _is_unrecorded(name)}):
+            importing = [s for s in code.statements if package in dict(s.imports).values()]
+            what = f"uses `{package}`, whose work the grader cannot see"
+            found += [(statement.at, what) for statement in code.depending_on(importing)]
+        own_models = [statement for statement in code.statements if statement.defines_model]
+        what = "uses a model class of its own, whose work the grader may not see"
+        return found + [(statement.at, what) for statement in code.depending_on(own_models)]
+
+
+def _is_unrecorded(package: str) -> bool:
+    """A module of the student's own is not installed, and works through the libraries that are."""
+    known = not package or package in _SEEN or package in sys.stdlib_module_names
+    return not known and package not in ("checks", "rubric") and importlib.util.find_spec(package) is not None

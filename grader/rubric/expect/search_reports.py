@@ -1,0 +1,193 @@
+"""Whether what is printed about a search is what it found."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from grader.execution.protocol.estimator_settings import among
+from grader.rubric.evidence import mentions, vocabulary
+from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.printed import Line, Printed
+from grader.rubric.evidence.searches import Search, Sweep, Trial, forms
+from grader.rubric.evidence.work import Work
+from grader.rubric.expect.scores import figures
+from grader.rubric.findings import Findings, Missing, Note, Right, Wrong
+from grader.rubric.matching import Reading, Wanted, fitting, match
+from grader.rubric.words import code, listed
+
+_FROM_RESULTS = "Print the score from this search's results."
+
+
+def prints_winner(work: Work, search: Search) -> Findings:
+    printed, winners, cell = work.printed.since(search.at), search.winners, search.at.cell
+    if not winners:
+        return [Wrong(f"Every fit of the search in cell {cell} failed.", cell=cell)]
+    expected = listed(map(code, winners), "or")
+    named = mentions.named_best(printed, search)
+    shown = [(value, line) for line in printed.lines for value in mentions.mentioned(line, search)]
+    # In any language, the winner stands out by being printed once more than the others, or in other words.
+    times = Counter(value for value, _ in shown)
+    lines = dict(shown)
+    stands_out = max(times[value] for value in winners) > min(times[value] for value in search.values)
+    stands_out |= _is_ranked(printed) or any(
+        _is_marked(lines.get(value), list(lines.values())) for value in winners
+    )
+    if right := [pair for pair in named or (shown if stands_out else []) if pair[0] in winners]:
+        value, line = right[-1]
+        return [Right(f"Cell {line.at.cell} shows the winner, {code(value)}.", cell=line.at.cell)]
+    if not named:
+        advice = "A search class keeps it in `best_params_`."
+        return [Missing(f"The best `{search.over}` is not printed.", advice, cell=cell, expected=expected)]
+    value, cell = named[-1][0], named[-1][1].at.cell
+    message = (
+        f"Cell {cell} gives {code(value)} as the best, but {expected} has the best {search.method} score."
+    )
+    return [
+        Wrong(message, "Print the winner from the results.", cell=cell, found=code(value), expected=expected)
+    ]
+
+
+def prints_best_score(work: Work, search: Search) -> Findings:
+    cell = search.at.cell
+    if not search.best:
+        return [Wrong("There is no best score, since every fit failed.", cell=cell)]
+    printed, best = work.printed.since(search.at), search.best[0]
+    # If the wrong winner is named, that has its own check.
+    named = [value for value, _ in mentions.named_best(printed, search)]
+    trials = [best, *(t for t in search.trials if t.settings[search.over] in named and t not in search.best)]
+    right = [reading for trial in trials for reading in _readings(search, trial, text="the best score")]
+    slips = list(_slips(work, search))
+    for result in work.results(search.kind):
+        if among(search.over, result.model.settings.get(search.over), search.winners):
+            if result.split == "test" or search.method.startswith("training"):
+                note = Note(f"You chose by {search.method}, where it has {best.score:.4f}. Report that.")
+                text = f"the winner's score on {result.split} rows"
+                right += [
+                    Reading(v, m, text=text, remarks=[note])
+                    for m, v in forms(result.score, "default", result.model.task)
+                ]
+            else:
+                text = "which is the winner's score on its own training rows"
+                slips.insert(0, Reading(result.score, text=text, advice=_FROM_RESULTS))
+    listing = _listing(printed, search)
+
+    def singled_out(number: Number) -> bool:
+        return (
+            number.at >= search.at
+            and number not in listing
+            and not among(search.over, number.value, search.values)
+        )
+
+    advice = "A search class keeps it in `best_score_`."
+    others = lambda: figures(work, None, "", None)  # noqa: E731
+    wanted = Wanted(
+        "the best score", right[0].metric, "", right, lambda: slips, others, advice, cell, best=True
+    )
+    findings = match(work.printed, wanted, singled_out)
+    if isinstance(findings[0], Missing) and listing:
+        return [Missing("The best score is not singled out.", advice, cell=cell, expected=wanted.expected)]
+    return findings
+
+
+def prints_all_scores(work: Work, search: Search) -> Findings:
+    printed, cell = work.printed.since(search.at), search.at.cell
+    drawn = np.concatenate([[], *(curve.values for curve in work.curves)])
+    missing = [
+        t for t in _missing(printed, search) if not np.isclose(drawn, np.c_[[1, -1, 100]] * t.score).any()
+    ]
+    # pandas leaves out the middle of a long table.
+    cut = any(re.search(rf"\b{len(search.trials)} rows [x×] ", line.text) for line in printed.lines)
+    if not missing or (cut and len(missing) < len(search.trials)):
+        return [Right(f"All {len(search.trials)} scores are shown, and match those that were recomputed.")]
+    values = listed(code(trial.settings[search.over]) for trial in missing[:8])
+    message, advice = f"No mean score is shown for {values}.", "A search class keeps them in `cv_results_`."
+    for other, task in _earlier(work, search):
+        if not _missing(printed, other):
+            return [Wrong(f"{message} The scores shown are those of {task}.", advice, cell=cell)]
+    return [Missing(message, advice, cell=cell)]
+
+
+def prints_times(work: Work, sweep: Sweep) -> Findings:
+    """Times differ from run to run, so they are only looked for: by a label, or as numbers of no model's."""
+    numbers, known = work.printed.since(sweep.at).numbers, figures(work, None, "", None)
+    timed = [n for n in numbers if "time" in n.label.metrics and not (n.whole and len(numbers) == 1)]
+    bare = [n for n in numbers if not n.label.metrics and not n.whole and not known.behind(n)]
+    captions = " ".join(f"{c.axes.ylabel} {c.axes.title} {c.series.label}" for c in work.curves)
+    if timed or len(bare) >= len(sweep.models) or re.search("time|sec", captions, re.I):
+        return [Right("The training times are shown.")]
+    advice = "Read `time.perf_counter()` before and after each `fit`, and print the difference."
+    return [Missing("No training times are printed.", advice, cell=sweep.at.cell)]
+
+
+def _readings(search: Search, trial: Trial, score: float | None = None, text: str = "") -> list[Reading]:
+    score = trial.score if score is None else score
+    if search.method == "training loss":
+        return [Reading(score, "loss", text=text)]
+    task = trial.models[0].task if trial.models else "classification"
+    return [Reading(value, metric, text=text) for metric, value in forms(score, trial.scoring, task)]
+
+
+def _showing(printed: Printed, search: Search, trial: Trial, score: float | None = None) -> list[Number]:
+    return [number for reading in _readings(search, trial, score) for number in fitting(printed, reading)]
+
+
+def _missing(printed: Printed, search: Search) -> list[Trial]:
+    """The candidates with neither their mean nor every fold's score printed."""
+
+    def is_shown(trial: Trial) -> bool:
+        folds = (_showing(printed, search, trial, score) for score in trial.scores)
+        return math.isnan(trial.score) or bool(_showing(printed, search, trial)) or all(folds)
+
+    return [trial for trial in search.trials if not is_shown(trial)]
+
+
+def _listing(printed: Printed, search: Search) -> set[Number]:
+    """The numbers that only list every score. None do where the list itself shows which is best."""
+    listing: set[Number] = set()
+    for at in dict.fromkeys(line.at for line in printed.lines) if not _is_ranked(printed) else ():
+        part = Printed(tuple(line for line in printed.lines if line.at == at))
+        shown = [_showing(part, search, trial) for trial in search.trials if not math.isnan(trial.score)]
+        best = _showing(part, search, search.best[0])
+        if all(shown) and len(best) <= sum(numbers == best for numbers in shown) < len(shown):
+            lines = [
+                line for line in part.lines if any(n in line.numbers for numbers in shown for n in numbers)
+            ]
+            own = next(line for line in lines if best[0] in line.numbers)
+            if len(lines) == 1 or not (_is_marked(own, lines) or any(line.best for line in part.lines)):
+                listing.update(number for numbers in shown for number in numbers)
+    return listing
+
+
+def _is_marked(line: Line | None, lines: list[Line]) -> bool:
+    """Whether one line of a list has a word or a sign that the others lack."""
+
+    def marks(of: Line) -> set[str]:
+        return {*vocabulary.words(of.text), *re.findall(r"[^\w\s.,()\[\]-]", of.text)}
+
+    others = [other for other in lines if other is not line]
+    return bool(line and len(others) > 1 and marks(line) - set().union(*map(marks, others)))
+
+
+def _is_ranked(printed: Printed) -> bool:
+    return any(line.tabular or "rank" in line.text.lower() for line in printed.lines)
+
+
+def _earlier(work: Work, search: Search) -> list[tuple[Search, str]]:
+    return [
+        (other, task)
+        for other, task in work.run.owners.items()
+        if isinstance(other, Search) and other is not search
+    ]
+
+
+def _slips(work: Work, search: Search) -> Iterator[Reading]:
+    known = [(search, trial, f"the score of {code(trial.settings[search.over])}") for trial in search.trials]
+    known += [
+        (other, t, f"the best score of {task}") for other, task in _earlier(work, search) for t in other.best
+    ]
+    for owner, trial, whose in known:
+        for reading in _readings(owner, trial):
+            yield Reading(reading.value, text=f"which is {whose}", advice=_FROM_RESULTS)
