@@ -2,6 +2,8 @@
 
 import asyncio
 
+from msgspec.structs import replace
+
 from grader.execution.channel import Meter
 from grader.execution.kernel import Kernel, KernelConfig
 from grader.execution.outputs import Allowance, Collector
@@ -47,6 +49,7 @@ class _Run:
         meter = Meter(cell.number, min(self._limits.cell_seconds, self._seconds), room)
         collector = Collector(self._allowance)
         incident = await kernel.run(cell.source, meter, collector, recording=True)
+        incident = incident and replace(incident, step=meter.at.step)
         self._seconds -= meter.used
         self._trace_bytes -= room - max(meter.trace_room, 0)
         self._history.append(cell)

@@ -11,7 +11,7 @@ from grader.records.results import StudentResult, TaskResult
 from grader.report.selfcheck_summary import Advice
 
 # The flags that mean the grader could not see some of the work.
-_UNSEEN = ("unreplayable", "own-scorer", "unknown-rows", "patched")
+_UNSEEN = ("patched",)
 
 
 def problems(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:

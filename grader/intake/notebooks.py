@@ -93,7 +93,9 @@ def _cell(number: int, raw: Any) -> Cell:
         return Cell(number, "markdown", _with_pictures(source, _table(raw.get("attachments"))))
     saved = raw["outputs"] if isinstance(raw.get("outputs"), list) else []
     outputs = (output_of(text_of(output.get("output_type")), output) for output in map(_table, saved))
-    return Cell(number, "code", source, tuple(filter(None, outputs)))
+    count = raw.get("execution_count")
+    count = count if type(count) is int and 0 < count < 2**31 else None
+    return Cell(number, "code", source, tuple(filter(None, outputs)), count=count)
 
 
 def _with_pictures(source: str, attachments: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ from grader.records.codec import Array
 from grader.records.figures import Axes
 from grader.records.networks import Blueprint, History
 from grader.records.requests import Requests
+from grader.records.trace import TaskKind
 
 Method = Literal["predict", "predict_proba", "predict_log_proba", "decision_function"]
 
@@ -81,6 +82,7 @@ class Outcome(Message, frozen=True):
     fingerprints: dict[str, str] = {}
     loss_curve: tuple[float, ...] = ()
     parameter_count: int = 0
+    task: TaskKind = "classification"
 
 
 # Claims. A model is named by its `state`: a fingerprint of each thing that it has learnt.

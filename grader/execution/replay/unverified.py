@@ -80,4 +80,4 @@ class UnverifiedClaims:
         own = np.asarray(tables.unpack(y, fetch(y)))
         if len(own) != len(index) or not (known := index >= 0).any():
             return False
-        return labels.meanings(own[known], self._dataset.labels[index[known]]) == {}
+        return labels.meanings(own[known], index[known], self._dataset) == {}

@@ -20,16 +20,20 @@ from grader.records.codec import Array, digest, dumps, loads
 from grader.records.dataset import Rows
 from grader.records.figures import Picture
 from grader.records.results import Flag
-from grader.records.trace import At, Figure, Fit, Fold, Prediction, SearchCall, Trace
+from grader.records.trace import At, Figure, Fit, Fold, Gap, Prediction, SearchCall, Trace
 
 _NOTICES = {
     "patched": "replaces part of scikit-learn ({}). Only what stock scikit-learn gives was counted.",
     "edited-results": "changes a finished search's {}. The recomputed results were used.",
-    "unreplayable": "uses a model that could not be recomputed ({}), so it was not counted. Please look.",
-    "own-scorer": "scores with a function of its own. The model's usual score was used. Please look.",
     "forged-trace": "reported {}. It was not counted.",
-    "untried-functions": "was the last to run, and the notebook's functions could not be tried. Please look.",
-    "unknown-rows": "trains on {} that were not recognised as the lab's data. Please look.",
+}
+# Work that may be honest, and that the trace does not hold as it was done.
+_GAPS = {
+    "forged-trace": "did something that the grader could not confirm",
+    "unreplayable": "uses a model that could not be recomputed ({})",
+    "own-scorer": "scores with a function of its own, which could not be recomputed",
+    "untried-functions": "was the last to run, and the notebook's functions could not be tried",
+    "unknown-rows": "trains on rows that were not recognised as the lab's data",
 }
 
 
@@ -88,7 +92,11 @@ class Verifier:
         self._replayer.interrupt()
 
     def notice(self, at: At, kind: str, detail: str) -> None:
-        if sum(flag.id == kind for flag in self.trace.flags) < 3:
+        if kind in _GAPS:
+            gap = Gap(at, _GAPS[kind].format(detail[:200]))
+            if gap not in self.trace.gaps[-10:]:
+                self.trace.gaps.append(gap)
+        if kind in _NOTICES and sum(flag.id == kind for flag in self.trace.flags) < 3:
             flag = Flag(kind, f"Cell {at.cell} {_NOTICES[kind].format(detail[:200])}")
             if flag not in self.trace.flags:
                 self.trace.flags.append(flag)
@@ -122,7 +130,7 @@ class Verifier:
                     isinstance(claim, messages.Trained)
                     and not self.trace.rows[self._rows(claim.X, fetch)].known
                 ):
-                    self.notice(at, "unknown-rows", "rows")
+                    self.notice(at, "unknown-rows", "")
 
     def _fitted(self, claim: messages.Fitted, at: At, fetch: Fetch) -> None:
         after = self._known_fit(claim.after) if claim.after else None
@@ -134,9 +142,9 @@ class Verifier:
         rows = self.trace.rows[number]
         known = rows.index >= 0
         if not known.all():
-            self.notice(at, "unknown-rows", "rows")
-        y = np.asarray(tables.unpack(job.y, fetch(job.y)))[known]
-        truth = self._index.dataset.labels[rows.index[known]]
+            self.notice(at, "unknown-rows", "")
+        y, dataset = np.asarray(tables.unpack(job.y, fetch(job.y))), self._index.dataset
+        meanings = labels.meanings(y[known], rows.index[known], dataset) if known.any() else None
         self._models.add(len(self.trace.fits), outcome.fingerprints, job.spec)
         self.trace.fits.append(
             Fit(
@@ -144,7 +152,9 @@ class Verifier:
                 key=self._replayer.key(job),
                 spec=job.spec,
                 rows=number,
-                meanings=labels.meanings(y, truth) if known.any() else None,
+                meanings=meanings,
+                task=outcome.task,
+                targets=labels.translate(y, meanings) if dataset.disputed else None,
                 loss_curve=outcome.loss_curve,
                 parameter_count=outcome.parameter_count,
                 after=after,
@@ -186,7 +196,7 @@ class Verifier:
             return claim.score, claim.scoring
         if fit.meanings is not None and rows.known:
             y = tables.unpack(claim.y, fetch(claim.y))
-            if not labels.agree(y, fit.meanings, self._index.dataset.labels[rows.index]):
+            if not labels.agree(y, fit.meanings, rows.index, self._index.dataset):
                 raise Refuted("forged-trace", "a score against labels that are not the data's")
         scoring = None if claim.scoring == "custom" else claim.scoring
         job = messages.ScoreJob(model=fit.key, X=claim.X, y=claim.y, scoring=scoring)

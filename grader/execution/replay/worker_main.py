@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 from sklearn import metrics, model_selection
+from sklearn.base import is_regressor
 from sklearn.neural_network import _multilayer_perceptron
 from sklearn.pipeline import Pipeline
 
@@ -90,6 +91,7 @@ def _fit(job: FitJob, earlier: Any, X: Any, y: Any) -> Outcome:
         rng=after if job.rng else None,
         fingerprints=model_state.fingerprints(model),
         loss_curve=tuple(map(float, getattr(last, "loss_curve_", ()))),
+        task="regression" if is_regressor(model) else "classification",
         parameter_count=sum(layer.size for layer in layers),
     )
 
