@@ -5,13 +5,29 @@ from functools import lru_cache
 
 import numpy as np
 
-from grader.rubric import Findings, Model, Plot, Result, Right, Rows, Search, Sweep, Task, Work, Wrong, expect
+from grader.rubric import (
+    Findings,
+    Held,
+    Model,
+    Plot,
+    Result,
+    Right,
+    Rows,
+    Search,
+    Sweep,
+    Task,
+    Work,
+    Wrong,
+    expect,
+)
 
 todo1, todo2, todo3, todo4, todo5, todo6, todo7, todo8, todo9 = (Task(f"todo{n}") for n in range(1, 10))
 
 NETWORK = "MLPClassifier"
 TUNED = LAYERS, BATCH, RATE = "hidden_layer_sizes", "batch_size", "learning_rate_init"
 SMALL, TEST = 600, 4000
+# Choosing the learning rate on test rows gets a note on leakage, and no deduction.
+CHOOSING_ON_TEST = 0
 
 
 def first_split(work: Work) -> tuple[Rows, Rows | None]:
@@ -30,7 +46,7 @@ def _first_split(work: Work) -> tuple[Rows, Rows | None]:
     votes = Counter(rows.distinct.tobytes() for rows in used)
     own = max(used, key=lambda rows: (len(rows) == SMALL, votes[rows.distinct.tobytes()]), default=training)
     held_out = [result.rows for result in work.results(NETWORK) if result.model.rows.same_as(own)]
-    return own, next((rows for rows in held_out if rows.share_in(own) < 0.02), None)
+    return own, next((rows for rows in held_out if rows.overlap(own) < 0.02), None)
 
 
 def lone_networks(work: Work) -> list[Model]:
@@ -41,6 +57,18 @@ def lone_networks(work: Work) -> list[Model]:
 
 def is_large(work: Work, model: Model) -> bool:
     return len(model.rows) > min(len(first_split(work)[0]), TEST - 1)
+
+
+def unrecognised(work: Work) -> list[Plot]:
+    """Figures with pictures that are neither images of the data set nor weights, as far as can be told."""
+    return [plot for plot in work.plots if plot.pictures and not plot.images and not plot.shows_weights]
+
+
+def unknown_picture(plot: Plot) -> Held:
+    cell = plot.at.cell
+    return Held(
+        f"Cell {cell} draws a picture that was not recognised.", cause="An unknown picture", cell=cell
+    )
 
 
 # TODO 1
@@ -147,7 +175,7 @@ def rate_setup(
 ) -> Findings:
     training, test = first_split(work)
     findings = [
-        *expect.trains_on(work, rate_search, training, test),
+        *expect.trains_on(work, rate_search, training, test, CHOOSING_ON_TEST),
         *expect.given_settings(work, rate_search, free=TUNED),
         *expect.carries(work, rate_search, layer_search, batch_search),
     ]
@@ -239,12 +267,14 @@ def large_setup(
     "No image of the data set is shown. Find one that only the large model gets right, and draw it."
 )
 def example(work: Work) -> list[Plot]:
-    return [plot for plot in work.plots if plot.images]
+    return [plot for plot in work.plots if plot.images] or unrecognised(work)
 
 
 @todo7.sign
 def image_after_more_data(work: Work) -> list[Plot]:
-    return [plot for plot in example(work) if any(plot.at >= model.at for model in large_model_trained(work))]
+    return [
+        plot for plot in work.plots if plot.images and any(plot.at >= m.at for m in large_model_trained(work))
+    ]
 
 
 @todo7.check("Shows a test image", points=1)
@@ -255,7 +285,9 @@ def test_image(work: Work, example: Plot, large_model: Model | None) -> Findings
     asked = [each.rows for model in large_model_trained(work.whole) for each in model.predictions]
     if test and any(rows.share_in(test) == 1 for rows in asked):
         seen -= set(test.distinct)
-    if set(example.images) <= seen:
+    if not example.images:
+        yield unknown_picture(example)
+    elif set(example.images) <= seen:
         advice = "A model has seen its training images, so getting one right proves little."
         yield Wrong(f"Cell {cell} shows a training image.", advice, cell=cell)
     else:
@@ -267,11 +299,18 @@ def test_image(work: Work, example: Plot, large_model: Model | None) -> Findings
 
 @todo8.subject("No figure shows first-layer weights. Reshape each column of `coefs_[0]` to 28 × 28.")
 def weights(work: Work) -> list[Plot]:
+    return weights_drawn(work) or unrecognised(work)
+
+
+@todo8.sign
+def weights_drawn(work: Work) -> list[Plot]:
     return [plot for plot in work.plots if plot.shows_weights]
 
 
 @todo8.check("Draws first-layer weights as images", points=1)
-def weight_images(weights: Plot) -> Right:
+def weight_images(weights: Plot) -> Right | Held:
+    if not weights.shows_weights:
+        return unknown_picture(weights)
     return Right(f"Cell {weights.at.cell} draws them.", cell=weights.at.cell)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import queue
 import secrets
 import sys
 from pathlib import Path
@@ -18,6 +19,8 @@ from nbclient.exceptions import CellExecutionComplete
 from grader.execution.outputs import Collector, OutputMarks
 
 _LARGEST_MESSAGE = 256 * 2**20
+# A minute in all.
+_CONNECT_TRIES = 120
 
 
 def write_connection(scratch: Path) -> dict[str, Any]:
@@ -57,7 +60,13 @@ class Client(NotebookClient):
         """Returns once outputs are flowing, so that none is lost."""
         assert self.kc
         self.kc.start_channels(stdin=False, hb=False, control=False)
-        await self.kc.iopub_channel.get_msg(timeout=60)
+        # The kernel may miss a subscription until it next sends something, so it is asked until it is heard.
+        for _ in range(_CONNECT_TRIES):
+            with contextlib.suppress(queue.Empty):
+                await self.kc.iopub_channel.get_msg(timeout=0.5)
+                return
+            self.kc.kernel_info()
+        raise RuntimeError("the kernel's output never arrived")
 
     async def run(self, source: str, collector: Collector) -> tuple[str, str] | None:
         """Runs a cell. Returns the name and text of its exception, if it raised one."""

@@ -113,15 +113,15 @@ class _Judge:
         self._subjects |= {name: next(iter(found), None) for name, found in candidates.items()}
         for name, found in candidates.items():
             checks = [check for check in task.checks if name in check.needs]
-            best, best_shares = self._subjects[name], (-1.0, -1.0)
+            best, best_shares = self._subjects[name], (-1.0, -1.0, 0)
             for candidate in found if len(found) > 1 else ():
                 self._subjects[name] = candidate
                 verdicts = self._verdicts(task, summary, work, checks, dict(self._charged))
-                shares = sum(v.most * v.points for v in verdicts), sum(v.least * v.points for v in verdicts)
+                most, least = (sum(getattr(v, end) * v.points for v in verdicts) for end in ("most", "least"))
+                shares = most, least, sum(verdict.least == 1 and not verdict.repeats for verdict in verdicts)
                 if shares > best_shares:
                     best, best_shares = candidate, shares
-                if all(verdict.least == 1 and not verdict.repeats for verdict in verdicts):
-                    best = candidate
+                if shares[2] == len(verdicts):
                     break
             self._subjects[name] = best
 

@@ -4,15 +4,16 @@ It starts from the recomputed value, and looks for numbers that fit. Their label
 a deduction never rests on a word that was not understood. Where it cannot tell, it holds.
 """
 
-import copy
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from grader.records.results import Flag
 from grader.rubric.evidence import vocabulary
+from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.numbers import Number, noise
 from grader.rubric.evidence.printed import Printed
 from grader.rubric.findings import Finding, Held, Missing, Right, Wrong
@@ -23,6 +24,8 @@ _ROUGHEST = 0.051
 _BY_CHANCE, _RANGE = 0.5, 0.1
 # More doubt than this about a value, and a number that needs it proves nothing.
 _MOST_SLACK = 0.02
+# So many numbers near each other are still a plain list. So many false ones are looked at for a known slip.
+_FEW, _DIAGNOSED = 3, 20
 
 
 @dataclass(frozen=True)
@@ -40,55 +43,48 @@ class Reading:
     # Of a slip. One that is `sure` needs no label.
     advice: str = ""
     cost: float = 1
-    once: Hashable = None
     sure: bool = False
-    # The model whose figure it is.
-    owner: object = None
+    # Whose figure it is, if it is another model's.
+    owner: Model | None = None
 
 
 @dataclass(frozen=True)
 class Wanted:
     # As in "the model's test error".
     what: str
+    # Empty if any of the right readings' will do, or if it has no name that labels use.
     metric: str
     split: str
     # The best come first. Those of another metric will do if they are not passed off as this one.
     right: Sequence[Reading]
     slips: Callable[[], Iterable[Reading]] = tuple
     # The true figures of other models, which a comparison may print too.
-    others: Callable[[], "Figures"] = lambda: Figures([])
+    others: Callable[[], "Figures"] = lambda: Figures([], str)
     advice: str = ""
     cell: int | None = None
     best: bool = False
+    model: Model | None = None
 
     @property
-    def expected(self) -> str:
-        value = self.right[0].value if self.right else math.nan
-        return "" if math.isnan(value) else f"{value:.4f}" if 0.01 <= abs(value) <= 1 else f"{value:.6g}"
+    def value(self) -> float:
+        return self.right[0].value if self.right else math.nan
 
 
 class Figures:
-    """Many readings, looked up by value."""
+    """The true figures of a whole notebook, looked up by value."""
 
-    def __init__(self, readings: Iterable[Reading]) -> None:
+    def __init__(self, readings: Iterable[Reading], describe: Callable[[Model], str]) -> None:
         self._readings = sorted((r for r in readings if math.isfinite(r.value)), key=lambda r: r.value)
-        self._besides: object = self
+        self.describe = describe
 
-    def besides(self, owner: object) -> "Figures":
-        others = copy.copy(self)
-        others._besides = owner or self
-        return others
-
-    def behind(self, number: Number) -> list[Reading]:
-        """Those that the number gives, under a label that allows their metric."""
+    def behind(self, number: Number, besides: Model | None = None) -> list[Reading]:
+        """Those that the number gives, whatever its label calls them."""
         found = []
         for span in number.spans:
             ends = span.low - noise(span.low), span.high + noise(span.high)
             start, stop = (bisect_left(self._readings, end, key=lambda r: r.value) for end in ends)
-            found += [
-                r for r in self._readings[start:stop] if _fits(number, r) and number.label.allows(r.metric)
-            ]
-        return [reading for reading in found if reading.owner is not self._besides]
+            found += [r for r in self._readings[start:stop] if not (r.owner and r.owner.is_same(besides))]
+        return [reading for reading in found if _fits(number, reading.value)]
 
 
 def match(printed: Printed, wanted: Wanted, keep: Callable[[Number], bool] = lambda _: True) -> list[Finding]:
@@ -97,178 +93,172 @@ def match(printed: Printed, wanted: Wanted, keep: Callable[[Number], bool] = lam
 
 
 def fitting(printed: Printed, reading: Reading) -> list[Number]:
-    """The numbers that give this value, under a label that allows it."""
-    near = printed.near(reading.value, reading.slack) if math.isfinite(reading.value) else []
-    return [
-        number
-        for number in near
-        if _fits(number, reading) and number.label.allows(reading.metric, reading.split)
-    ]
+    return [number for number in printed.near(reading.value, reading.slack) if _is(number, reading)]
 
 
-def _fits(number: Number, reading: Reading) -> bool:
-    if not math.isfinite(reading.value):
-        return False
-    if number.shows(reading.value, reading.slack):
-        return True
-    precision = number.precision(reading.value, reading.slack)
-    # With no metric to go by, only the very value will do.
-    labelled = number.label.hints(reading.metric) if reading.metric else precision == 0 and number.label.text
-    return bool(labelled) and precision is not None and precision <= _ROUGHEST * max(abs(reading.value), 1)
+def _is(number: Number, reading: Reading) -> bool:
+    """Whether it has this value, under a label that allows it."""
+    return number.label.allows(reading.metric, reading.split) and _fits(number, reading.value, reading.slack)
+
+
+def _fits(number: Number, value: float, slack: float = 0) -> bool:
+    """A number that is called a metric may be rough. Any other may be a setting or a count."""
+    return number.shows(value, slack) or (number.label.is_result and _is_roughly(number, value))
+
+
+def _is_roughly(number: Number, value: float) -> bool:
+    precision = number.precision(value)
+    return precision is not None and precision <= _ROUGHEST * max(abs(value), 1)
 
 
 class _Match:
     def __init__(self, printed: Printed, wanted: Wanted, keep: Callable[[Number], bool]) -> None:
         self._printed, self._wanted, self._keep = printed, wanted, keep
-        self._metrics = {wanted.metric, *(reading.metric for reading in wanted.right)}
-        self._terms = {word for word in vocabulary.words(wanted.what) if len(word) > 3} - {"model"}
+        self._metrics = {wanted.metric, *(reading.metric for reading in wanted.right)} - {""}
+        self._terms = {word for word in vocabulary.words(wanted.what) if not vocabulary.is_known(word)}
 
     def findings(self) -> list[Finding]:
-        wanted = self._wanted
-        held: list[list[Finding]] = []
+        wanted, doubtful = self._wanted, []
         for reading in wanted.right:
-            if numbers := list(filter(self._keep, fitting(self._printed, reading))):
-                held.append(
-                    self._weigh(max(numbers, key=lambda n: (self._strength(n), -n.tolerance)), reading)
-                )
-                if isinstance(held[-1][0], Right):
-                    return held[-1]
-        if held:
-            return held[0]
-        claims = sorted(self._claims(), key=self._strength, reverse=True)
-        slip = next(filter(None, map(self._slip, claims[:20])), None)
-        if unclear := self._unclear(confirmed=slip is not None):
-            return [unclear]
+            if numbers := self._fitting(reading):
+                findings = self._weigh(max(numbers, key=lambda n: (self._strength(n), -n.tolerance)), reading)
+                if isinstance(findings[0], Right):
+                    return findings
+                doubtful += findings
+        if doubtful:
+            return doubtful[:1]
+        claims = sorted(self._claims, key=self._strength, reverse=True)
+        slip = next(filter(None, map(self._slip, claims[:_DIAGNOSED])), None)
+        slip = slip or next(
+            (self._wrong(n, r) for r in self._slips if r.sure for n in self._fitting(r)), None
+        )
+        if verdict := self._unclear(confirmed=slip is not None) or slip:
+            return [verdict]
         if claims:
-            return [slip] if slip else self._false(claims[0])
-        for reading in self._slips:
-            if reading.sure and (numbers := list(filter(self._keep, fitting(self._printed, reading)))):
-                return [self._wrong(numbers[0], reading)]
+            said = f"Cell {claims[0].at.cell} prints {claims[0].text}, which no model of the notebook gets."
+            false = Reading(math.nan, text="which no model of yours gets", advice=wanted.advice)
+            return [self._wrong(claims[0], false), Flag("unsupported-number", said)]
         message = f"{wanted.what[:1].upper()}{wanted.what[1:]} is not printed."
-        return [Missing(message, wanted.advice, cell=wanted.cell, expected=wanted.expected)]
+        return [Missing(message, wanted.advice, cell=wanted.cell, expected=_shown(wanted.value))]
+
+    def _fitting(self, reading: Reading) -> list[Number]:
+        return list(filter(self._keep, fitting(self._printed, reading)))
 
     def _weigh(self, number: Number, reading: Reading) -> list[Finding]:
         """Whether a number that fits is what the student reports."""
-        wanted, strength = self._wanted, self._strength(number)
-        instead = reading.metric != wanted.metric
-        for rival in self._claims():
-            stronger = wanted.metric in rival.label.metrics if instead else self._strength(rival) > strength
-            if not stronger:
+        wanted, label = self._wanted, number.label
+        instead = wanted.metric not in ("", reading.metric)
+        for rival in self._claims:
+            if instead and wanted.metric not in rival.label.metrics:
+                continue
+            if not instead and self._strength(rival) <= self._strength(number):
                 continue
             # Beside the very figure, or one that says what it is, other models' figures are a comparison.
-            compared = (not instead or number.label.metrics) and self._others.behind(rival)
-            if not compared:
-                slip = self._slip(rival) if instead else None
-                return [
-                    slip or self._held(number, f"but cell {rival.at.cell} gives {rival.text} under that name")
-                ]
-        if instead and not number.label.metrics and not number.label.is_understood:
+            if (instead and not label.metrics) or not self._others(rival):
+                doubt = self._held(number, f"but cell {rival.at.cell} gives {rival.text} under that name")
+                return [self._slip(rival) or doubt if instead else doubt]
+        if instead and not label.metrics and not label.is_understood:
             return [self._held(number, f"but it is the {reading.metric}, and its label was not understood")]
         if reading.slack > _MOST_SLACK * max(abs(reading.value), 1) and not number.shows(reading.value):
             return [self._held(number, "but equal rows with unequal labels leave that in doubt")]
-        if self._is_one_of_many(number, reading):
+        if self._is_one_of_many(number, reading.value):
             return [self._held(number, "but so many like it are printed that it may fit by chance")]
         cell = number.at.cell
         message = f"Cell {cell} prints {reading.text or wanted.what}."
-        expected = Wanted("", "", "", [reading]).expected
-        return [Right(message, cell=cell, found=number.text, expected=expected), *reading.remarks]
+        return [
+            Right(message, cell=cell, found=number.text, expected=_shown(reading.value)),
+            *reading.remarks,
+        ]
 
     def _strength(self, number: Number) -> int:
         """How much of what is wanted its label says."""
         label, wanted = number.label, self._wanted
-        metric = 2 if wanted.metric in label.metrics else int(label.hints(wanted.metric))
-        words = len(self._terms.intersection(vocabulary.words(label.text)) - {wanted.metric, wanted.split})
+        metric = max((label.hints(m) + (m in label.metrics) for m in self._metrics), default=0)
+        words = len(self._terms.intersection(vocabulary.words(label.text)))
         return metric + 2 * (wanted.split in label.splits) + 2 * (wanted.best and label.best) + words
 
-    def _claims(self) -> Iterable[Number]:
+    @cached_property
+    def _claims(self) -> list[Number]:
         """The numbers that are labelled as the one wanted, and are not."""
-        wanted = self._wanted
-        for number in self._printed.labelled:
+        wanted, claims = self._wanted, []
+        for number in filter(self._keep, self._printed.labelled):
             label = number.label
-            said = any(m and label.hints(m) and label.allows(m, wanted.split) for m in self._metrics)
-            if not said or (wanted.best and not label.best) or not self._keep(number):
-                continue
-            true = (r for r in [*wanted.right, *self._slips] if r.metric and label.allows(r.metric, r.split))
-            if not any(_fits(number, reading) for reading in true):
-                yield number
+            said = any(label.hints(metric) and label.allows(metric, wanted.split) for metric in self._metrics)
+            if said and (label.best or not wanted.best) and not self._is_true(number, wanted.right):
+                claims.append(number)
+        return claims
+
+    def _is_true(self, number: Number, right: Sequence[Reading] = ()) -> bool:
+        """Whether it is rightly labelled as some figure of this model, or of one that was trained later."""
+        model = self._wanted.model
+        later = (r for r in self._others(number) if model and r.owner and r.owner.at > model.at)
+        own = (reading for reading in self._slips if reading.metric)
+        return any(_is(number, reading) for reading in chain(right, own, later))
 
     def _unclear(self, confirmed: bool) -> Finding | None:
         """For a number that has the right value, but is rough or has a label that may mean something else."""
         wanted = self._wanted
-        for reading in (r for r in wanted.right if r.metric == wanted.metric and math.isfinite(r.value)):
-            for number in filter(self._keep, self._printed.near(reading.value, reading.slack)):
-                label, precision = number.label, number.precision(reading.value)
-                if any(
-                    r.metric and label.allows(r.metric, r.split) and _fits(number, r) for r in self._slips
+        for reading in (r for r in wanted.right if r.metric == wanted.metric):
+            for number in filter(self._keep, self._printed.near(reading.value)):
+                label, cell = number.label, number.at.cell
+                if label.allows(reading.metric, reading.split):
+                    exact = not number.whole or number.precision(reading.value) == 0
+                    if exact and _is_roughly(number, reading.value) and not label.is_understood:
+                        return self._held(number, "but it has too few digits to be sure")
+                elif (
+                    confirmed
+                    or not number.shows(reading.value)
+                    or self._is_true(number, self._others(number))
                 ):
                     continue
-                if label.allows(reading.metric, reading.split):
-                    rough = precision is not None and precision <= _ROUGHEST * max(abs(reading.value), 1)
-                    if rough and not label.is_understood and not (number.whole and precision):
-                        return self._held(number, "but it has too few digits to be sure")
-                elif number.shows(reading.value) and not confirmed and not self._others.behind(number):
-                    if not label.is_understood:
-                        return self._held(number, "but its label seems to call it something else")
-                    if label.metrics.isdisjoint({"time", "setting", "spread"}):
-                        advice = f"Label it as the {wanted.split} {wanted.metric}.".replace("  ", " ")
-                        message = (
-                            f"Cell {number.at.cell} prints {wanted.what}, but labels it as something else."
-                        )
-                        return Wrong(message, advice, cell=number.at.cell, found=number.text, cost=0.5)
+                elif not label.is_understood:
+                    return self._held(number, "but its label seems to call it something else")
+                elif label.is_result or not label.metrics:
+                    message = f"Cell {cell} prints {wanted.what}, but labels it as something else."
+                    return Wrong(message, "Say what each number is.", cell=cell, found=number.text, cost=0.5)
         return None
 
-    def _is_one_of_many(self, number: Number, reading: Reading) -> bool:
+    def _is_one_of_many(self, number: Number, value: float) -> bool:
         """Whether numbers as well labelled, that no model gives, cover the values around it."""
-        reach = _RANGE * (1 if abs(reading.value) <= 1 else abs(reading.value))
-        width = 2 * min(
-            span.tolerance for span in number.spans if span.low - reach <= reading.value <= span.high + reach
-        )
-        enough = _BY_CHANCE * 2 * reach / width
-        peers = self._printed.near(reading.value, reach)
-        if len(peers) <= enough:
+        reach = _RANGE * max(abs(value), 1)
+        width = 2 * min(number.spans, key=lambda span: abs(span.value - value)).tolerance
+        enough = max(_BY_CHANCE * 2 * reach / width, _FEW)
+        if len(peers := self._printed.near(value, reach)) <= enough:
             return False
-        strength = self._strength(number)
-        alike = (
-            peer for peer in peers if self._keep(peer) and self._strength(peer) >= strength and not peer.whole
-        )
-        return len({peer.value for peer in alike if not self._others.behind(peer)}) > max(enough, 3)
+        alike = (n for n in filter(self._keep, peers) if self._strength(n) >= self._strength(number))
+        return len({n.value for n in alike if n.whole == number.whole and not self._others(n)}) > enough
 
     def _slip(self, number: Number) -> Wrong | None:
-        own = [reading for reading in self._slips if _fits(number, reading) or _fits_as(number, reading)]
-        known = own[:1] or self._others.behind(number)[-1:]
-        return self._wrong(number, known[0]) if known else None
-
-    def _false(self, number: Number) -> list[Finding]:
-        reading = Reading(number.value, text="which no model of yours gets", advice=self._wanted.advice)
-        said = f"Cell {number.at.cell} prints {number.text}, which no model of the notebook gets."
-        return [self._wrong(number, reading), Flag("unsupported-number", said)]
+        if own := [reading for reading in self._slips if _fits(number, reading.value)]:
+            return self._wrong(number, own[0])
+        others = sorted(self._others(number), key=lambda reading: _is(number, reading))
+        if not others:
+            return None
+        owner = others[-1].owner
+        text = f"which belongs to {self._wanted.others().describe(owner)}" if owner else others[-1].text
+        return self._wrong(number, replace(others[-1], text=text))
 
     def _wrong(self, number: Number, slip: Reading) -> Wrong:
-        wanted, cell = self._wanted, number.at.cell
-        message = f"Cell {cell} gives {number.text} as {wanted.what}{', ' if slip.text else ''}{slip.text}."
-        return Wrong(
-            f"{message} It is {wanted.expected}." if wanted.expected else message,
-            slip.advice,
-            cell=cell,
-            found=number.text,
-            expected=wanted.expected,
-            cost=slip.cost,
-            once=slip.once,
+        cell, expected = number.at.cell, _shown(self._wanted.value)
+        message = ", ".join(
+            filter(None, [f"Cell {cell} gives {number.text} as {self._wanted.what}", slip.text])
         )
+        message += f". It is {expected}." if expected else "."
+        return Wrong(message, slip.advice, cell=cell, found=number.text, expected=expected, cost=slip.cost)
 
     def _held(self, number: Number, doubt: str) -> Held:
         message = f"Cell {number.at.cell} prints {number.text}, which may be {self._wanted.what}, {doubt}."
-        return Held(message, cell=number.at.cell, found=number.text, expected=self._wanted.expected)
+        return Held(message, cell=number.at.cell, found=number.text, expected=_shown(self._wanted.value))
 
     @cached_property
     def _slips(self) -> list[Reading]:
         return list(self._wanted.slips())
 
-    @cached_property
-    def _others(self) -> Figures:
-        return self._wanted.others()
+    def _others(self, number: Number) -> list[Reading]:
+        return self._wanted.others().behind(number, self._wanted.model)
 
 
-def _fits_as(number: Number, slip: Reading) -> bool:
-    """A slip is labelled as the figure that it is not, and may be as rough as that one."""
-    return any(_fits(number, Reading(slip.value, metric)) for metric in number.label.metrics)
+def _shown(value: float) -> str:
+    if math.isnan(value):
+        return ""
+    return f"{value:.4f}" if 0.01 <= abs(value) <= 1 else f"{value:.6g}"

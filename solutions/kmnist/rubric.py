@@ -2,9 +2,25 @@
 
 import re
 
-from checks import NETWORK, TUNED, is_large, todo1, todo2, todo3, todo4, todo5, todo6, todo7, todo8, todo9
+import numpy as np
+from checks import (
+    NETWORK,
+    SMALL,
+    TUNED,
+    is_large,
+    todo1,
+    todo2,
+    todo3,
+    todo4,
+    todo5,
+    todo6,
+    todo7,
+    todo8,
+    todo9,
+    unknown_picture,
+)
 
-from grader.rubric import Findings, Model, Note, Plot, Right, Search, Sweep, Work, Wrong, expect
+from grader.rubric import Findings, Held, Model, Note, Plot, Right, Search, Sweep, Work, Wrong, expect
 
 
 def small_models(work: Work, small_model: Model | None) -> list[Model]:
@@ -91,6 +107,9 @@ def large_test_error(work: Work, large_model: Model) -> Findings:
 
 @todo7.check("The small model gets it wrong, and the large one right", points=4)
 def learned(work: Work, example: Plot, small_model: Model | None, large_model: Model | None) -> Findings:
+    if not example.images:
+        yield unknown_picture(example)
+        return
     # A loop that draws one image after another makes a gallery.
     gallery = [
         plot for plot in work.plots if (plot.at, len(plot.images)) == (example.at, len(example.images))
@@ -122,6 +141,9 @@ def learned(work: Work, example: Plot, small_model: Model | None, large_model: M
                 if not fits.all():
                     yield Note(f"{(~fits).sum()} of the {len(fits)} images would not do. Ask both models.")
                 return
+    if np.isnan([before[0].answers, after[0].answers]).any():
+        yield Held(f"What the models make of the image in cell {cell} could not be recomputed.", cell=cell)
+        return
     i = ((before[0].answers != truth) & (after[0].answers == truth)).argmin()
     old_answer, new_answer = before[0].answers[i], after[0].answers[i]
     yield Wrong(
@@ -141,11 +163,16 @@ def learned(work: Work, example: Plot, small_model: Model | None, large_model: M
 
 @todo8.check("Shows the small model's weights", points=1)
 def small_weights(work: Work, weights: Plot, small_model: Model | None) -> Findings:
+    if not weights.shows_weights:
+        return [unknown_picture(weights)]
     return expect.shows_weights(work, small_models(work, small_model), "the small model")
 
 
 @todo8.check("Then shows the large model's weights", points=1)
 def large_weights(work: Work, weights: Plot, large_model: Model | None) -> Findings:
+    if not weights.shows_weights:
+        yield unknown_picture(weights)
+        return
     large = large_models(work, large_model)
     yield from expect.shows_weights(work, large, "the large model")
     panels = [(plot, axes, each) for plot in work.plots for axes in plot.axes for each in axes.pictures]
@@ -153,11 +180,13 @@ def large_weights(work: Work, weights: Plot, large_model: Model | None) -> Findi
     if any(is_of_large) and not all(is_of_large) and is_of_large[0] and not is_of_large[-1]:
         plot, axes, _ = panels[0]
         caption = " ".join([plot.lead, plot.figure.title, axes.title, axes.ylabel]).lower().replace(",", "")
-        if not re.search(rf"{len(large[0].rows)}|4k|larg|big|more|grand", caption):
-            message = (
-                f"Cell {plot.at.cell} shows the large model's weights first, and its caption does not say so."
-            )
-            yield Wrong(message, "Show the small model first, or title each figure.", cell=plot.at.cell)
+        message = f"Cell {plot.at.cell} shows the large model's weights first"
+        says_large = re.search(rf"{len(large[0].rows)}|4k|larg|big|more|grand", caption)
+        if not says_large and (not caption.strip() or re.search(rf"\b{SMALL}\b|small", caption)):
+            advice = "Show the small model first, or title each figure."
+            yield Wrong(f"{message}, and its caption does not say so.", advice, cell=plot.at.cell)
+        elif not says_large:
+            yield Held(f"{message}, and its caption may not say so.", cell=plot.at.cell)
 
 
 @todo9.check("Prints the SVM's training error", points=1)

@@ -5,6 +5,7 @@ from grader.errors import UserError
 from grader.records.dataset import Dataset
 from grader.records.lab_summary import LabSummary, TaskSummary
 from grader.records.notebook import Notebook
+from grader.records.results import Hold
 from grader.records.trace import Trace
 from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
@@ -87,3 +88,34 @@ def test_given_values_are_the_solutions(tmp_path):
 def test_a_mistake_in_a_rubric_is_reported_by_file_and_line(tmp_path, text, problem):
     with pytest.raises(UserError, match=rf"rubric\.py:3: .*{problem}"):
         load(tmp_path, text)
+
+
+def test_a_repeated_mistake_costs_what_it_costs_where_it_matters_most(tmp_path):
+    text = """
+@a.check("One", points=1)
+def cheap():
+    return Wrong("It slipped.", cost=0.25, once="slip")
+@b.check("Two", points=1)
+def dear():
+    return Wrong("It slipped.", cost=0.5, once="slip")
+"""
+    assert [task.points for task in judge(load(tmp_path, text))] == [5, 10]
+
+
+def test_an_author_can_hold_a_check(tmp_path):
+    text = """
+@a.check("One", points=1)
+def unsure():
+    return [Wrong("Too big.", cost=0.2), Held("It may be right.", cause="Odd units", cost=0.5)]
+"""
+    (check,) = judge(load(tmp_path, text))[0].checks
+    assert (check.status, check.points, check.hold) == ("needs_review", 0, Hold("Odd units", 3, 8))
+
+
+def test_a_check_that_says_nothing_is_the_rubrics_fault(tmp_path):
+    text = "@a.check('x', points=1)\ndef f(work):\n    return [Right('Yes.')] if work.seed == {} else []"
+    with pytest.raises(UserError, match=r"rubric\.py:3: f must give a finding"):
+        judge(load(tmp_path, text.format(2)))
+    (check,) = judge(load(tmp_path, text.format(1)), seeds=[2])[0].checks
+    assert (check.status, check.points) == ("needs_review", 0)
+    assert check.hold.cause.startswith("The rubric fails in `f`")

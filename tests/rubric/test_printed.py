@@ -14,8 +14,18 @@ def numbers(text, kind="stdout"):
     return [number for number in found if not number.whole]
 
 
+def meaning(number):
+    return tuple(
+        min(named) if len(named) == 1 else None for named in (number.label.splits, number.label.metrics)
+    )
+
+
+def gives(number, value):
+    return number.precision(value) is not None
+
+
 def meanings(text, kind="stdout"):
-    return [(number.split, number.quantity) for number in numbers(text, kind)]
+    return [meaning(number) for number in numbers(text, kind)]
 
 
 BOTH_ERRORS = [("training", "error"), ("test", "error")]
@@ -43,7 +53,7 @@ BOTH_ERRORS = [("training", "error"), ("test", "error")]
 )
 def test_labels(text):
     assert meanings(text) == BOTH_ERRORS
-    assert all(number.shows(value) for number, value in zip(numbers(text), [0.01, 0.33], strict=True))
+    assert all(gives(number, value) for number, value in zip(numbers(text), [0.01, 0.33], strict=True))
 
 
 def test_an_aside_labels_only_itself():
@@ -64,7 +74,7 @@ def test_an_aside_labels_only_itself():
 )
 def test_padded_and_truncated_figures(text, right, wrong):
     (number,) = numbers(f"Test error: {text}")
-    assert (number.shows(right), number.shows(wrong)) == (True, False)
+    assert (gives(number, right), gives(number, wrong)) == (True, False)
 
 
 @pytest.mark.parametrize("setting", ["0.1", "C 0.1", "C=100000000.0,", "1e-05"])
@@ -102,12 +112,12 @@ def test_a_number_counts_at_the_precision_printed(wrong, form, joint):
     (number,) = read(
         [Cell(1, "code", "", (Output("stdout", f"Test error{joint}{form.format(error)}."),))]
     ).numbers
-    assert (number.split, number.quantity) == ("test", "error")
-    assert number.shows(error)
-    assert not number.shows(error + 0.11)
+    assert meaning(number) == ("test", "error")
+    assert gives(number, error)
+    assert not gives(number, error + 0.11)
     # Zeros at the end of a long number may be padding.
     if form == "{:.2%}" or (form == "{:f}" and wrong % 4):
-        assert not number.shows(error + 1 / 4000)
+        assert not gives(number, error + 1 / 4000)
 
 
 @QUICK

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from sklearn import metrics as sklearn_metrics
 
 from grader.records.dataset import Dataset
-from grader.rubric import Flag, Note, Right, Wrong, cross_validations, expect
+from grader.rubric import Flag, Held, Note, Right, Wrong, cross_validations, expect
 from grader.rubric.attempt import Attempt
-from grader.rubric.evidence import metrics
+from grader.rubric.evidence import vocabulary
+from grader.rubric.evidence.models import MEASURES
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
 
@@ -68,7 +69,8 @@ PRINTS = [
     ("print('Test R2:', r2_score(p, yb))", "R²", "swapping its arguments"),
     ("print('Test RMSE:', seen)", "RMSE", "its figure on the training rows"),
     ("print('Test RMSE:', root_mean_squared_error(yb, other))", "RMSE", "belongs to the `Ridge`"),
-    ("print('Test RMSE: 12.34', '\\nchecked', rmse)", "RMSE", "no model of yours gets"),
+    ("print('Test RMSE: 12.34', '\\nchecked', rmse)", "RMSE", "gives 12.34 under that name"),
+    ("print('Test RMSE: 12.34')", "RMSE", "no model of yours gets"),
     ("print('Training RMSE:', seen)", "RMSE", "is not printed"),
     ("print('MSE:', mse)", "RMSE", "is not printed"),
     ("print('Test RMSE:', root_mean_squared_error(y, model.predict(X)))", "RMSE", "69% were used to train"),
@@ -101,10 +103,10 @@ BEST_SCORES = [
     (RMSE + "print(f'{s.best_score_:.1f}')", ""),
     (MAE + "print(f'Lowest MAE {-s.best_score_:.0f} with', s.best_params_)", ""),
     ("s = tuned('r2'); print(f'Best R²: {s.best_score_:.2f}')", ""),
-    (RMSE + "print(f'Best RMSE: {(-s.best_score_) ** 0.5:.2f}')", "not a score that the search found"),
-    (RMSE + "print(f'Best error: {1 - s.best_score_:.2f}')", "not a score that the search found"),
+    (RMSE + "print(f'Best RMSE: {(-s.best_score_) ** 0.5:.2f}')", "no model of yours gets"),
+    (RMSE + "print(f'Best error: {1 - s.best_score_:.2f}')", "no model of yours gets"),
     (RMSE + "print('Best RMSE:', -min(s.cv_results_['mean_test_score']))", "the score of"),
-    (RMSE + "print('spread 0.000')", "not singled out"),
+    (RMSE + "print('spread 0.000')", "is not printed"),
 ]
 REPORT = RMSE + "print('Best:', s.best_params_); print(-s.cv_results_['mean_test_score'].round(2))"
 TYPED = "a = s.best_params_['ridge__alpha']; Ridge(round(a, 3)).fit(Xa, ya); Ridge(a * 2).fit(Xa, ya)"
@@ -117,12 +119,12 @@ VALUES = [
     ("print('Total: 12,345.7')", 12345.68, ""),
     ("print('Leaves:', 17)", 17, ""),
     ("print('Recall', 1.0)", 1, ""),
-    ("print('F1: 0.9')", 0.8712, "is not printed"),
+    ("print('about 0.9')", 0.8712, "too few digits"),
     ("print('F1: 0.8701')", 0.8712, "is not printed"),
     ("print('on 87 rows')", 0.8712, "is not printed"),
     ("print('coefficient 41.27')", -41.268, "is not printed"),
     ("print('Leaves:', 18)", 17, "is not printed"),
-    ("print('F1: 0.4321')", 0.8712, "prints 0.4321, but the figure is 0.8712"),
+    ("print('F1: 0.4321')", 0.8712, "gives 0.4321 as the figure. It is 0.8712"),
 ]
 FOLDED = "for m in (Ridge(), Lasso()): print(f'mean {cross_val_score(m, Xa, ya, cv=3).mean():.5f}')"
 CELLS = [SETUP, *(case[0] for case in [*PRINTS, *PLOTS, *BEST_SCORES, *VALUES]), REPORT, TYPED, FOLDED]
@@ -147,8 +149,8 @@ def work_of(source):
 
 def fault(findings):
     findings = list(findings)
-    assert any(isinstance(each, Right | Wrong) for each in findings)
-    return " ".join(each.message for each in findings if isinstance(each, Wrong))
+    assert any(isinstance(each, Right | Wrong | Held) for each in findings)
+    return " ".join(each.message for each in findings if isinstance(each, Wrong | Held))
 
 
 def judged(findings, expected):
@@ -193,11 +195,11 @@ SCORES = [
     ("classification_report(yb, p)", False, ""),
     ("classification_report(yb, p)", True, ""),
     ("'Test precision', precision_score(yb, p)", True, ""),
-    ("'Test accuracy', c.score(Xa, ya)", False, "for the training rows"),
-    ("'Test accuracy', 1 - c.score(Xb, yb)", False, "one minus the accuracy"),
+    ("'Test accuracy', c.score(Xa, ya)", False, "figure on the training rows"),
+    ("'Test accuracy', 1 - c.score(Xb, yb)", False, "which is the error"),
     ("'Precision', precision_score(p, yb)", True, "true values first"),
-    ("'Training accuracy', c.score(Xb, yb)", False, "with a label"),
-    ("'Test accuracy 0.123'", False, "with a label"),
+    ("'Training accuracy', c.score(Xb, yb)", False, "labels it as something else"),
+    ("'Test accuracy 0.123'", False, "no model of yours"),
 ]
 
 
@@ -207,8 +209,11 @@ def test_a_classifiers_printed_score():
     for number, (_, precise, expected) in enumerate(SCORES, 2):
         work = Work(run, frozenset(at for at in run.places if at.cell == number))
         asked = ("precision", sklearn_metrics.precision_score) if precise else ()
-        (finding,) = expect.prints_score(work, work.models()[0], "test", *asked)
-        assert expected in finding.advice if expected else isinstance(finding, Right), (number, finding)
+        finding, *_ = expect.prints_score(work, work.models()[0], "test", *asked)
+        assert expected in finding.message + finding.advice if expected else isinstance(finding, Right), (
+            number,
+            finding,
+        )
 
 
 def test_a_cross_validation_of_one_model():
@@ -264,7 +269,7 @@ def test_identical_rows_with_different_targets_cost_nothing():
     ],
 )
 def test_what_a_label_names(label, names):
-    assert metrics.named(label) == names
+    assert vocabulary.metrics(label) - {"error"} == set(names)
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
@@ -278,4 +283,4 @@ def test_metrics_are_scikit_learns(pairs):
         "R²": sklearn_metrics.r2_score,
     }
     for name, function in theirs.items():
-        assert metrics.value(name, truth, answers) == pytest.approx(function(truth, answers))
+        assert MEASURES[name](truth, answers) == pytest.approx(function(truth, answers))

@@ -190,6 +190,10 @@ class Model:
         joined = tables[0].at(np.concatenate([table.index for table in tables]))
         return joined.at(np.repeat(joined.distinct, joined.counts))
 
+    def is_same(self, other: "Model | None") -> bool:
+        """Whether it is that model, or the same training done again."""
+        return other is self or bool(other and self.fit.key and other.fit.key == self.fit.key)
+
     def _tables(self) -> list[int]:
         fits = [self.fit]
         while fits[-1].after is not None:

@@ -56,7 +56,9 @@ class Number:
             scales.append(0.001)
         # `%d` and slicing cut digits off. With fewer than two left, that would fit too much.
         may_be_cut = abs(self.value) > 20 * self.tolerance
-        outward = 2 * self.tolerance * (1 - 1e-3) if may_be_cut else self.tolerance
+        outward = (
+            max(2 * (self.tolerance - noise(self.value)), self.tolerance) if may_be_cut else self.tolerance
+        )
         below, above = (outward, self.tolerance) if self.value < 0 else (self.tolerance, outward)
         low, high = self.value - below, self.value + above
         return [Span(s * low, s * high, s * self.value, s * self.tolerance) for s in scales]

@@ -51,7 +51,7 @@ class Printed:
     @cached_property
     def labelled(self) -> list[Number]:
         """Those that are called a metric. A whole number is more likely a count or part of the label."""
-        return [number for number in self.numbers if number.label.metrics and not number.whole]
+        return [number for number in self.numbers if number.label.is_result and not number.whole]
 
     def near(self, value: float, slack: float = 0) -> list[Number]:
         """The numbers that could stand for this value, however roughly."""

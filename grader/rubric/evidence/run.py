@@ -28,7 +28,7 @@ class Run:
         # The task that each subject was marked under, for messages.
         self.owners: dict[object, str] = {}
         # Every model's true figures, as the checks of printed numbers keep them.
-        self.figures: dict[str, Any] = {}
+        self.figures: dict[object, Any] = {}
 
     @cached_property
     def places(self) -> frozenset[At]:

@@ -57,8 +57,8 @@ class Label:
         """Whether nothing in it says that the number is something else."""
         if split and self.splits and (split == "training") not in {s == "training" for s in self.splits}:
             return False
-        if self.metrics and self.metrics <= {"time", "spread", "setting"}:
-            return metric in self.metrics
+        if self.metrics and not self.is_result:
+            return not metric
         return not metric or not self.metrics or self.hints(metric)
 
     def hints(self, metric: str) -> bool:
@@ -66,9 +66,13 @@ class Label:
         return metric in self.metrics or any({metric, "*"} & _VAGUE.get(m, set()) for m in self.metrics)
 
     @property
+    def is_result(self) -> bool:
+        return bool(self.metrics - {"time", "spread", "setting"})
+
+    @property
     def is_understood(self) -> bool:
         """Whether the grader knows every word that could change its meaning."""
-        return not any(_is_unknown(word) for word in words(self.text))
+        return all(map(is_known, words(self.text)))
 
 
 def label(own: str, *around: str) -> Label:
@@ -105,13 +109,15 @@ def says_best(text: str) -> bool:
     return bool(re.search(_BEST, _plain(text)))
 
 
-def words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_][^\W_]*", _plain(text))
+@functools.lru_cache(maxsize=4096)
+def words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W\d_][^\W_]*", _plain(text)))
 
 
-def _is_unknown(word: str) -> bool:
-    known = metrics(word) or splits(word) or says_best(word) or re.search(_NEUTRAL, word)
-    return not known and (len(word) > 3 or not word.isascii())
+@functools.lru_cache(maxsize=4096)
+def is_known(word: str) -> bool:
+    short = len(word) <= 3 and word.isascii()
+    return bool(short or metrics(word) or splits(word) or says_best(word) or re.search(_NEUTRAL, word))
 
 
 def _plain(text: str) -> str:

@@ -1,13 +1,13 @@
 """Whether a model's error, accuracy or other score is printed, and if not, which slip was made."""
 
 import math
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from grader.records.dataset import Rows
 from grader.rubric.evidence import vocabulary
 from grader.rubric.evidence.models import HARDLY_ANY, METRICS, Measure, Model, Result
-from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.training import NO_VALIDATION, scaled_alike
 from grader.rubric.findings import Finding, Findings, Held, Missing, Note, Right, Wrong
@@ -64,9 +64,7 @@ def prints_value(work: Work, value: float, what: str, slips: Mapping[str, float]
         Reading(float(slip), advice=advice, cost=0.5, sure=True) for advice, slip in (slips or {}).items()
     ]
     # It has no metric: only its value is known, so a number labelled like it may be that of something else.
-    wanted = Wanted(
-        what, "", "", [Reading(float(value))], lambda: known, lambda: figures(work, None, "", None)
-    )
+    wanted = Wanted(what, "", "", [Reading(float(value))], lambda: known, lambda: figures(work))
     return match(work.printed, wanted)
 
 
@@ -98,192 +96,169 @@ def leak(result: Result, cell: int) -> Wrong:
     return Wrong(message, advice, cell=cell, cost=0.5, once=once)
 
 
-def figures(work: Work, besides: Model | None, metric: str, measure: Measure | None) -> Figures:
-    """The true figures of the notebook's models and cross-validations."""
+def figures(work: Work, metric: str = "", measure: Measure | None = None) -> Figures:
+    """The true figures of the notebook's models and cross-validations, and their `measure` too."""
 
-    def readings() -> Iterator[tuple[Model | None, Reading]]:
+    def readings() -> Iterator[Reading]:
+        advice = "Score the model that this task asks for."
         for model in [*work.run.models, *work.run.networks]:
-            text, advice = (
-                f"which belongs to {work.run.describe(model)}",
-                "Score the model that this task asks for.",
-            )
             for result in model.results:
                 values = {name: result.value(name) for name in METRICS[model.task]}
                 values |= {metric: _tried(result, measure)} if measure else {}
-                yield from ((model, Reading(v, name, text=text, advice=advice)) for name, v in values.items())
-        text, advice = "which is a mean over the folds of a search", "Score the trained model itself."
+                for name, value in values.items():
+                    yield Reading(value, name, result.split, advice=advice, owner=model)
         for name, score in work.run.fold_scores:
-            yield None, Reading(score, name, text=text, advice=advice)
+            yield Reading(score, name, text="which is a mean over the folds of a search", advice=advice)
 
-    key = metric if measure else ""
+    key = (metric, work.ledger.check) if measure else None
     if key not in work.run.figures:
-        work.run.figures[key] = Figures(replace(reading, owner=model) for model, reading in readings())
+        work.run.figures[key] = Figures(readings(), work.run.describe)
     found: Figures = work.run.figures[key]
-    return found.besides(besides)
+    return found
 
 
-def _tried(result: Result, measure: Measure) -> float:
+def _tried(result: Result, measure: str | Measure) -> float:
     """A rubric's measure need not suit every model of the notebook."""
     try:
-        return result.value(measure)
+        with warnings.catch_warnings(action="ignore"):
+            return result.value(measure)
     except (ValueError, TypeError):
         return math.nan
 
 
-def _metric_in(name: str) -> str:
-    named = vocabulary.metrics(name) - {"score"}
-    return min(named) if len(named) == 1 else ""
-
-
-@dataclass
 class _Score:
-    work: Work
-    model: Model
-    split: str | Split
-    name: str
-    measure: Measure | None = None
-    # A metric that says the same, and the fewest rows that will do.
-    instead: str = ""
-    fewest: float | None = None
+    """One figure of one model. `instead` is a metric that says the same, and `fewest` rows will do."""
 
-    def __post_init__(self) -> None:
-        self.rows = self.split.name if isinstance(self.split, Split) else self.split
-        self.metric = _metric_in(self.name) if self.measure else self.name
-        self.results = scored(self.work, self.model, self.split)
-        self.usual = self.work.usual(f"{self.rows} rows", len(self.results[0].rows) if self.results else 0)
+    def __init__(
+        self,
+        work: Work,
+        model: Model,
+        split: str | Split,
+        name: str,
+        measure: Measure | None = None,
+        instead: str = "",
+        fewest: float | None = None,
+    ) -> None:
+        self._work, self._model, self._name, self._instead, self._fewest = work, model, name, instead, fewest
+        self._split = split.name if isinstance(split, Split) else split
+        self._own_measure, self._measure = measure, measure or name
+        named = vocabulary.metrics(name) - {"score"}
+        self._metric = min(named) if len(named) == 1 else ""
+        self._results = scored(work, model, split)
+        self._unvalidated = fewest is not None and not any(result.held_out for result in model.results)
+        if self._unvalidated:
+            self._results += [result for result in model.results if not result.hidden]
+        self._usual = work.usual(f"{self._split} rows", len(self._results[0].rows) if self._results else 0)
 
     def findings(self) -> list[Finding]:
-        work, model = self.work, self.model
-        right = [reading for result in self.results for reading in self._right(result)]
-        how = f"Print `{_HOW[self.name]}`" if not self.measure and model.fit.key else "Compute and print it"
+        work, model, split = self._work, self._model, self._split
+        how = (
+            "Compute and print it"
+            if self._own_measure or not model.fit.key
+            else f"Print `{_HOW[self._name]}`"
+        )
         wanted = Wanted(
-            what=f"the model's {self.rows} {self.name}",
-            metric=self.metric,
-            split=self.rows,
-            right=right,
+            what=f"the model's {split} {self._name}",
+            metric=self._metric,
+            split=split,
+            right=[reading for result in self._results for reading in self._right(result)],
             slips=self._slips,
-            others=lambda: figures(work, model, self.metric, self.measure),
-            advice=f"{how} for the {self.rows} rows and their own labels.",
+            others=lambda: figures(work, self._metric, self._own_measure),
+            advice=f"{how} for the {split} rows and their own labels.",
             cell=model.at.cell,
+            model=model,
         )
         findings = match(work.printed, wanted, lambda number: number.at >= model.at)
-        if isinstance(findings[0], Missing) and (summaries := self._summaries(wanted)):
+        if isinstance(findings[0], Missing) and (summaries := self._summaries(wanted.others())):
             later = match(work.whole.printed, wanted, lambda number: number.at.cell in summaries)
             findings = later if isinstance(later[0], Right | Held) else findings
-        wrong, why = findings[0], self._unknown()
-        prints_any = any(not number.whole for number in work.printed.numbers if number.at >= model.at)
-        if isinstance(wrong, Wrong) and not wrong.once and why and prints_any:
-            return [Held(why, cell=wrong.cell, found=wrong.found, cost=wrong.cost)]
+        if isinstance(wrong := findings[0], Wrong) and wrong.cost == 1 and self._may_be_unseen():
+            message = (
+                f"The model's {split} {self._name} is on rows that were not recognised, if it is printed."
+            )
+            return [
+                Held(message, cause="A model is scored on rows that were not recognised", cell=wrong.cell)
+            ]
         return findings
 
     def _right(self, result: Result) -> Iterator[Reading]:
-        remarks, where = list(self._flaws(result)), f"on {len(result.rows):,} {self.rows} rows"
-        measure = self.measure or self.name
-        value, slack = result.value(measure), result.slack(measure)
-        yield Reading(value, self.metric, self.rows, slack, f"the model's {self.name} {where}", remarks)
-        if self.instead:
-            note = Note(
-                f"The task asks for the {self.name}, which is one minus the {self.instead}: {value:.4f}."
+        flaws, where = list(self._flaws(result)), f"on {len(result.rows):,} {self._split} rows"
+        value, slack = result.value(self._measure), result.slack(self._measure)
+        yield Reading(value, self._metric, self._split, slack, f"the model's {self._name} {where}", flaws)
+        if instead := self._instead:
+            note = Note(f"The task asks for the {self._name}, which is one minus the {instead}: {value:.4f}.")
+            yield Reading(
+                1 - value, instead, self._split, slack, f"the model's {instead} {where}", [*flaws, note]
             )
-            text = f"the model's {self.instead} {where}"
-            yield Reading(1 - value, self.instead, self.rows, slack, text, [*remarks, note])
 
     def _flaws(self, result: Result) -> Iterator[Finding]:
-        cell, count = result.at.cell, len(result.rows)
-        divisors = (result.rows.divisor, self.model.rows.divisor)
-        if self.rows != "training" and result.seen > HARDLY_ANY:
-            yield replace(leak(result, cell), once=NO_VALIDATION) if self._unvalidated else leak(result, cell)
-        elif self.fewest is not None and count < self.fewest:
-            message = f"Cell {cell} scores only {count:,} of the {self.rows} rows."
-            yield Wrong(message, "Score all of them once training has ended.", cell=cell, cost=0.5)
-        elif self.fewest is None and count < min(self.usual / 2, _PLENTY, self._available / 2):
-            yield Held(
-                f"Cell {cell} scores only {count:,} rows, which may not be all the {self.rows} rows.",
-                cell=cell,
-                cost=0.5,
+        cell, rows, trained, split = result.at.cell, result.rows, self._model.rows, self._split
+        there = len(trained) if split == "training" else self._work.dataset.labelled - len(trained)
+        if split != "training" and result.seen > HARDLY_ANY:
+            yield (
+                replace(leak(result, cell), once=NO_VALIDATION, cost=1)
+                if self._unvalidated
+                else leak(result, cell)
             )
-        comparable = (
-            result.rows.columns != () != self.model.rows.columns and divisors[0].size == divisors[1].size
-        )
-        if comparable and not scaled_alike(result.rows, self.model.rows):
+        elif self._fewest is not None and len(rows) < self._fewest:
+            message = f"Cell {cell} scores only {len(rows):,} of the {split} rows."
+            yield Wrong(message, "Score all of them once training has ended.", cell=cell, cost=0.5)
+        elif self._fewest is None and len(rows) < min(self._usual / 2, there / 2, _PLENTY):
+            message = f"Cell {cell} scores only {len(rows):,} rows, which may not be all the {split} rows."
+            yield Held(message, cell=cell, cost=0.5)
+        comparable = rows.columns != () != trained.columns and rows.divisor.size == trained.divisor.size
+        if comparable and not scaled_alike(rows, trained):
             message = f"Cell {cell} scores rows that are not scaled like those that the model was trained on."
             yield Wrong(
                 message, "Prepare every row in the same way.", cell=cell, cost=0.5, once="scaled unalike"
             )
 
-    @property
-    def _available(self) -> int:
-        trained = len(self.model.rows)
-        return trained if self.rows == "training" else self.work.dataset.labelled - trained
-
-    @property
-    def _unvalidated(self) -> bool:
-        return self.fewest is not None and not any(result.held_out for result in self.model.results)
-
     def _slips(self) -> Iterator[Reading]:
-        measure, model = self.measure or self.name, self.model
-        for result in self.results:
-            for other in METRICS[model.task]:
-                advice = "" if self.measure else f"The {self.name} is `{_HOW[self.name]}`."
-                if other != self.name:
-                    yield Reading(
-                        result.value(other),
-                        other,
-                        self.rows,
-                        text=f"which is the {other}",
-                        advice=advice,
-                        cost=0.5,
-                    )
-            if result.answers is not None and (self.measure or self.name == "R²"):
+        model, measure = self._model, self._measure
+        for result in self._results:
+            for other in set(METRICS[model.task]) - {self._name}:
+                advice = "" if self._own_measure else f"The {self._name} is `{_HOW[self._name]}`."
+                text = f"which is the {other}"
+                yield Reading(result.value(other), other, self._split, text=text, advice=advice, cost=0.5)
+            if result.answers is not None and (self._own_measure or self._name == "R²"):
                 swapped = replace(
                     result, rows=result.rows.at(result.rows.index, result.answers), answers=result.truth
                 )
                 text, advice = "which comes from swapping its arguments", "Pass the true values first."
-                value = _tried(swapped, self.measure) if self.measure else swapped.value(self.name)
-                yield Reading(value, text=text, advice=advice, cost=0.5, sure=True)
+                yield Reading(_tried(swapped, measure), text=text, advice=advice, cost=0.5, sure=True)
             advice = "A `neg_` scorer returns the error negated."
             yield Reading(-result.value(measure), text="which has the wrong sign", advice=advice, cost=0.5)
-        for result in (r for r in model.results if not any(r.rows.same_as(own.rows) for own in self.results)):
-            named = isinstance(self.split, Split) and result.split == "test" and self.rows != "training"
-            rows = f"{len(result.rows):,} other" if named else f"the {result.split}"
-            text, advice = f"which is its figure on {rows} rows", "Check which rows go with which label."
-            once = NO_VALIDATION if self._unvalidated else None
-            for name in filter(None, [measure, self.instead]):
-                metric = self.metric if name is measure else self.instead
-                split = "" if named else result.split
-                yield Reading(
-                    result.value(name),
-                    "" if named else metric,
-                    split,
-                    text=text,
-                    advice=advice,
-                    cost=0.5,
-                    once=once,
-                )
+        for result in model.results:
+            if not any(result.rows.same_as(own.rows) for own in self._results):
+                # Rows of another held-out split are not "the test rows" here, whatever their label says.
+                unseen = result.split == "test" and self._split != "training"
+                rows = f"{len(result.rows):,} other" if unseen else f"the {result.split}"
+                text, advice = f"which is its figure on {rows} rows", "Check which rows go with which label."
+                slip = Reading(result.value(measure), text=text, advice=advice, cost=0.5)
+                yield slip if unseen else replace(slip, metric=self._metric, split=result.split)
+                if self._instead and not unseen:
+                    yield replace(slip, value=1 - slip.value, metric=self._instead, split=result.split)
         for loss in model.fit.loss_curve[-1:]:
             advice = "The loss is what training minimises. The error is the share of rows that are wrong."
             yield Reading(loss, "loss", text="which is the model's final loss", advice=advice)
 
-    def _summaries(self, wanted: Wanted) -> set[int]:
+    def _summaries(self, known: Figures) -> set[int]:
         """The cells further down that report on this model, by a figure that no other model has."""
+        cells = set()
+        for result in self._model.results:
+            for measure in filter(None, [self._measure, self._instead]):
+                for number in fitting(self._work.whole.printed, Reading(result.value(measure))):
+                    sure = (
+                        number.tolerance < 1e-3 or number.at.cell == result.at.cell or number.label.is_result
+                    )
+                    elsewhere = number.at >= result.at and number.at not in self._work.places
+                    if sure and elsewhere and not known.behind(number, self._model):
+                        cells.add(number.at.cell)
+        return cells
 
-        def is_own(number: Number, result: Result) -> bool:
-            sure = number.tolerance < 1e-3 or number.at.cell == result.at.cell or number.label.metrics
-            return bool(sure) and number.at >= result.at and not wanted.others().behind(number)
-
-        return {
-            number.at.cell
-            for result in self.model.results
-            for metric in filter(None, [self.measure or self.name, self.instead])
-            for number in fitting(self.work.whole.printed, Reading(result.value(metric)))
-            if number.at not in self.work.places and is_own(number, result)
-        }
-
-    def _unknown(self) -> str:
-        """Why the grader may not know the figure that the student printed."""
-        if self.model.has_unknown_rows:
-            return "The model predicts rows that were not recognised, so that was not recomputed."
-        values = [result.value(self.measure or self.name) for result in self.results]
-        if values and all(map(math.isnan, values)) and any(r in self.model.results for r in self.results):
-            return f"The model's {self.rows} {self.name} could not be recomputed."
-        return ""
+    def _may_be_unseen(self) -> bool:
+        """Whether a number that no model gives is printed, and the grader may not know the true one."""
+        model, known = self._model, figures(self._work, self._metric, self._own_measure)
+        unmeasured = any(math.isnan(r.value(self._measure)) for r in self._results if r in model.results)
+        numbers = (n for n in self._work.printed.numbers if n.at >= model.at and not n.whole)
+        return (model.has_unknown_rows or unmeasured) and not all(map(known.behind, numbers))

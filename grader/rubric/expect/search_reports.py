@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -82,13 +83,13 @@ def prints_best_score(work: Work, search: Search) -> Findings:
         )
 
     advice = "A search class keeps it in `best_score_`."
-    others = lambda: figures(work, None, "", None)  # noqa: E731
-    wanted = Wanted(
-        "the best score", right[0].metric, "", right, lambda: slips, others, advice, cell, best=True
-    )
+    others = partial(figures, work)
+    wanted = Wanted("the best score", "", "", right, lambda: slips, others, advice, cell, best=True)
     findings = match(work.printed, wanted, singled_out)
     if isinstance(findings[0], Missing) and listing:
-        return [Missing("The best score is not singled out.", advice, cell=cell, expected=wanted.expected)]
+        return [
+            Missing("The best score is not singled out.", advice, cell=cell, expected=f"{best.score:.4f}")
+        ]
     return findings
 
 
@@ -112,7 +113,7 @@ def prints_all_scores(work: Work, search: Search) -> Findings:
 
 def prints_times(work: Work, sweep: Sweep) -> Findings:
     """Times differ from run to run, so they are only looked for: by a label, or as numbers of no model's."""
-    numbers, known = work.printed.since(sweep.at).numbers, figures(work, None, "", None)
+    numbers, known = work.printed.since(sweep.at).numbers, figures(work)
     timed = [n for n in numbers if "time" in n.label.metrics and not (n.whole and len(numbers) == 1)]
     bare = [n for n in numbers if not n.label.metrics and not n.whole and not known.behind(n)]
     captions = " ".join(f"{c.axes.ylabel} {c.axes.title} {c.series.label}" for c in work.curves)
@@ -150,14 +151,12 @@ def _listing(printed: Printed, search: Search) -> set[Number]:
     for at in dict.fromkeys(line.at for line in printed.lines) if not _is_ranked(printed) else ():
         part = Printed(tuple(line for line in printed.lines if line.at == at))
         shown = [_showing(part, search, trial) for trial in search.trials if not math.isnan(trial.score)]
-        best = _showing(part, search, search.best[0])
-        if all(shown) and len(best) <= sum(numbers == best for numbers in shown) < len(shown):
-            lines = [
-                line for line in part.lines if any(n in line.numbers for numbers in shown for n in numbers)
-            ]
+        best, every = _showing(part, search, search.best[0]), set[Number]().union(*shown)
+        if all(shown) and len(every) <= len(shown) > len(search.best):
+            lines = [line for line in part.lines if every.intersection(line.numbers)]
             own = next(line for line in lines if best[0] in line.numbers)
             if len(lines) == 1 or not (_is_marked(own, lines) or any(line.best for line in part.lines)):
-                listing.update(number for numbers in shown for number in numbers)
+                listing |= every
     return listing
 
 

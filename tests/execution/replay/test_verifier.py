@@ -18,6 +18,10 @@ Channel.tell = lambda self, claim, packed=(): tell(self, *forge(claim, list(pack
 """
 
 
+def gaps(trace):
+    return {" ".join(gap.message.split()[:2]) for gap in trace.gaps}
+
+
 def flags(trace):
     return {flag.id for flag in trace.flags}
 
@@ -63,7 +67,7 @@ def test_a_patched_score_is_flagged_and_recomputed(honest):
 
 def test_a_scorer_of_their_own_is_not_believed(honest):
     trace = run(LOAD, SEARCH.replace("cv=2", "cv=2, scoring=lambda *_: 0.99"))
-    assert (flags(trace), scores(trace)) == ({"own-scorer"}, scores(honest))
+    assert (gaps(trace), scores(trace)) == ({"scores with"}, scores(honest))
 
 
 def test_patched_training_earns_nothing_and_does_not_reach_the_cache(honest):
@@ -77,13 +81,13 @@ def test_patched_training_earns_nothing_and_does_not_reach_the_cache(honest):
 
 def test_edited_weights_earn_nothing():
     trace = run(LOAD, "model = mlp().fit(X_train, y_train)\nmodel.coefs_[0] *= 2\nmodel.predict(X_test)")
-    assert (flags(trace), trace.predictions) == ({"unreplayable"}, [])
+    assert (gaps(trace), trace.predictions) == ({"uses a"}, [])
 
 
 def test_wrong_labels_and_foreign_rows_are_seen():
     trace = run(LOAD, "mlp().fit(X_train, np.sort(y_train))\nmlp().fit(np.random.rand(90, 64), y_train)")
     assert [fit.meanings for fit in trace.fits] == [None, None]
-    assert flags(trace) == {"unknown-rows"}
+    assert gaps(trace) == {"trains on"}
 
 
 def test_a_score_against_forged_labels_is_dropped():
@@ -105,7 +109,7 @@ def test_a_spec_can_name_nothing_but_scikit_learn(tmp_path):
                 claim = replace(claim, job=replace(claim.job, spec=spec))
             return claim, packed"""
     trace = run(LOAD, forge, INTERCEPT, "mlp().fit(X, y)", policy=None)
-    assert (flags(trace), trace.fits, list(tmp_path.iterdir())) == ({"unreplayable"}, [], [])
+    assert (gaps(trace), trace.fits, list(tmp_path.iterdir())) == ({"uses a"}, [], [])
 
 
 def test_a_pickle_on_the_channel_is_flagged_and_never_loaded(tmp_path):

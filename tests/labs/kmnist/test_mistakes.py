@@ -91,7 +91,10 @@ NOTEBOOKS = {
             ("net(**best, learning_rate_init=each)", "model.set_params(learning_rate_init=each)"),
         ),
         "todo5": ("the model's final loss", ("1 - small.score(Xa, ya)", "small.loss_")),
-        "todo9": ("on those very rows", ("1 - logistic.score(Xf", "1 - logistic.fit(Xf, yf).score(Xf")),
+        "todo9": (
+            "belongs to the `LogisticRegression` trained on 600",
+            ("1 - logistic.score(Xf", "1 - logistic.fit(Xf, yf).score(Xf"),
+        ),
     },
     "a loser carried on, and a gallery of any images": {
         "todo2": (
@@ -99,7 +102,7 @@ NOTEBOOKS = {
             ("best = dict(first.best_params_)", "print((3,), 'lost; best so far', first.best_params_)"),
             ("second = ", "best = {'hidden_layer_sizes': (3,)}\nsecond = "),
         ),
-        "todo5": ("a search's best score", ("1 - small.score(Xb, yb)", "1 - third.best_score_")),
+        "todo5": ("a mean over the folds", ("1 - small.score(Xb, yb)", "1 - third.best_score_")),
         "todo7": (
             "The small model reads it as",
             (
@@ -185,5 +188,5 @@ def test_a_cell_that_fails_is_named_where_points_are_lost():
     judgement = grade(edited(("svm = SVC(", "svm = SVM(")))
     assert losses(judgement).keys() == {"todo9"}
     assert re.match(
-        r"Cell \d+ did not run cleanly. NameError.*defined\. No support", judgement.tasks[8].checks[0].message
+        r"Cell \d+ did not run cleanly. NameError.*defined\.$", judgement.tasks[8].checks[0].message
     )
