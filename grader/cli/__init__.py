@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cyclopts import App, Parameter
 
 from grader.cli import grade
-from grader.errors import UserError
+from grader.errors import MachineFault, UserError
 
 # A command's module is imported only when it is called, so that `grade --help` is quick.
 _COMMANDS = {
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         return int(app(list(arguments) or ["--help"]) or 0)
-    except UserError as error:
+    except (UserError, MachineFault) as error:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))

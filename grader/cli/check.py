@@ -14,7 +14,7 @@ from grader.errors import UserError
 from grader.execution.sandbox.policy import Policy
 from grader.grading import machine, selfcheck, student_result
 from grader.grading.notebook_runner import NotebookRunner
-from grader.intake import notebook_choice, notebooks
+from grader.intake import handed_in_files, notebook_choice, notebooks
 from grader.labs import handout
 from grader.labs.recipe import Data
 from grader.records.codec import digest
@@ -69,7 +69,8 @@ def check_notebook(file: Path, page: Path) -> SelfCheck:
     chosen = notebook_choice.choose([upload], lab.lab_summary, lab.text)
     if chosen.notebook is None:
         raise UserError(f"{file} would not be graded. {chosen.reason}")
-    judgement, cells = _judge(lab, given, folder, chosen.notebook)
+    notebook = replace(chosen.notebook, attachments=handed_in_files.on_disk(file, lab.limits))
+    judgement, cells = _judge(lab, given, folder, notebook)
     result = student_result.assemble(file.stem, lab.lab_summary, lab.text, chosen, judgement)
     public = round(sum(task.max_points for task in result.tasks), 2)
     found = SelfCheck(

@@ -20,6 +20,7 @@ def grade(
     late_penalty: Percent = None,
     waive: list[str] | None = None,
     late: list[str] | None = None,
+    rerun: list[str] | None = None,
     scheduler: str | None = None,
     no_sandbox: bool = False,
 ) -> None:
@@ -35,6 +36,7 @@ def grade(
         late_penalty: The percentage of the lab's points that late work loses. It is remembered; 0 lifts it.
         waive: The id of a student who is spared the late penalty. Repeat it for several.
         late: The id of a student who was late, though the download does not say so.
+        rerun: The id of a student whose notebook is run again, though nothing changed. Repeat it for several.
         scheduler: Grade on the Dask cluster at this address, such as tcp://HOST:8786.
         no_sandbox: Run students' code unconfined, with all of your own rights.
     """
@@ -58,6 +60,7 @@ def grade(
             sandbox=not no_sandbox,
             scheduler=scheduler,
             late=Rules(late_penalty, waive or (), late or ()),
+            rerun=rerun or (),
             progress=progress,
         )
         summary = whole_class.grade(submissions, locate(lab), out, options)

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from grader.cli import terminal
 from grader.cli.check import read_upload
@@ -15,7 +16,7 @@ from grader.execution.protocol import estimator_spec
 from grader.execution.protocol.estimator_settings import Settings, plain
 from grader.grading import machine
 from grader.grading.lab_grader import opened
-from grader.intake import notebooks
+from grader.intake import handed_in_files, notebooks
 from grader.labs import data_files
 from grader.labs.lab import Lab, locate
 from grader.labs.recipe import Recipe
@@ -58,6 +59,8 @@ def trace_lines(lab: Lab, file: Path | None, data: Path | None, sandbox: bool) -
         notebook = notebooks.read(read_upload(file or lab.solution).content)
     except notebooks.Unreadable as error:
         raise UserError(f"{file or lab.solution}: {error}") from None
+    if file:
+        notebook = replace(notebook, attachments=handed_in_files.on_disk(file, lab.settings.limits))
     spec = Recipe(lab)
     if data is None and spec.has_stand_in:
         source = data_files.Source({name.removesuffix(".gz"): each for name, each in spec.stand_in().items()})

@@ -7,16 +7,19 @@ from typing import Any, Protocol, cast
 
 import msgspec
 
+from grader.execution import faults
 from grader.execution.outputs import OutputMarks
 from grader.execution.protocol import chunks, tables
 from grader.execution.protocol.messages import (
     AwaitOutput,
     Claim,
+    DiskFull,
     Drawn,
     Need,
     Outcome,
     Planned,
     Predicted,
+    Signalling,
     Stepped,
     TooLarge,
     WantFit,
@@ -31,6 +34,8 @@ Fetch = Callable[[Table], Content]
 _CLAIM_BYTES, _ROW_BYTES = 1000, 8
 # A mark usually takes a millisecond. After this long the kernel sends it again, in case it was dropped.
 _RESEND_MARK_SECONDS = 0.5
+# The watchdog reads the clock every 0.05 s. A gap of ten times that means that the grader was not running.
+_LONGEST_TICK_SECONDS = 0.5
 
 
 class Listener(Protocol):
@@ -41,25 +46,33 @@ class Listener(Protocol):
 
 
 class Meter:
-    """What one cell has used. Its clock stops while the grader works, and a job is charged what it
-    took when it was first computed, so a cached run trips the same limit as an uncached one."""
+    """What one cell has used. Its clock stops while the grader works or is suspended, and a job is charged
+    what it took when it was first computed, so a cached run trips the same limit as an uncached one."""
 
     def __init__(self, cell: int, seconds: float, trace_bytes: int) -> None:
         self.at, self.seconds, self.trace_room, self.figures = At(cell, 0), seconds, trace_bytes, 0
-        self._began = time.monotonic()
-        self._paused_at: float | None = None
+        self._used, self._read_at, self._paused = 0.0, time.monotonic(), False
+        self._lock = threading.RLock()
         self.overflowed = False
+        # The notebook did something in this cell that may signal its own kernel.
+        self.signalled = False
 
     @property
     def used(self) -> float:
-        return (self._paused_at or time.monotonic()) - self._began
+        with self._lock:
+            now = time.monotonic()
+            if not self._paused:
+                self._used += min(now - self._read_at, _LONGEST_TICK_SECONDS)
+            self._read_at = now
+            return self._used
 
     def pause(self) -> None:
-        self._paused_at = self._paused_at or time.monotonic()
+        with self._lock:
+            self._used, self._paused = self.used, True
 
     def resume(self, charge: float = 0) -> None:
-        self._began = time.monotonic() - min(self.used + charge, self.seconds + 1)
-        self._paused_at = None
+        with self._lock:
+            self._used, self._paused = min(self.used + charge, self.seconds + 1), False
 
 
 class ChannelServer(threading.Thread):
@@ -109,6 +122,12 @@ class ChannelServer(threading.Thread):
         if isinstance(claim, AwaitOutput):
             # The cell's clock keeps running, so a mark that never comes ends in a timeout.
             self._connection.send_bytes(dumps(self._marks.wait_for(claim.mark, _RESEND_MARK_SECONDS)))
+            return
+        if isinstance(claim, DiskFull):
+            raise faults.disk_full()
+        if isinstance(claim, Signalling):
+            meter.signalled = True
+            self._connection.send_bytes(dumps(None))
             return
         if isinstance(claim, Stepped):
             meter.at = At(meter.at.cell, min(max(claim.step, 0), 10**6))

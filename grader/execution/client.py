@@ -54,7 +54,6 @@ class Client(NotebookClient):
         self.kc.allow_stdin = True
         self._marks = marks
         self._collector: Collector | None = None
-        self._error: tuple[str, str] | None = None
 
     async def connect(self) -> None:
         """Returns once outputs are flowing, so that none is lost."""
@@ -68,14 +67,12 @@ class Client(NotebookClient):
             self.kc.kernel_info()
         raise RuntimeError("the kernel's output never arrived")
 
-    async def run(self, source: str, collector: Collector) -> tuple[str, str] | None:
-        """Runs a cell. Returns the name and text of its exception, if it raised one."""
-        self._collector, self._error = collector, None
+    async def run(self, source: str, collector: Collector) -> None:
+        self._collector = collector
         self.nb.cells = [
             nbformat.NotebookNode(cell_type="code", source=source, metadata=nbformat.NotebookNode())
         ]
         await self.async_execute_cell(self.nb.cells[0], 0)
-        return self._error
 
     def process_message(self, msg: dict[str, Any], cell: Any, cell_index: int) -> None:
         assert self._collector
@@ -87,7 +84,10 @@ class Client(NotebookClient):
         if kind == "mark" and type(content.get("mark")) is int:
             self._marks.arrived(content["mark"])
         if kind == "error":
-            self._error = str(content.get("ename")), str(content.get("evalue"))
+            self._collector.fail(f"{content.get('ename')}: {content.get('evalue')}")
+        # The recorder reports each error after its traceback, so it is the first only if there was none.
+        if kind in ("failed", "failed_unseen"):
+            self._collector.fail(str(content.get(kind)), hidden=kind == "failed_unseen")
         self._collector.add(kind, content)
 
     async def close(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from grader.records.limits import Limits
-from grader.records.notebook import Output, output_of
+from grader.records.notebook import Incident, Output, output_of, text_of
 
 _MOST_OUTPUTS = 2000
 
@@ -44,6 +44,13 @@ class Collector:
         self._text = 0
         self.step = 0
         self.flooded = False
+        self.first_error: Incident | None = None
+
+    def fail(self, error: str, hidden: bool = False) -> None:
+        message = text_of(error)[:300]
+        if hidden:
+            message = f"{message.rstrip('.')}. Its traceback was hidden."
+        self.first_error = self.first_error or Incident("error", message, self.step)
 
     def add(self, kind: str, content: dict[str, Any]) -> None:
         output = output_of(kind, content, self.step)

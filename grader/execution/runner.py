@@ -14,11 +14,16 @@ _FLOOD = Incident("flood", "This cell put out more than is kept, so some of it i
 
 
 def execute(notebook: Notebook, config: KernelConfig) -> tuple[Cell, ...]:
-    return asyncio.run(_Run(config).notebook(notebook))
+    return asyncio.run(_Run(notebook, config).all_cells())
+
+
+def _is_runnable(cell: Cell) -> bool:
+    return cell.kind == "code" and bool(cell.source.strip())
 
 
 class _Run:
-    def __init__(self, config: KernelConfig) -> None:
+    def __init__(self, notebook: Notebook, config: KernelConfig) -> None:
+        self._cells = notebook.cells
         self._config, self._limits = config, config.limits
         self._kernel: Kernel | None = None
         self._allowance = Allowance(config.limits)
@@ -28,9 +33,9 @@ class _Run:
         self._stops: dict[int, int] = {}
         self._restarts = 0
 
-    async def notebook(self, notebook: Notebook) -> tuple[Cell, ...]:
+    async def all_cells(self) -> tuple[Cell, ...]:
         try:
-            cells = tuple([await self._cell(cell) for cell in notebook.cells])
+            cells = tuple([await self._cell(cell) for cell in self._cells])
             if self._config.requests.inputs and self._history:
                 await self._try_functions()
             return cells
@@ -38,7 +43,7 @@ class _Run:
             await self._discard_kernel()
 
     async def _cell(self, cell: Cell) -> Cell:
-        if cell.kind != "code" or not cell.source.strip():
+        if not _is_runnable(cell):
             return Cell(cell.number, cell.kind, cell.source)
         if (kernel := await self._ready_kernel()) is None:
             why = "ran out of time" if self._seconds <= 0 else "had to be restarted too often"
@@ -56,7 +61,9 @@ class _Run:
         await self._recover(incident, len(self._history) - 1, meter)
         outputs = collector.finish()
         flooded = _FLOOD if collector.flooded or meter.overflowed else None
-        return Cell(cell.number, "code", cell.source, outputs, incident or flooded)
+        if (error := collector.first_error) and incident:
+            error = replace(error, message=f"{error.message.rstrip('.')}. Later: {incident.message}")
+        return Cell(cell.number, "code", cell.source, outputs, error or incident or flooded)
 
     async def _try_functions(self) -> None:
         """Comes last, so that nothing a function does can change the notebook's own run."""
@@ -64,10 +71,11 @@ class _Run:
         while kernel := await self._ready_kernel():
             meter = Meter(last, self._limits.cell_seconds, self._limits.cell_trace_bytes)
             source = f"__import__('IPython').get_ipython().kernel.try_functions({first})"
-            if not (incident := await kernel.run(source, meter, Collector(self._allowance), recording=True)):
+            collector = Collector(self._allowance)
+            if not await kernel.run(source, meter, collector, recording=True):
+                if collector.first_error:
+                    break
                 return
-            if incident.kind == "error":
-                break
             first, self._restarts = max(first, meter.at.step) + 1, self._restarts + 1
             self._seconds -= meter.used
             await self._discard_kernel()
@@ -77,7 +85,7 @@ class _Run:
         while self._seconds > 0 and self._restarts <= self._limits.restarts:
             if self._kernel:
                 return self._kernel
-            self._kernel = Kernel(self._config, self._stops)
+            self._kernel = Kernel(self._config, list(filter(_is_runnable, self._cells)), self._stops)
             await self._kernel.connect()
             await self._catch_up()
         return None
@@ -94,7 +102,7 @@ class _Run:
             await self._recover(incident, position, meter)
 
     async def _recover(self, incident: Incident | None, position: int, meter: Meter) -> None:
-        if incident and incident.kind != "error":
+        if incident:
             # Memory, files and processes add up over statements, so after those the whole cell is skipped.
             self._stops[position] = meter.at.step if incident.kind in ("timeout", "crash") else 0
             self._restarts += 1

@@ -13,8 +13,10 @@ from grader.records.notebook import Notebook
 
 
 def of_run(notebook: Notebook, data: str, unconfined: bool, limits: Limits | None, seed: int | None) -> str:
-    code = [(cell.number, cell.source) for cell in notebook.cells if cell.kind == "code"]
-    return digest(code, _engine(), data, unconfined, limits, seed)
+    cells = [cell for cell in notebook.cells if cell.kind == "code"]
+    # What was saved with a cell decides whether it goes on after an error.
+    code = [(cell.number, cell.source, cell.ran_cleanly, cell.saved_error) for cell in cells]
+    return digest(code, notebook.attachments, _engine(), data, unconfined, limits, seed)
 
 
 def of_solution(config: GradingConfig) -> str:

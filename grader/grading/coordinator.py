@@ -1,7 +1,7 @@
 """Sends jobs to the workers and stores their results. Only submissions in progress are in memory."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from grader.errors import UserError
@@ -28,7 +28,7 @@ class Coordinator:
     ) -> None:
         self._lab_summary, self._store, self._pool, self._progress = lab_summary, store, pool, progress
         self.basis, self._solution_key = cache_keys.of_class(config), cache_keys.of_solution(config)
-        self._cache = machine.cache()
+        self._cache, self._limits = machine.cache(), config.limits
         self._solution: SolutionRun | None = None
         self._writer: ReportWriter | None = None
         # The submission and input hash of each running job, or None for the solution's job.
@@ -37,13 +37,15 @@ class Coordinator:
         # Submissions that have been run, and can be judged once the solution's run ends.
         self._waiting: list[Submission] = []
 
-    def grade(self, submissions: Sequence[Submission]) -> int:
-        """Grades the submissions. Returns how many were already up to date."""
-        self._ready.extend(
-            submission
-            for submission in submissions
-            if not self._store.is_current(submission.student, self._inputs(submission, submission.files()))
-        )
+    def grade(self, submissions: Sequence[Submission], rerun: Collection[str] = ()) -> int:
+        """Grades the submissions, and runs those in `rerun` afresh. Returns how many were up to date."""
+        for submission in submissions:
+            inputs = self._inputs(submission, submission.files(self._limits))
+            if submission.student in rerun:
+                self._store.trace(submission.student).unlink(missing_ok=True)
+            elif self._store.is_current(submission.student, inputs):
+                continue
+            self._ready.append(submission)
         done = unchanged = len(submissions) - len(self._ready)
         if solution := files.unpack(self._cache.get(self._solution_key), SolutionRun):
             self._use_solution(solution)
@@ -69,7 +71,7 @@ class Coordinator:
         jobs_per_worker = 2 if self._solution else 1
         while self._ready and len(self._running) < max(self._pool.size, 1) * jobs_per_worker:
             submission = self._ready.popleft()
-            uploads = submission.files()
+            uploads = submission.files(self._limits)
             job = StudentJob(
                 student=submission.student,
                 sender=submission.sender,

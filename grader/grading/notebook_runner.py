@@ -19,6 +19,7 @@ from grader.execution.replay.verifier import Verifier
 from grader.execution.sandbox.launcher import Launcher
 from grader.execution.sandbox.policy import Policy
 from grader.grading import cache_keys, machine
+from grader.grading.notebook_folder import NotebookFolder
 from grader.intake.outline import sections
 from grader.labs.recipe import Data
 from grader.records.codec import digest
@@ -81,8 +82,12 @@ class NotebookRunner:
         with self._replayer(limits) as replayer:
             verifier = Verifier(replayer, self._index, self.data_name)
             files, requests = dict(self.data.files), self.rubric.requests
-            config = KernelConfig(self._launcher, self._policy, limits, verifier, seed, files, requests)
-            verifier.trace.cells = execute(notebook, config)
+            folder = NotebookFolder(notebook.attachments, files, requests.files)
+            config = KernelConfig(
+                self._launcher, self._policy, limits, verifier, seed, files, requests, folder.files
+            )
+            verifier.trace.cells = tuple(map(folder.explain, execute(notebook, config)))
+            verifier.trace.flags += folder.flags()
         return verifier.trace
 
     def recall(self, notebook: Notebook, limits: Limits, cache_key: str, seed: int | None = None) -> Trace:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.errors import UserError
+from grader.errors import MachineFault, UserError
 from grader.grading import solution_run, student_result
 from grader.grading.jobs import GradingConfig, JobResult, SolutionJob, StudentJob
 from grader.grading.lab_grader import LabGrader, with_authors_paths
@@ -34,6 +34,8 @@ def handle(config: bytes, job: bytes) -> bytes:
         if isinstance(request, SolutionJob):
             return dumps(JobResult(solution=solution_run.run_solution(grader)))
         return dumps(_grade(grader, request))
+    except MachineFault as fault:
+        return dumps(JobResult(failure=str(fault)))
     except UserError as error:
         return dumps(JobResult(refusal=with_authors_paths(str(error), loads(config, GradingConfig))))
     except Exception as error:
@@ -81,14 +83,14 @@ def _grade(grader: LabGrader, job: StudentJob) -> JobResult:
     unchanged = stored and stored.trace is trace and len(trace.replays) == replays
     return JobResult(
         result=result(judgement),
-        cells=files.pack(Cells(_without_pictures(notebook), trace.cells)),
+        cells=files.pack(Cells(_text_only(notebook), trace.cells)),
         trace=None if unchanged else files.pack(_Run(cache_key, trace)),
     )
 
 
-def _without_pictures(notebook: Notebook) -> Notebook:
+def _text_only(notebook: Notebook) -> Notebook:
     cells = []
     for cell in notebook.cells:
         outputs = tuple(output for output in cell.outputs if output.kind != "png")
         cells.append(replace(cell, outputs=outputs))
-    return replace(notebook, cells=tuple(cells))
+    return replace(notebook, cells=tuple(cells), attachments=())

@@ -1,8 +1,9 @@
 """Grades a class into an output folder. Whatever is already there and still right is kept."""
 
 import contextlib
+import difflib
 import importlib.util
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +38,8 @@ class Options:
     # The address of a Dask scheduler, whose workers then do the grading.
     scheduler: str | None = None
     late: late_penalty.Rules = field(default_factory=late_penalty.Rules)
+    # The ids of students whose notebooks are run again, even if nothing has changed.
+    rerun: Sequence[str] = ()
     progress: Progress = lambda *_: None
 
 
@@ -61,6 +64,7 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     submissions = discover(
         path, _not_students(path, out, recipe, [*nearby, *filter(None, [options.data])], lab)
     )
+    _check_ids(options.rerun, [submission.student for submission in submissions], path)
     lab_summary = Solution.of(lab).lab_summary()
     options.progress(0, len(submissions), "Getting the data")
     source = data_files.obtain(recipe, options.data, nearby, machine.cache_folder() / "data")
@@ -78,12 +82,22 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
         )
         with contextlib.closing(_workers(config, options)) as pool:
             coordinator = Coordinator(config, lab_summary, store, pool, options.progress)
-            unchanged = coordinator.grade(submissions)
+            unchanged = coordinator.grade(submissions, options.rerun)
         class_flags.update(store, coordinator.basis, options.seed is None, lab.settings.default_seed)
         results = publish(store)
     if unchanged < len(submissions):
         machine.trim_cache()
     return Summary(store, results, unchanged, len(results) - len(submissions), source.stand_in, source.folder)
+
+
+def _check_ids(given: Sequence[str], students: list[str], path: Path) -> None:
+    for student in given:
+        if student not in students:
+            close = difflib.get_close_matches(student, students, 1)
+            hint = (
+                f"Did you mean {close[0]!r}?" if close else "The ids are in the first column of grades.csv."
+            )
+            raise UserError(f"--rerun: {path} holds no submission with the id {student!r}. {hint}")
 
 
 def _check_cluster(options: Options) -> None:

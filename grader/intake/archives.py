@@ -25,7 +25,9 @@ DAMAGE = (
     RuntimeError,
     OverflowError,
 )
-_CLUTTER = {"__macosx", "__pycache__", "data", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
+_CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
+# The folder of the handout that `grade check` reads.
+_CLUTTER |= {"self-check"}
 
 
 class Refused(Exception):
@@ -47,6 +49,11 @@ class FileEntry:
     @property
     def suffix(self) -> str:
         return Path(self.parts[-1].rstrip()).suffix.lower()
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it is or lies in a `data` folder, where no student or notebook is looked for."""
+        return any(part.lower() == "data" for part in self.parts)
 
     def inner(self) -> "FileEntry":
         """The same entry, seen from inside its top folder."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from grader.errors import UserError
 from grader.intake import archives, lms_file_names, student_ids, uploads
 from grader.intake.archives import FileEntry
-from grader.records.limits import MB
+from grader.records.limits import MB, Limits
 from grader.records.submission import Sender, Upload
 
 CLASS_FILES = 500_000
@@ -24,9 +24,9 @@ class Submission:
     sender: Sender | None
     entries: tuple[FileEntry, ...] = field(repr=False, compare=False)
 
-    def files(self) -> tuple[Upload, ...]:
+    def files(self, limits: Limits | None = None) -> tuple[Upload, ...]:
         """Reads the files, anew at each call. Threads may call it at once."""
-        return uploads.read_all(self.entries)
+        return uploads.read_all(self.entries, limits or Limits())
 
 
 def discover(path: Path, ignore: Sequence[Path] = ()) -> list[Submission]:
@@ -62,6 +62,8 @@ def _split(listed: list[FileEntry]) -> tuple[dict[str, list[FileEntry]], dict[st
     files: dict[str, list[FileEntry]] = defaultdict(list)
     folders: dict[str, list[FileEntry]] = defaultdict(list)
     for entry in listed:
+        if entry.parts[0].lower() == "data":
+            continue
         if entry.open and len(entry.parts) == 1:
             files[entry.parts[0]].append(entry)
         else:

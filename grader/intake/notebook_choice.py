@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from grader.intake import handed_in_files
 from grader.intake.notebooks import Unreadable, read
 from grader.intake.outline.layout import Layout
 from grader.intake.outline.sections import outline
@@ -51,7 +53,8 @@ def choose(uploads: Sequence[Upload], lab: LabSummary, text: LabText) -> Choice:
             best = max(reversed(ours), key=lambda candidate: _work(candidate[1], lab, text))
         others = [candidate[0] for candidate in notebooks if candidate is not best]
         others += [f"{name} (unreadable)" for name, _ in broken]
-        return Choice(status="graded", file=best[0], notebook=best[1], flags=_flags(best[0], others))
+        notebook = replace(best[1], attachments=handed_in_files.beside(best[0], uploads))
+        return Choice(status="graded", file=best[0], notebook=notebook, flags=_flags(best[0], others))
     if notebooks and not broken:
         name, notebook = notebooks[0]
         why = (

@@ -3,10 +3,12 @@
 import io
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
 from grader.intake.archives import FileEntry, Refused, of_zip
 from grader.intake.notebooks import NOTEBOOK_BYTES
-from grader.records.limits import MB
-from grader.records.submission import Upload
+from grader.records.limits import MB, Limits
+from grader.records.submission import Attachment, Upload
 
 STUDENT_BYTES = 200 * MB
 NOTEBOOKS = 50
@@ -14,10 +16,34 @@ ARCHIVE_FILES = 10_000
 UNPACKED_BYTES = 1024 * MB
 ARCHIVE_DEPTH = 2
 NOT_A_NOTEBOOK = "The file is not a Jupyter notebook. Hand in the .ipynb file itself, alone or in a zip."
+# Reports and exported notebooks, which are for people to read.
+_DOCUMENTS = {".pdf", ".html", ".htm", ".doc", ".docx", ".odt"}
 
 
-def read_all(entries: Iterable[FileEntry]) -> tuple[Upload, ...]:
-    return tuple(_Reader().uploads(entries, "", 0))
+def read_all(entries: Iterable[FileEntry], limits: Limits) -> tuple[Upload, ...]:
+    reader = _Reader()
+    found = list(reader.uploads(entries, "", 0))
+    attachments = {file.path: file for file in _attachments(reader.others, limits)}
+    return tuple(replace(upload, attachment=attachments.get(upload.name)) for upload in found)
+
+
+def _attachments(entries: dict[str, FileEntry], limits: Limits) -> Iterator[Attachment]:
+    """Modules first and then the smallest, so that a data set cannot crowd them out."""
+    count, room = limits.handed_in_files, limits.handed_in_bytes
+    for name, entry in sorted(entries.items(), key=lambda pair: (pair[1].suffix != ".py", pair[1].size)):
+        file = Attachment(name, entry.size)
+        if entry.suffix in _DOCUMENTS:
+            continue
+        if count <= 0:
+            yield replace(file, left_out=f"the limit is {limits.handed_in_files:,} files")
+        elif entry.size > room:
+            yield replace(file, left_out=f"the limit is {limits.handed_in_bytes / MB:.3g} MB of files in all")
+        else:
+            count, room = count - 1, room - entry.size
+            try:
+                yield replace(file, content=entry.read(entry.size))
+            except Refused:
+                yield replace(file, left_out="it could not be read")
 
 
 def is_notebook(entry: FileEntry) -> bool:
@@ -38,17 +64,23 @@ class _Reader:
         self.bytes = STUDENT_BYTES
         self.reads = NOTEBOOKS
         self.members = ARCHIVE_FILES
+        # The files that are neither notebooks nor archives.
+        self.others: dict[str, FileEntry] = {}
 
     def uploads(self, entries: Iterable[FileEntry], within: str, depth: int) -> Iterator[Upload]:
         # Notebooks first, so that a zip of data cannot use up their allowance.
         for entry in sorted((file for file in entries if file.open), key=lambda file: file.suffix == ".zip"):
             name = within + entry.name
             try:
-                if entry.suffix == ".zip":
+                if entry.is_data:
+                    self.others[name] = entry
+                    yield Upload(name, b"", NOT_A_NOTEBOOK)
+                elif entry.suffix == ".zip":
                     yield from self.uploads(self._unzip(entry, depth), f"{name}/", depth + 1)
                 elif is_notebook(entry):
                     yield Upload(name, self._read(entry, NOTEBOOK_BYTES))
                 else:
+                    self.others[name] = entry
                     entry.read(0)
                     yield Upload(name, b"", NOT_A_NOTEBOOK)
             except Refused as refusal:

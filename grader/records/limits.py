@@ -14,6 +14,9 @@ class Limits(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     restarts: int = 5
     file_bytes: int = 512 * MB
     files: int = 10_000
+    # The files handed in beside the notebook: room for modules, settings and a small table, not a data set.
+    handed_in_files: int = 200
+    handed_in_bytes: int = 20 * MB
     # What is kept of a run. Most are per cell, so that a flood cannot crowd out later tasks.
     cell_text: int = 200_000
     notebook_text: int = 1_000_000

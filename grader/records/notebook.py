@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from grader.records.submission import Attachment
+
 OutputKind = Literal["stdout", "stderr", "text", "html", "markdown", "png", "error"]
 IncidentKind = Literal["error", "timeout", "crash", "memory", "processes", "files", "flood", "not_run"]
 # A library, a file or the network is missing, which says nothing about the machine that the code came from.
@@ -55,6 +57,8 @@ class Notebook(Struct, frozen=True):
 
     cells: tuple[Cell, ...]
     python: str = ""
+    # By their paths from the notebook's folder.
+    attachments: tuple[Attachment, ...] = ()
 
 
 _RICHEST_FIRST: dict[str, OutputKind] = {

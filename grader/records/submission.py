@@ -16,9 +16,19 @@ class Sender(Struct, frozen=True):
     attachment: str = ""
 
 
+class Attachment(Struct, frozen=True):
+    """A file that the notebook may import or read. If `left_out` says why it cannot, it has no content."""
+
+    path: str
+    size: int
+    content: bytes = b""
+    left_out: str = ""
+
+
 class Upload(Struct, frozen=True):
-    """One file. If `problem` says why it could not be read, in words for the student, it has no content."""
+    """One file. If `problem` says why it is no notebook, in words for the student, it has no content."""
 
     name: str
     content: bytes
     problem: str = ""
+    attachment: Attachment | None = None

@@ -17,6 +17,7 @@ from grader.cli import main
 from grader.cli.verify import verify_lab, write_stub
 from grader.errors import UserError
 from grader.execution.replay.replayer import Evicted
+from grader.execution.watchdog import Watchdog
 from grader.grading import machine, one_submission, whole_class
 from grader.grading.lab_grader import LabGrader
 from grader.grading.process_pool import WorkerDied
@@ -328,3 +329,53 @@ def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path, capsys
         "ok   The stub matches the solution",
         "3 of 6 claims hold on stand-in data.",
     )
+
+
+def test_chosen_students_are_run_again(course):
+    assert course.grade(rerun=["deep", "twin"])["deep"].points == 2
+    assert (len(course.runs), course.summary.unchanged) == (2, 2)
+    before = course.files()
+    with pytest.raises(UserError, match=r"no submission with the id 'deap'\. Did you mean 'deep'"):
+        course.grade(rerun=["twin", "deap"])
+    assert course.files() == before
+
+
+def test_a_killed_kernel_is_no_zero_and_the_same_command_tries_again(course, monkeypatch):
+    course.hand_in("right", 12, ("import time", "import time; time.sleep(0.2)"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Watchdog, "check", lambda watchdog, _: watchdog._process.kill())
+        result = course.grade()["right"]
+    assert (result.status, result.points) == ("grader_error", None)
+    assert "killed from outside" in result.flags[0].message
+    assert (course.grade()["right"].points, len(course.runs)) == (5, 2)
+
+
+def test_what_was_saved_with_a_cell_is_part_of_its_run(course):
+    course.hand_in("right", 11, ("LogisticRegression(C=3)", "nothing\nLogisticRegression(C=3)"))
+    assert course.grade()["right"].points == 3
+    saved = json.loads((course.handed_in / "right.ipynb").read_text())
+    for count, cell in enumerate(saved["cells"], 1):
+        cell["execution_count"] = count
+    (course.handed_in / "right.ipynb").write_text(json.dumps(saved))
+    assert (course.grade()["right"].points, len(course.runs)) == (5, 2)
+
+
+def test_a_notebook_gets_the_files_beside_it_but_no_library_is_replaced(course):
+    uses = "import wave, helpers\nget_ipython().run_cell_magic('writefile', 'own.py', 'C = 3')\nimport own"
+    edits = [("import time", f"import time\n{uses}"), ("max_depth=2", "max_depth=helpers.DEPTH")]
+    files = {
+        "lab.ipynb": tiny_lab.notebook(course.lab, 44, *edits, ("C=3", "C=own.C")),
+        "helpers.py": b"DEPTH = int(open('data/depth.txt').read())",
+        "data/depth.txt": b"2",
+        "data/points.csv": b"not the lab's",
+        **dict.fromkeys(["wave.py", "sklearn.py", "grader/__init__.py"], b"raise SystemError"),
+    }
+    (course.handed_in / "ann/data").mkdir(parents=True)
+    (course.handed_in / "ann/grader").mkdir()
+    for name, content in files.items():
+        (course.handed_in / "ann" / name).write_bytes(content)
+    result = course.grade()["ann"]
+    assert (result.points, flags(result)) == (5, ["files-left-out"])
+    assert all(name in result.flags[0].message for name in ("data/points.csv", "wave.py", "sklearn.py"))
+    (course.handed_in / "ann/data/depth.txt").write_text("9")
+    assert course.grade()["ann"].points == 2

@@ -130,6 +130,11 @@ def _glyph_files():
     return {"data/glyphs.npz": stored.getvalue()}
 
 
+def run_saved(*cells, **options):
+    """Like `run`, for cells with what was saved in them."""
+    return trace_of(Notebook(cells), GLYPHS, dict(_glyph_files()), **options)
+
+
 def run(*sources, **options):
     """The trace of these cells, with GLYPHS as the data. Options are `seed`, `policy`, `cache` and limits."""
     return trace_of(notebook_of(*sources), GLYPHS, dict(_glyph_files()), **options)

@@ -220,8 +220,16 @@ class Wrote(Message, frozen=True):
 
 
 class Noticed(Message, frozen=True):
-    kind: Literal["patched", "edited-results", "unreplayable"]
+    kind: Literal["patched", "edited-results", "unreplayable", "swallowed"]
     detail: str
+
+
+class DiskFull(Message, frozen=True):
+    """The notebook met an error that says so."""
+
+
+class Signalling(Message, frozen=True):
+    """The notebook is about to do something that may signal its own kernel."""
 
 
 class TooLarge(Message, frozen=True):
@@ -249,6 +257,8 @@ Claim = (
     | Called
     | Wrote
     | Noticed
+    | DiskFull
+    | Signalling
     | TooLarge
 )
 
@@ -268,5 +278,8 @@ class KernelSetup(Struct, frozen=True, kw_only=True):
     forced_seed: int | None = None
     data_files: tuple[str, ...] = ()
     requests: Requests = Requests()
+    # The cells (counted as run) that were saved as having worked, and those saved with an error.
+    ran_cleanly: frozenset[int] = frozenset()
+    saved_errors: frozenset[int] = frozenset()
     # After a restart, the cells (counted as run) to cut short, and the statement to stop before.
     stops: tuple[tuple[int, int], ...] = ()

@@ -32,6 +32,10 @@ class Channel:
             return None
         return cast(Outcome | None, self._exchange(claim, tables))
 
+    def insist(self, claim: Claim) -> None:
+        """Tells it even while muted."""
+        self._exchange(claim, ())
+
     def has_arrived(self, mark: int) -> bool:
         """Whether the grader has received this output mark. It waits a while before it says no."""
         return bool(self._exchange(AwaitOutput(mark=mark), ()))

@@ -3,10 +3,12 @@
 import contextlib
 import functools
 import inspect
+import os
 import random
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -30,6 +32,7 @@ class _TooSlow(BaseException):
 class Functions:
     def __init__(self, channel: Channel, inputs: tuple[Inputs, ...], variables: dict[str, Any]) -> None:
         self._channel, self._inputs, self._variables = channel, inputs, variables
+        self._folder = f"{Path.cwd()}{os.sep}"
         # Kept even when their names are reused.
         self._found: dict[object, tuple[str, Callable[..., Any]]] = {}
 
@@ -73,7 +76,9 @@ class Functions:
     def _is_own(self, function: Any) -> bool:
         if isinstance(function, functools.partial | np.vectorize):
             return self._is_own(function.func if isinstance(function, functools.partial) else function.pyfunc)
-        return getattr(inspect.unwrap(function), "__globals__", None) is self._variables
+        variables = getattr(inspect.unwrap(function), "__globals__", {})
+        # A module in the notebook's folder is the student's too.
+        return variables is self._variables or str(variables.get("__file__")).startswith(self._folder)
 
 
 def _fitting(function: Callable[..., Any], inputs: Inputs) -> list[Any] | None:

@@ -1,19 +1,21 @@
 """Starts an IPython kernel with the recorder in it, and numbers each cell's top-level statements."""
 
+import ast
 import contextlib
 import importlib
 import os
 import sys
 import warnings
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 from ipykernel.iostream import IOPubThread
 from ipykernel.kernelapp import IPKernelApp
+from IPython.core.error import UsageError
 from traitlets.config import Config
 
 from grader.execution.protocol.messages import KernelSetup, Noticed, Stepped
-from grader.execution.recorder import compat, semaphores
+from grader.execution.recorder import carrying_on, compat, machine_faults, semaphores
 from grader.execution.recorder.adapters.keras_import import KerasFinder
 from grader.execution.recorder.adapters.matplotlib_figures import Figures
 from grader.execution.recorder.adapters.sklearn_models import Estimators
@@ -22,7 +24,9 @@ from grader.execution.recorder.channel import Channel
 from grader.execution.recorder.functions import Functions
 from grader.execution.recorder.patching import PatchDetector, wrap
 from grader.execution.recorder.path_redirects import Paths
+from grader.execution.recorder.raw_output import RawOutput
 from grader.execution.recorder.seeds import Seeds
+from grader.execution.recorder.swallowed_errors import SwallowedErrors, describe
 from grader.execution.recorder.written_files import Files
 from grader.records.codec import loads
 
@@ -36,11 +40,13 @@ class Recorder:
     def __init__(self, kernel: Any, channel: Channel, setup: KernelSetup) -> None:
         self._kernel, self._channel, self._stops = kernel, channel, dict(setup.stops)
         self._cell, self._step, self._nested = -1, -1, False
-        self._mark = 0
+        self._setup, self._mark, self._carrying_on = setup, 0, False
         # The notebook may replace `sys.stdout` while these still hold text.
         self._streams = (sys.stdout, sys.stderr)
         shell = kernel.shell
         compat.install(shell)
+        machine_faults.announce_signals(channel)
+        SwallowedErrors(channel, shell, lambda: (self._cell, self._step))
         Paths(setup.data_files, shell.user_ns)
         self._seeds = seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
         self._estimators = Estimators(channel, seeds)
@@ -53,29 +59,58 @@ class Recorder:
         kernel.try_functions = self._try_functions
         self._patches = PatchDetector("sklearn")
         self._estimators.before_fit = self._notice_patches
-        self._run_code, shell.run_code = shell.run_code, self._run_statement
+        self._run_nodes, shell.run_ast_nodes = shell.run_ast_nodes, self._run_cell
         shell.events.register("pre_run_cell", self._begin_cell)
         shell.events.register("post_run_cell", self._end_cell)
+        # Last, so that a failure to start still reaches the instructor's terminal.
+        self._raw_output = [RawOutput(1, sys.stdout), RawOutput(2, sys.stderr)]
 
     def _begin_cell(self, _: object) -> None:
         if not self._nested:
-            self._cell, self._step = self._cell + 1, -1
+            self._cell, self._step, self._carrying_on = self._cell + 1, -1, False
+            # Python may not notice a module that was written just after it last listed the folder.
+            with contextlib.suppress(OSError):
+                sys.path_importer_cache.pop(os.getcwd(), None)  # noqa: PTH109
 
     def _end_cell(self, _: object) -> None:
         self._notice_patches()
 
-    async def _run_statement(self, *args: Any, **kwargs: Any) -> Any:
-        if self._nested:
-            return await self._run_code(*args, **kwargs)
+    async def _run_cell(
+        self, nodes: list[ast.stmt], name: str, interactivity: str, compiler: Any, result: Any
+    ) -> bool:
+        """Runs a cell, or the body of a magic such as `%%capture`. Returns whether an error stopped it."""
+        for node in nodes:
+            shown = interactivity if node is nodes[-1] or interactivity == "all" else "none"
+            if not self._nested and self._step + 1 >= self._stops.get(self._cell, sys.maxsize):
+                break
+            with contextlib.nullcontext() if self._nested else self._top_level_statement():
+                result.error_before_exec = result.error_in_exec = None
+                failed = await self._run_nodes([node], name, shown, compiler, result)
+                if failed and not self._survives(node, result):
+                    return True
+        return False
+
+    def _survives(self, node: ast.stmt, result: Any) -> bool:
+        """Reports a statement's error. Returns whether the cell goes on, which its first error decides."""
+        error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
+        machine_faults.report_full_disk(self._channel, error)
+        # IPython prints these two as plain text, without a traceback of the usual kind.
+        is_printed = isinstance(error, UsageError | BaseExceptionGroup) and sys.stderr in self._streams
+        self._publish("failed" if is_printed else "failed_unseen", describe(error))
+        self._carrying_on = self._carrying_on or carrying_on.fails_only_here(self._setup, self._cell, error)
+        if self._carrying_on:
+            carrying_on.import_the_rest(node, self._kernel.shell.user_ns)
+        return self._carrying_on
+
+    @contextlib.contextmanager
+    def _top_level_statement(self) -> Iterator[None]:
         self._step += 1
-        if self._step >= self._stops.get(self._cell, sys.maxsize):
-            return False
         # Outputs and claims travel separately, so the step is announced on both routes.
         self._publish("step", self._step)
         self._channel.tell(Stepped(step=self._step))
         self._nested = True
         try:
-            return await self._run_code(*args, **kwargs)
+            yield
         finally:
             self._nested = False
             self._deliver_output()
@@ -85,16 +120,18 @@ class Recorder:
             self._files.notice()
             self._functions.notice((self._cell, self._step))
 
-    def _publish(self, kind: str, number: int) -> None:
-        """Sends a number by the outputs' route, after everything that has been printed."""
+    def _publish(self, kind: str, value: object) -> None:
+        """Sends a value by the outputs' route, after everything that has been printed."""
         replaced = [stream for stream in (sys.stdout, sys.stderr) if stream not in self._streams]
         for stream in (*replaced, *self._streams):
             with contextlib.suppress(Exception):
                 stream.flush()
-        self._kernel.send_response(self._kernel.iopub_socket, kind, {kind: number})
+        self._kernel.send_response(self._kernel.iopub_socket, kind, {kind: value})
 
     def _deliver_output(self) -> None:
         """Waits until the grader has the output so far. What is only queued would die with the kernel."""
+        for output in self._raw_output:
+            output.forward()
         self._mark += 1
         self._publish("mark", self._mark)
         while not self._channel.has_arrived(self._mark):
@@ -120,13 +157,14 @@ class Recorder:
 def main(connection: Any, argument: bytes) -> None:
     setup = loads(argument, KernelSetup)
     # Nothing may reach the instructor's terminal, except why a kernel failed to start.
-    os.dup2(nowhere := os.open(os.devnull, os.O_WRONLY), 1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     # No debugger will attach, and importing one would slow every start.
     sys.modules["debugpy"] = None  # type: ignore[assignment]
     config = Config()
     config.HistoryManager.enabled = False
     # On Windows it would warn the student that its loopback connection is not encrypted.
     config.IPKernelApp.log_level = "ERROR"
+    config.IPKernelApp.ignore_cwd = True
     config.InteractiveShell.colors = "nocolor"
     app = IPKernelApp.instance(config=config, connection_file=setup.connection_file, capture_fd_output=False)
     if sys.platform == "linux":
@@ -141,8 +179,11 @@ def main(connection: Any, argument: bytes) -> None:
         app.initialize([])
     Recorder(app.kernel, Channel(connection, setup.largest_claim), setup)
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=_silence)
-    os.dup2(nowhere, 2)
+        os.register_at_fork(after_in_child=_print_raw)
+    # The notebook's folder comes last, so that nothing in it stands in for a library or the recorder.
+    sys.path.append("")
+    # Compiled files are dated to the second, and would outlive a module that is written again.
+    sys.dont_write_bytecode = True
     connection.send_bytes(b"ready")
     app.start()
 
@@ -153,6 +194,6 @@ def _without_dropping(original: Any, app: Any, context: Any) -> None:
     original(app, context)
 
 
-def _silence() -> None:
+def _print_raw() -> None:
     """A forked child cannot use the kernel's sockets."""
-    sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__

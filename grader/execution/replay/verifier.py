@@ -31,6 +31,7 @@ _NOTICES = {
 _GAPS = {
     "forged-trace": "did something that the grader could not confirm",
     "unreplayable": "uses a model that could not be recomputed ({})",
+    "swallowed": "hides an error ({}) with `try`",
     "own-scorer": "scores with a function of its own, which could not be recomputed",
     "untried-functions": "was the last to run, and the notebook's functions could not be tried",
     "unknown-rows": "trains on rows that were not recognised as the lab's data",

@@ -4,6 +4,7 @@ import threading
 
 import psutil
 
+from grader.execution import faults
 from grader.execution.protocol import chunks
 from grader.execution.protocol.messages import Job, Outcome
 from grader.execution.protocol.tables import Content, Table
@@ -31,7 +32,7 @@ class Worker:
         if self._child is None:
             self._scratch = self._launcher.scratch()
             self._child = self._launcher.start(MODULE, b"", self._scratch.name, self._policy)
-        child = self._child
+        child, exit_code = self._child, None
         try:
             began = _processor_time(child)
             child.connection.send_bytes(dumps((job, [table for table, _ in inputs])))
@@ -42,8 +43,9 @@ class Worker:
             if not (trouble := self._wait(child, began + seconds)):
                 return loads(child.connection.recv_bytes(self._limits.memory_bytes // 4), Outcome)
         except (EOFError, OSError, psutil.Error):
-            trouble = "it crashed, or its result is too large"
+            trouble, exit_code = "it crashed, or its result is too large", child.exit_code()
         self.close()
+        faults.require_not_killed("A process that fits the notebook's models", exit_code)
         return Outcome(error=trouble, seconds=seconds if trouble == OUT_OF_TIME else 0)
 
     def _wait(self, child: Child, deadline: float) -> str | None:

@@ -55,11 +55,12 @@ def _fork(spawn: SpawnRequest, descriptor: int, control: socket.socket) -> int:
         os._exit(1)
 
 
-def _end(pid: int) -> None:
+def _end(pid: int) -> int:
+    """Returns the exit code, which is minus the signal for a process that one ended."""
     for kill in (os.kill, os.killpg):
         with contextlib.suppress(ProcessLookupError):
             kill(pid, signal.SIGKILL)
-    os.waitpid(pid, 0)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 def serve(control: socket.socket, folder: str, modules: list[str]) -> None:
@@ -73,12 +74,12 @@ def serve(control: socket.socket, folder: str, modules: list[str]) -> None:
             if not request:
                 return
             if descriptors:
-                pid = _fork(msgspec.msgpack.decode(request, type=SpawnRequest), descriptors[0], control)
-                children.add(pid)
+                reply = _fork(msgspec.msgpack.decode(request, type=SpawnRequest), descriptors[0], control)
+                children.add(reply)
             else:
-                _end(pid := int(request))
-                children.remove(pid)
-            control.send(b"%d" % pid)
+                reply = _end(int(request))
+                children.remove(int(request))
+            control.send(b"%d" % reply)
     except ConnectionError:
         return
     finally:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -17,6 +18,7 @@ from typing import Any
 import msgspec
 import psutil
 
+from grader.errors import MachineFault
 from grader.execution.sandbox.forkserver import SpawnRequest, run_child
 from grader.execution.sandbox.policy import Policy
 
@@ -38,19 +40,36 @@ _SETTINGS = {
 }
 # All that children learn of the instructor's environment: how to find and tune the numerical libraries.
 INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "NPY_DISABLE_CPU_FEATURES")
+# A dying process closes its connection a moment before it is seen to be dead. This allows for a busy machine.
+_DYING_POLLS, _POLL_SECONDS = 200, 0.01
 
 
 @dataclass
 class Child:
     process: psutil.Process
     connection: Any
-    _end: Callable[[], object] | None
+    _end: Callable[[], int | None] | None
 
     def alive(self) -> bool:
         try:
             return self._end is not None and self.process.status() != psutil.STATUS_ZOMBIE
         except psutil.Error:
             return False
+
+    def is_suspended(self) -> bool:
+        try:
+            return self.process.status() == psutil.STATUS_STOPPED
+        except psutil.Error:
+            return False
+
+    def exit_code(self) -> int | None:
+        """Of a child that seems to have died without `end`. None if it is still running."""
+        for _ in range(_DYING_POLLS):
+            if not self.alive():
+                end, self._end = self._end, None
+                return end() if end else None
+            time.sleep(_POLL_SECONDS)
+        return None
 
     def end(self) -> None:
         """Kills it and everything that it started."""
@@ -109,11 +128,11 @@ class Launcher:
             self._forkserver = None
 
     def _ask(self, request: bytes, descriptors: list[int]) -> int:
-        with self._lock:
+        with self._lock, contextlib.suppress(ConnectionError):
             socket.send_fds(self._control, [request], descriptors)
             if reply := self._control.recv(32):
                 return int(reply)
-        raise RuntimeError("the process that starts kernels has stopped")
+        raise MachineFault("The process that starts kernels has stopped.")
 
     def _forked(self, spawn: SpawnRequest) -> Child:
         ours, theirs = socket.socketpair()
@@ -130,12 +149,13 @@ class Launcher:
         theirs.close()
         process = psutil.Process(started.pid)
 
-        def end() -> None:
+        def end() -> int | None:
             with contextlib.suppress(psutil.Error):
                 for descendant in process.children(recursive=True):
                     descendant.kill()
             started.kill()
             started.join()
+            return started.exitcode
 
         return Child(process, ours, end)
 
