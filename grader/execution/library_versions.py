@@ -32,7 +32,7 @@ PRIVATE_NAMES = {
         "ipykernel.kernelapp:IPKernelApp.init_iopub",
     ),
     "ipython": (
-        "IPython.core.interactiveshell:InteractiveShell.run_code",
+        "IPython.core.interactiveshell:InteractiveShell.run_ast_nodes",
         "IPython.core.pylabtools:select_figure_formats",
     ),
     "matplotlib-inline": ("matplotlib_inline.backend_inline:select_figure_formats",),

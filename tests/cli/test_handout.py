@@ -273,3 +273,13 @@ def test_the_kmnist_handout(tmp_path):
     found = check.check_notebook(tmp_path / "out/kmnist.ipynb", tmp_path / "page.html")
     assert [problem.where for problem in found.problems] == ["Your ID", "TODO 9"] and not found.notes
     assert found.points == made.public_points - 4 and found.public + found.private + found.written == 100
+
+
+def test_check_and_trace_see_the_files_beside_the_notebook(folder, capsys):
+    (folder / "settings.py").write_text("FOLDS = 5")
+    content = notebook((SEARCH, f"import settings\n{SEARCH}"), ("cv=5", "cv=settings.FOLDS"))
+    assert checked(folder, capsys, content)[0] == 0
+    assert main(["trace", "mine.ipynb", "--lab", str(LAB.root)]) == 0
+    assert "5 folds" in capsys.readouterr().out
+    (folder / "settings.py").write_text("FOLDS = 3")
+    assert "with 3 folds" in checked(folder, capsys, content)[1]

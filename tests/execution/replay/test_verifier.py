@@ -118,7 +118,7 @@ def test_a_pickle_on_the_channel_is_flagged_and_never_loaded(tmp_path):
         class Trap:
             def __reduce__(self):
                 return os.makedirs, ({str(tmp_path / "made")!r},)
-        get_ipython().run_code.__self__._channel._connection.send(Trap()) or time.sleep(600)"""
+        get_ipython().run_ast_nodes.__self__._channel._connection.send(Trap()) or time.sleep(600)"""
     trace = run(send, "print('on')")
     assert (flags(trace), list(tmp_path.iterdir())) == ({"forged-trace"}, [])
     assert (incidents(trace), printed(trace.cells[1])) == ({1: "crash"}, "on\n")
