@@ -12,7 +12,7 @@ const words = rows.map((row) => {
 // A row without a grade has one cell in place of all the numbers.
 function value(row, column) {
   if (column === headings.length - 1) return Number(row.lastElementChild.textContent);
-  return row.cells.length < headings.length ? -1 : Number(row.cells[column].textContent);
+  return row.cells.length < headings.length ? -1 : parseFloat(row.cells[column].textContent) || 0;
 }
 
 headings.forEach((heading, column) => {

@@ -22,6 +22,7 @@ from grader.records.notebook import Cell, Notebook
 from grader.records.results import TaskResult
 from grader.records.submission import Upload
 from grader.report.selfcheck_summary import SelfCheck
+from grader.report.status import held_points
 from grader.report.student_page import student_page
 from grader.rubric import judging, loading
 from grader.store import files
@@ -44,6 +45,7 @@ def check(notebook: Path, /, *, out: Path | None = None) -> int:
         found = check_notebook(notebook, page)
     for heading, style, remarks in (
         ("To fix", "bold red", found.problems),
+        ("The grader could not judge", "bold yellow", found.unseen),
         ("Worth a look", "bold", found.notes),
     ):
         if remarks:
@@ -52,9 +54,9 @@ def check(notebook: Path, /, *, out: Path | None = None) -> int:
             terminal.say(f"  {advice.where}: {advice.message}")
         if len(remarks) > _LISTED:
             terminal.say(f"  The page lists {len(remarks) - _LISTED} more.")
-    if not found.problems:
+    if not found.problems and not found.unseen:
         terminal.say("Nothing to fix was found.", "bold green")
-    terminal.say(f"The public checks give {found.points:g} of their {found.public:g} points.")
+    terminal.say(found.score)
     terminal.say(found.caveat, "yellow")
     terminal.say(f"Open {page}")
     return 1 if found.problems else 0
@@ -76,6 +78,8 @@ def check_notebook(file: Path, page: Path) -> SelfCheck:
     found = SelfCheck(
         problems=tuple(selfcheck.problems(lab, result, cells)),
         notes=tuple(selfcheck.notes(lab, result, cells)),
+        unseen=tuple(selfcheck.unseen(result, cells)),
+        held=round(sum(map(held_points, result.tasks)), 2),
         points=round(sum(task.points for task in result.tasks), 2),
         public=public,
         private=max(0, round(sum(task.points for task in lab.lab_summary.tasks) - public, 2)),

@@ -211,6 +211,8 @@ def _require_final(matches: RosterMatch, out: Path) -> None:
 def _undecided(result: StudentResult) -> str:
     pending, stale = len(status.pending(result)), len(status.stale(result))
     parts = []
+    if held := len(status.held(result)):
+        parts.append(f"{counted(held, 'check')} held")
     if pending:
         parts.append(f"{counted(pending, 'answer')} pending")
     if stale:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from grader.cli import terminal
 from grader.errors import UserError
 from grader.grading import machine, whole_class
 from grader.labs.lab import Lab
@@ -56,6 +57,8 @@ def grade(root: Path, settings: Settings) -> None:
     files.write(root / "results/results.json", msgspec.json.encode(report))
     if result.status == "grader_error":
         raise UserError("\n".join(flag.message for flag in result.flags))
+    for line in gradescope.for_staff(result):
+        terminal.say(line)
 
 
 @contextlib.contextmanager

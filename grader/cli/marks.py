@@ -1,5 +1,6 @@
 """`grade marks`: sends written answers out to be marked in a spreadsheet, and takes the marks back in."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -9,7 +10,7 @@ from cyclopts import App, Parameter
 from grader.cli.terminal import say
 from grader.errors import UserError
 from grader.report.republish import republish
-from grader.report.status import undecided
+from grader.report.status import held, undecided
 from grader.report.text import counted
 from grader.review import spreadsheet
 from grader.review.session import ReviewSession
@@ -20,8 +21,9 @@ from grader.store.folder import Store
 class Imported(NamedTuple):
     changed: int
     unchanged: int
-    # How many marks and decisions the whole class still needs.
-    undecided: int
+    # How many marks the whole class still needs, and how many decisions about held checks.
+    unmarked: int
+    held: int
 
 
 marks = App(name="marks", help="Mark written answers in a spreadsheet.")
@@ -68,7 +70,10 @@ def import_(
     say(
         f"Recorded {counted(done.changed, 'mark')}; {counted(done.unchanged, 'row')} had nothing new.", "bold"
     )
-    say(f"Still to mark: {done.undecided}." if done.undecided else "Every answer is marked.")
+    say(f"Still to mark: {done.unmarked}." if done.unmarked else "Every answer is marked.")
+    if done.held:
+        command = shlex.join(["grade", "review", str(out)])
+        say(f"Checks still held for a person: {done.held}. To decide them: {command}", "yellow")
 
 
 def export_answers(store: Store, file: Path, questions: Sequence[str], names: bool) -> int:
@@ -92,4 +97,7 @@ def import_marks(store: Store, file: Path, overwrite: bool) -> Imported:
     session = ReviewSession(store)
     reading = spreadsheet.read(session, file, overwrite)
     session.database.write(reading.changes, spreadsheet.author(file))
-    return Imported(len(reading.changes), reading.unchanged, sum(map(undecided, republish(store))))
+    results = republish(store)
+    still_held = sum(len(held(result)) for result in results)
+    unmarked = sum(map(undecided, results)) - still_held
+    return Imported(len(reading.changes), reading.unchanged, unmarked, still_held)

@@ -11,7 +11,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from grader.records.results import StudentResult
+from grader.records.results import StudentResult, TaskResult
+from grader.report import class_flags, status
 
 if TYPE_CHECKING:
     from grader.grading.whole_class import Summary
@@ -53,11 +54,14 @@ def show(summary: "Summary") -> None:
         Column("Student", overflow="fold"),
         Column("Automatic points", justify="right"),
         "Lost points in",
-        Column("Flags", overflow="fold"),
         box=box.SIMPLE_HEAD,
     )
+    held = sum(len(status.held(result)) for result in results)
+    if held:
+        table.add_column("Held in")
+    table.add_column("Flags", overflow="fold")
     for result in listed:
-        table.add_row(*_row(result))
+        table.add_row(*_row(result, with_held=held > 0))
     Console().print(table)
     if len(listed) < len(results):
         say(f"{len(results) - len(listed)} more are on the class page.")
@@ -72,8 +76,12 @@ def show(summary: "Summary") -> None:
         ", ".join([f"{len(graded)} graded", *(f"{n} {what}" for what, n in counts.items() if n)]) + ".",
         "bold",
     )
-    if pending := sum(question.points is None for result in graded for question in result.questions):
-        command = shlex.join(["grade", "review", str(summary.store.folder)])
+    for note in class_flags.notes(results):
+        say(note, "yellow")
+    command = shlex.join(["grade", "review", str(summary.store.folder)])
+    if held:
+        say(f"Checks held for a person, neither earned nor lost: {held}. To decide them: {command}", "yellow")
+    if pending := sum(len(status.pending(result)) for result in results):
         say(f"Written answers waiting for a marker: {pending}. To mark them: {command}")
     if any(result.status == "grader_error" for result in results):
         say(
@@ -86,19 +94,26 @@ def show(summary: "Summary") -> None:
     say(f"Open {summary.store.index}")
 
 
-def _calm(result: StudentResult) -> tuple[bool, bool]:
-    return result.status == "graded", not result.flags
+def _calm(result: StudentResult) -> tuple[bool, bool, bool]:
+    return result.status == "graded", not status.held(result), not result.flags
 
 
-def _row(result: StudentResult) -> list[Text]:
+def _row(result: StudentResult, with_held: bool) -> list[Text]:
     if result.status == "graded":
-        points = _text(f"{result.points:g} / {sum(task.max_points for task in result.tasks):g}")
+        more = " + ?" if status.held(result) else ""
+        points = _text(f"{result.points:g}{more} / {sum(task.max_points for task in result.tasks):g}")
     else:
         points = _text(result.status.replace("_", " "), "red")
-    lost = [task.label for task in result.tasks if task.points < task.max_points]
-    where = "every task" if len(lost) == len(result.tasks) > 1 else ", ".join(lost)
+    row = [_text(result.student), points, _text(_tasks_with(status.lost, result))]
+    if with_held:
+        row.append(_text(_tasks_with(status.held_points, result)))
     flags = ", ".join(dict.fromkeys(flag.id for flag in result.flags))
-    return [_text(result.student), points, _text(where), _text(flags, "yellow")]
+    return [*row, _text(flags, "yellow")]
+
+
+def _tasks_with(points: Callable[[TaskResult], float], result: StudentResult) -> str:
+    labels = [task.label for task in result.tasks if points(task) > 0]
+    return "every task" if len(labels) == len(result.tasks) > 1 else ", ".join(labels)
 
 
 def _text(text: str, style: str = "") -> Text:

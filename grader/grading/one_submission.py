@@ -81,16 +81,18 @@ def _grade(grader: LabGrader, job: StudentJob) -> JobResult:
         lambda work: judging.judge(grader.rubric, lab, work, reference),
     )
     unchanged = stored and stored.trace is trace and len(trace.replays) == replays
+    # Whoever decides a held check needs the figures that the student saw.
+    held = any(check.hold for task in judgement.tasks for check in task.checks)
     return JobResult(
         result=result(judgement),
-        cells=files.pack(Cells(_text_only(notebook), trace.cells)),
+        cells=files.pack(Cells(_to_keep(notebook, with_pictures=held), trace.cells)),
         trace=None if unchanged else files.pack(_Run(cache_key, trace)),
     )
 
 
-def _text_only(notebook: Notebook) -> Notebook:
+def _to_keep(notebook: Notebook, with_pictures: bool) -> Notebook:
     cells = []
     for cell in notebook.cells:
-        outputs = tuple(output for output in cell.outputs if output.kind != "png")
+        outputs = tuple(output for output in cell.outputs if output.kind != "png" or with_pictures)
         cells.append(replace(cell, outputs=outputs))
     return replace(notebook, cells=tuple(cells), attachments=())

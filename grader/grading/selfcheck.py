@@ -8,7 +8,9 @@ from grader.intake.outline import sentences
 from grader.labs.handout import Handout
 from grader.records.notebook import Cell, Notebook
 from grader.records.results import StudentResult, TaskResult
+from grader.report import causes
 from grader.report.selfcheck_summary import Advice
+from grader.report.status import checks_of, held_points
 
 # The flags that mean the grader could not see some of the work.
 _UNSEEN = ("patched",)
@@ -20,12 +22,29 @@ def problems(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -
         yield Advice("Your ID", f"The seed is still the lab's default, {result.seed}. Put your own ID there.")
     elif result.seed is None and handout.reference.seed is not None:
         yield Advice("Your ID", "The notebook never seeds NumPy. Keep the cell that seeds it with your ID.")
+    said = {*causes.repeats(result), *_about_failures(result, cells)}
     for task in result.tasks:
-        yield from _in_task(handout, task, tuple(cell for cell in cells if cell.number in task.cells))
+        own = tuple(cell for cell in cells if cell.number in task.cells)
+        yield from _in_task(handout, task, own, said)
     if blank := [question for question in result.questions if not question.answer]:
         where = ", ".join(question.label for question in blank)
         message = "No answer was found. Write it in a Markdown cell under the question's heading."
         yield Advice(where, message, f"question-{blank[0].id}")
+
+
+def unseen(result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
+    """Each cause of held checks, and what the student can do about it."""
+    troubled = {cell.number for cell in cells if cell.incident}
+    for cause in causes.holds(result):
+        if cause.cell in troubled:
+            remedy = f"Make cell {cause.cell} run cleanly here, and check again. Otherwise a person decides."
+        else:
+            remedy = (
+                "If your work is right, hand it in, and a person decides. To have it judged at once, "
+                "use the lab's libraries and data as the task describes, and label what you print."
+            )
+        task, check = cause.checks[0]
+        yield Advice(", ".join(cause.labels), f"{cause.message} {remedy}", f"check-{task.id}-{check.id}")
 
 
 def notes(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
@@ -48,6 +67,10 @@ def notes(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> I
     for cell in cells:
         if cell.incident and cell.incident.kind == "flood":
             yield Advice(f"Cell {cell.number}", cell.incident.message, f"cell-{cell.number}")
+    for question in result.questions:
+        if question.only_code:
+            message = "Only code stands under it. If it asks for words, write them in a Markdown cell."
+            yield Advice(question.label, message, f"question-{question.id}")
     for flag in result.flags:
         if flag.id in _UNSEEN:
             yield Advice("Your instructor will be told", flag.message.removesuffix(" Please look."))
@@ -69,9 +92,19 @@ def _failures(cells: tuple[Cell, ...]) -> Iterator[Advice]:
         yield Advice(where, prefix + incident.message, f"cell-{first}")
 
 
-def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
-    anchor = f"task-{task.id}"
-    if not task.points and not _own(handout, list(cells)):
+def _about_failures(result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[str]:
+    """The checks whose message quotes a cell's failure, which is listed already."""
+    failures = {cell.number: cell.incident.message.rstrip(".") for cell in cells if cell.incident}
+    for found in checks_of(result):
+        cell = found.check.cell
+        if cell in failures and failures[cell] in found.check.message:
+            yield found.item
+
+
+def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...], said: set[str]) -> Iterator[Advice]:
+    """`said` holds the checks whose reason is given elsewhere."""
+    anchor, held = f"task-{task.id}", held_points(task)
+    if not task.points and not held and not _own(handout, list(cells)):
         if cells:
             yield Advice(task.label, "It is not done: there is no code of yours under its heading.", anchor)
         else:
@@ -81,8 +114,9 @@ def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...]) -> Ite
         return
     short = [check for check in task.checks if check.status in ("failed", "partial")]
     for check in short:
-        yield Advice(task.label, check.message, f"check-{task.id}-{check.id}")
-    if not short and task.id in handout.needs_figure and not task.figures:
+        if f"{task.id}/{check.id}" not in said:
+            yield Advice(task.label, check.message, f"check-{task.id}-{check.id}")
+    if not short and not held and task.id in handout.needs_figure and not task.figures:
         yield Advice(task.label, "It asks for a figure, and none was drawn.", anchor)
 
 

@@ -1,12 +1,16 @@
 """Assembles a student's result from the chosen notebook and its judgement."""
 
+import textwrap
+
 from msgspec.structs import replace
 
 from grader.intake.notebook_choice import Choice
 from grader.intake.outline.sections import outline
-from grader.records.lab_summary import LabSummary
-from grader.records.outline import LabText
-from grader.records.results import Question, StudentResult
+from grader.records.codec import digest
+from grader.records.lab_summary import LabSummary, QuestionSummary
+from grader.records.notebook import Notebook
+from grader.records.outline import LabText, Outline
+from grader.records.results import Question, StudentResult, TaskResult
 from grader.rubric.judging import Judgement
 
 
@@ -26,16 +30,30 @@ def assemble(
     )
     if judgement is None or chosen.notebook is None:
         return result
-    answers = outline(chosen.notebook, lab, text).answers
-    questions = tuple(
-        Question(id=asked.id, label=asked.label, answer=answers.get(asked.id), max_points=asked.points)
-        for asked in lab.questions
-    )
+    found = outline(chosen.notebook, lab, text)
+    code = digest([cell.source for cell in chosen.notebook.cells if cell.kind == "code"])[:12]
     return replace(
         result,
         points=round(sum(task.points for task in judgement.tasks), 6),
-        tasks=judgement.tasks,
-        questions=questions,
+        tasks=tuple(_held_for(code, task) for task in judgement.tasks),
+        questions=tuple(_question(asked, found, chosen.notebook) for asked in lab.questions),
         flags=(*result.flags, *judgement.flags),
         seed=judgement.seed,
     )
+
+
+def _question(asked: QuestionSummary, found: Outline, notebook: Notebook) -> Question:
+    answer, cells = found.answers.get(asked.id), found.code.get(asked.id, ())
+    question = Question(id=asked.id, label=asked.label, answer=answer, max_points=asked.points, cells=cells)
+    if answer or not cells:
+        return question
+    code = "\n\n".join(cell.source.strip("\n") for cell in notebook.cells if cell.number in cells)
+    # Indented, it is a Markdown code block whatever it holds.
+    return replace(question, answer=textwrap.indent(code, "    "), only_code=True)
+
+
+def _held_for(code: str, task: TaskResult) -> TaskResult:
+    checks = [
+        replace(check, hold=replace(check.hold, code=code)) if check.hold else check for check in task.checks
+    ]
+    return replace(task, checks=tuple(checks))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from grader.errors import UserError
 from grader.records.notebook import Cell
-from grader.records.results import StudentResult, TaskResult
+from grader.records.results import Check, StudentResult, TaskResult
 
 Visibility = Literal["visible", "after_due_date", "after_published"]
 # Written first, then replaced by the grade. It has no score, since a failure of ours is not a zero.
@@ -58,11 +58,21 @@ def results(result: StudentResult, cells: Sequence[Cell], visibility: Visibility
         # Without a score, the student would not be shown what to mend.
         return {"score": 0, "output": f"{result.reason}\nPlease submit again.", "output_format": "text"}
     tests = [_test(position, task, visibility) for position, task in enumerate(result.tasks, 1)]
-    if result.flags:
-        flags = "\n".join(f"{flag.id}: {flag.message}" for flag in result.flags)
-        tests.append({"name": "Flags", "output": flags, "output_format": "text", "visibility": "hidden"})
     output = "\n".join(_receipt(result, cells))
     return {"score": result.points, "output": output, "output_format": "text", "tests": tests}
+
+
+def for_staff(result: StudentResult) -> Iterator[str]:
+    """Lines for standard output, which only staff see. A hidden test would hide the student's total."""
+    holds = [(task, check, check.hold) for task in result.tasks for check in task.checks if check.hold]
+    if holds:
+        yield "THE SCORE IS NOT FINAL. These checks count as 0 until you add their points by hand:"
+    for task, check, hold in holds:
+        yield f"{task.label}, {check.title}: {hold.most:g} if the work is right, {hold.least:g} if not."
+        yield f"  Cause: {hold.cause}"
+        yield f"  {check.message}"
+    for flag in result.flags:
+        yield f"Flag {flag.id}: {flag.message}"
 
 
 def _receipt(result: StudentResult, cells: Sequence[Cell]) -> Iterator[str]:
@@ -71,6 +81,8 @@ def _receipt(result: StudentResult, cells: Sequence[Cell]) -> Iterator[str]:
         yield "It ran on stand-in data, so this is not a real grade."
     troubled = [f"Cell {cell.number}: {cell.incident.message}" for cell in cells if cell.incident]
     yield from troubled[:10]
+    if held := sum(map(_held_points, result.tasks)):
+        yield f"Checks worth {held:g} points wait for a person. They are not lost, and not yet in the score."
     if blank := [question.label for question in result.questions if not question.answer]:
         yield f"No answer was found for {', '.join(blank)}."
     if written := sum(question.max_points for question in result.questions):
@@ -78,19 +90,31 @@ def _receipt(result: StudentResult, cells: Sequence[Cell]) -> Iterator[str]:
 
 
 def _test(position: int, task: TaskResult, visibility: Visibility) -> dict[str, object]:
-    paragraphs = [
-        "\n".join(
-            filter(None, [f"{c.title}: {c.points:g} of {c.max_points:g}", c.message, c.advice, *c.notes])
-        )
-        for c in task.checks
-    ]
-    return {
+    """A task is scored out of its decided checks, so that a held one does not show as failed."""
+    test: dict[str, object] = {
         "name": f"{task.label}: {task.title}",
         "number": str(position),
-        "score": task.points,
-        "max_score": task.max_points,
-        "status": "passed" if task.points >= task.max_points else "failed",
-        "output": "\n\n".join(paragraphs),
+        "output": "\n\n".join(map(_paragraph, task.checks)),
         "output_format": "text",
         "visibility": visibility,
     }
+    passed = task.points >= task.max_points
+    if held := _held_points(task):
+        test["name"] = (
+            f"{task.label}: {task.title} ({held:g} of {task.max_points:g} points wait for a person)"
+        )
+        if not (decided := [check for check in task.checks if not check.hold]):
+            return test
+        passed = all(check.points >= check.max_points for check in decided)
+    most = task.points if passed else round(task.max_points - held, 2)
+    return test | {"score": task.points, "max_score": most, "status": "passed" if passed else "failed"}
+
+
+def _paragraph(check: Check) -> str:
+    points = "not decided yet, out" if check.hold else f"{check.points:g}"
+    lines = [f"{check.title}: {points} of {check.max_points:g}", check.message, check.advice, *check.notes]
+    return "\n".join(filter(None, lines))
+
+
+def _held_points(task: TaskResult) -> float:
+    return round(sum(check.max_points for check in task.checks if check.hold), 2)

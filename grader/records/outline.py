@@ -15,3 +15,5 @@ class Outline(Struct, frozen=True):
     sections: dict[int, str]
     # Each question's answer in Markdown, by id.
     answers: dict[str, str | None]
+    # The code cells under each question that hold a line of the student's own, by id.
+    code: dict[str, tuple[int, ...]]

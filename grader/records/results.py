@@ -50,6 +50,8 @@ class Hold(Struct, frozen=True):
     # What it earns if the doubt is decided against the student, and if it is decided for them.
     least: float
     most: float
+    # A hash of the notebook's code. A decision is about that code, even if other code gets the same message.
+    code: str = ""
 
 
 class Check(Struct, frozen=True, kw_only=True):
@@ -96,6 +98,9 @@ class Question(Struct, frozen=True, kw_only=True):
     comments: tuple[Remark, ...] = ()
     # The answer has changed since it was marked.
     stale: bool = False
+    # The student's code cells under the question. If nothing else is there, `answer` quotes them.
+    cells: tuple[int, ...] = ()
+    only_code: bool = False
 
 
 class Flag(Struct, frozen=True):
@@ -133,3 +138,5 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     seen_flags: tuple[str, ...] = ()
     # Questions and checks that were marked, and that the lab no longer has.
     unplaced: tuple[str, ...] = ()
+    # Flags that most of the class has, and that so say nothing about this student.
+    common_flags: tuple[Flag, ...] = ()

@@ -8,9 +8,9 @@ from urllib.parse import quote
 from grader.records.lab_summary import LabSummary
 from grader.records.matches import Match
 from grader.records.results import StudentResult
-from grader.report import statistics
+from grader.report import class_flags, statistics
 from grader.report.html.templates import render
-from grader.report.status import open_flags, pending, stale, undecided
+from grader.report.status import held, open_flags, pending, stale, undecided
 
 
 def class_page(
@@ -22,12 +22,18 @@ def class_page(
             flagged[flag.id].append((result.student, flag.message))
     graded = [result for result in results if result.status == "graded"]
     waiting = [len(answers) for result in graded if (answers := pending(result))]
+    holds: defaultdict[str, list[str]] = defaultdict(list)
+    for result in graded:
+        for _, check in held(result):
+            holds[check.hold.cause if check.hold else check.title].append(result.student)
+    # A held check would count as a failed one.
+    scored = [result for result in graded if not held(result)]
     # Until all answers are marked, totals would show only how far the marker has got.
     if waiting:
-        scores = [sum(task.points for task in result.tasks) for result in graded]
+        scores = [sum(task.points for task in result.tasks) for result in scored]
         most = sum(task.points for task in lab_summary.tasks)
     else:
-        scores = [result.points or 0 for result in graded]
+        scores = [result.points or 0 for result in scored]
         most = lab_summary.max_points
     return render(
         "class_page",
@@ -39,6 +45,9 @@ def class_page(
         ungraded=[result for result in results if result.status != "graded"],
         flagged=flagged,
         waiting=waiting,
+        holds=sorted(holds.items(), key=lambda group: -len(group[1])),
+        unscored=len(graded) - len(scored),
+        class_notes=class_flags.notes(results),
         stale=[(result.student, what) for result in graded if (what := stale(result))],
         unplaced=[(result.student, result.unplaced) for result in graded if result.unplaced],
         matches=matches,
@@ -47,8 +56,9 @@ def class_page(
         bins=statistics.distribution(scores, most),
         passes=statistics.passes(graded),
         mistakes=statistics.mistakes(graded)[:10],
-        median=median(result.points or 0 for result in graded) if graded else None,
+        median=median(result.points or 0 for result in scored) if scored else None,
         tasks_of=lambda result: {task.id: task for task in result.tasks},
+        held=held,
         undecided=undecided,
         open_flags=open_flags,
         address=_address,

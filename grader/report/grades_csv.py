@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from grader.records.lab_summary import LabSummary
 from grader.records.results import StudentResult
-from grader.report.status import undecided
+from grader.report.status import held_points, undecided
 from grader.report.text import number, printable
 
 # Where a spreadsheet could see a formula begin. In some locales it splits cells at semicolons or tabs.
@@ -16,7 +16,10 @@ _GUARD = re.compile(r"""(^|[;\t\r\n])'+(?=[\s"']*+[=+\-@＝＋－＠])""")
 
 
 def grades_csv(results: Sequence[StudentResult], lab_summary: LabSummary) -> str:
-    """`points` is what has been marked so far: it is final only where `pending_answers` is 0."""
+    """`points` is what has been marked so far: it is final only where `pending_answers` is 0.
+
+    An unmarked question's cell is blank, and so is that of a task with a held check.
+    """
     parts = [*(task.id for task in lab_summary.tasks), *(question.id for question in lab_summary.questions)]
     sheet = io.StringIO()
     writer = csv.DictWriter(
@@ -32,7 +35,7 @@ def grades_csv(results: Sequence[StudentResult], lab_summary: LabSummary) -> str
 def _row(result: StudentResult) -> dict[str, str]:
     numbers: dict[str, float | None] = {"max_points": result.max_points}
     if result.status == "graded":
-        numbers |= {task.id: task.points for task in result.tasks}
+        numbers |= {task.id: task.points for task in result.tasks if not held_points(task)}
         numbers |= {question.id: question.points for question in result.questions}
         numbers["adjustments"] = sum(adjustment.points for adjustment in result.adjustments) or None
         numbers |= {"points": result.points, "pending_answers": undecided(result)}

@@ -43,7 +43,7 @@ class ReportWriter:
 
     def _page(self, result: StudentResult) -> StudentResult:
         """Writes the student's page, or flags the result if that fails."""
-        cache_key = digest(self._edition, replace(result, flags=(), seen_flags=()))
+        cache_key = digest(self._edition, replace(result, flags=(), seen_flags=(), common_flags=()))
         if self._store.has_report(result.student, cache_key):
             return result
         from grader.report.student_page import student_page

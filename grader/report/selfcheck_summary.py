@@ -16,6 +16,9 @@ class SelfCheck(Struct, frozen=True, kw_only=True):
     # Each of these is likely to cost points.
     problems: tuple[Advice, ...]
     notes: tuple[Advice, ...]
+    # What the grader could not see, and the points that a person would decide for that.
+    unseen: tuple[Advice, ...] = ()
+    held: float = 0
     points: float
     # What the public checks are worth, then the private ones, then the written answers.
     public: float
@@ -23,13 +26,18 @@ class SelfCheck(Struct, frozen=True, kw_only=True):
     written: float
 
     @property
+    def score(self) -> str:
+        given = f"The public checks give {self.points:g} of their {self.public:g} points"
+        return f"{given}, and leave {self.held:g} undecided." if self.held else f"{given}."
+
+    @property
     def caveat(self) -> str:
         parts = {"in checks that are not public": self.private, "for written answers": self.written}
         rest = " and ".join(f"{points:g} {what}" for what, points in parts.items() if points)
         if not rest:
             return "This is not a grade. Only your instructor's run counts."
-        unseen = self.private + self.written
+        other = self.private + self.written
         return (
-            f"This is not a grade. Only your instructor can judge the other {unseen:g} "
-            f"of the lab's {self.public + unseen:g} points: {rest}."
+            f"This is not a grade. Only your instructor can judge the other {other:g} "
+            f"of the lab's {self.public + other:g} points: {rest}."
         )

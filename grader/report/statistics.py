@@ -18,6 +18,8 @@ class Tally(Struct):
     task: TaskResult
     check: Check
     students: list[str]
+    # For a pass rate: how many students have a verdict, as a held check has none.
+    decided: int = 0
 
 
 def distribution(scores: Sequence[float], most: float) -> list[int]:
@@ -35,13 +37,16 @@ def passes(results: Sequence[StudentResult]) -> list[Tally]:
         for task in result.tasks:
             for check in task.checks:
                 tally = found.setdefault((task.id, check.id), Tally(task, check, []))
+                if check.status == "needs_review":
+                    continue
+                tally.decided += 1
                 if check.points >= check.max_points:
                     tally.students.append(result.student)
     return list(found.values())
 
 
 def mistakes(results: Sequence[StudentResult]) -> list[Tally]:
-    """The class's mistakes, commonest first. Blocked and overridden checks do not count."""
+    """The class's mistakes, commonest first. Blocked, held and overridden checks do not count."""
     found: dict[tuple[str, str, str], Tally] = {}
     for result in results:
         for task in result.tasks:

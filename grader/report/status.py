@@ -1,8 +1,8 @@
 """Sums over a result that more than one view needs."""
 
-from msgspec import Struct
+from typing import NamedTuple
 
-from grader.records.results import Check, Flag, Question, Status, StudentResult
+from grader.records.results import Check, Flag, Question, Status, StudentResult, TaskResult
 
 STATUS_WORDS: dict[Status, str] = {
     "graded": "Graded",
@@ -13,13 +13,35 @@ STATUS_WORDS: dict[Status, str] = {
 }
 
 
-class Loss(Struct, frozen=True):
-    """All that one task lost, with the check to look at first."""
-
-    label: str
-    task: str
-    points: float
+class TaskCheck(NamedTuple):
+    task: TaskResult
     check: Check
+
+    @property
+    def item(self) -> str:
+        return f"{self.task.id}/{self.check.id}"
+
+
+def checks_of(result: StudentResult) -> list[TaskCheck]:
+    return [TaskCheck(task, check) for task in result.tasks for check in task.checks]
+
+
+def held(result: StudentResult) -> list[TaskCheck]:
+    """The checks that wait for a person."""
+    return [found for found in checks_of(result) if found.check.status == "needs_review"]
+
+
+def held_points(task: TaskResult) -> float:
+    """What the task's held checks are worth."""
+    return round(sum(check.max_points for check in task.checks if check.status == "needs_review"), 2)
+
+
+def lost(task: TaskResult) -> float:
+    """The points that the task has lost. Those of a held check are not among them."""
+    if not held_points(task):
+        return round(task.max_points - task.points, 2)
+    decided = [check for check in task.checks if check.status != "needs_review"]
+    return round(sum(check.max_points - check.points for check in decided), 2)
 
 
 def pending(result: StudentResult) -> list[Question]:
@@ -31,12 +53,11 @@ def pending(result: StudentResult) -> list[Question]:
 
 def stale(result: StudentResult) -> list[str]:
     """The marks and overrides that were given to work which has changed since. They count, for now."""
-    checks = [(task, check) for task in result.tasks for check in task.checks]
     return [
         *(question.label for question in result.questions if question.stale),
         *(
             f"{task.label}: {check.title}"
-            for task, check in checks
+            for task, check in checks_of(result)
             if check.override and check.override.stale
         ),
     ]
@@ -44,18 +65,8 @@ def stale(result: StudentResult) -> list[str]:
 
 def undecided(result: StudentResult) -> int:
     """How many marks and decisions are outstanding. The total is final when this is 0."""
-    return len(pending(result)) + len(stale(result))
+    return len(pending(result)) + len(held(result)) + len(stale(result))
 
 
 def open_flags(result: StudentResult) -> list[Flag]:
     return [flag for flag in result.flags if flag.id not in result.seen_flags]
-
-
-def losses(result: StudentResult) -> list[Loss]:
-    """The points lost, biggest first. Grouped by task, since one omission can block several checks."""
-    found = []
-    for task in result.tasks:
-        if short := [check for check in task.checks if check.points < check.max_points]:
-            cause = max(short, key=lambda check: (check.status != "blocked", check.max_points - check.points))
-            found.append(Loss(task.label, task.id, task.max_points - task.points, cause))
-    return sorted(found, key=lambda loss: -loss.points)

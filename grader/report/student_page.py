@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Cell
 from grader.records.results import StudentResult, TaskResult
+from grader.report import causes
 from grader.report.html.outputs import readable
 from grader.report.html.pictures import Gallery, pasted
 from grader.report.html.templates import render
 from grader.report.html.typesetter import Typesetter
 from grader.report.selfcheck_summary import SelfCheck
-from grader.report.status import losses, pending
+from grader.report.status import held, pending
 
 
 def student_page(
@@ -36,7 +37,10 @@ def student_page(
         # The template gets the prompts alone, so that it can't show a marker's guide.
         prompts={question.id: question.prompt for question in lab_summary.questions},
         pending=pending(result),
-        losses=losses(result),
+        held=held(result),
+        holds=causes.holds(result),
+        repeats=causes.repeats(result),
+        losses=causes.losses(result),
         cells=by_number,
         interrupted=[cell for cell in cells if cell.incident and cell.incident.kind != "error"],
         figures=figures,

@@ -123,7 +123,7 @@ def _question(question: Question, mark: AnyDecision | None, comments: Mapping[st
 
 
 def _check(check: Check, override: AnyDecision | None) -> Check:
-    if not isinstance(override, Override):
+    if not isinstance(override, Override) or (override.held and not check.hold):
         return check
     points = min(override.points, check.max_points)
     status: CheckStatus = "passed" if points == check.max_points else "partial" if points else "failed"

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from grader.errors import UserError
 from grader.report.html.templates import render
 from grader.report.student_page import student_page
-from grader.review import access, edits, history, views
+from grader.review import access, edits, held, history, views
 from grader.review.session import ReviewSession
 from grader.store.marks_database import Conflict
 
@@ -76,6 +76,17 @@ def create(session: ReviewSession, token: str, publisher: Publisher) -> Flask:
     @route("/")
     def home() -> ResponseReturnValue:
         return page("home", folder=session.store.folder, **views.home(session))
+
+    @app.get("/held/<group>")
+    def start_group(group: str) -> ResponseReturnValue:
+        found = held.groups(session).get(group) or abort(404, "No check is held for this cause any more.")
+        first = (held.waiting(found.checks) or found.checks)[0]
+        return redirect(url_for("held_checks", group=group, alias=first.alias))
+
+    @route("/held/<group>/<alias>")
+    def held_checks(group: str, alias: str) -> ResponseReturnValue:
+        found = views.held_checks(session, group, alias) or abort(404, "These checks are no longer held.")
+        return page("held", **found)
 
     @app.get("/questions/<question>")
     def start(question: str) -> ResponseReturnValue:

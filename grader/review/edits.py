@@ -11,6 +11,7 @@ from grader.records.codec import digest
 from grader.records.results import StudentResult
 from grader.report import totals
 from grader.report.text import number
+from grader.review import held
 from grader.review.session import Answer, ReviewSession
 from grader.store.decisions import (
     CLASS,
@@ -110,6 +111,20 @@ class _Edit:
         override = Override(points=points, reason=self._reason(), verdict=verdict_of(check))
         return self._change(self._key("override"), override)
 
+    def decide(self) -> list[Change]:
+        """Decides one held check, or those that still wait: of one student, or of the whole group."""
+        group, who = self._group(), self._form["who"]
+        checks = group.of(who) if who else group.checks
+        checks = [one for one in checks if one.key.item == self._item] if self._item else held.waiting(checks)
+        self._require_unchanged(held.versions(checks))
+        batch = secrets.token_hex(6)
+        return [one.decide(self._decided_points(one), batch) for one in checks]
+
+    def undo_decision(self) -> list[Change]:
+        changes = held.undoing(self._session, self._group(), self._form["who"])
+        self._require_unchanged([change.version for change in changes])
+        return changes
+
     def withdraw_override(self) -> list[Change]:
         return self._change(self._key("override"), None)
 
@@ -157,6 +172,23 @@ class _Edit:
         if (result := self._session.results.get(self._form["who"])) is None:
             raise Conflict("Not saved: this student is no longer in the folder.")
         return result
+
+    def _group(self) -> held.Group:
+        if (group := held.groups(self._session).get(self._form["group"])) is None:
+            raise Conflict(_REGRADED)
+        return group
+
+    def _require_unchanged(self, seen: object) -> None:
+        if basis(seen) != self._form["basis"]:
+            raise Conflict("Not saved: these checks have just been decided elsewhere, or graded again.")
+
+    def _decided_points(self, one: held.HeldCheck) -> float:
+        match self._form.get("side"):
+            case "for":
+                return one.hold.most
+            case "against":
+                return one.hold.least
+        return self._number("points", 0, one.check.max_points)
 
     def _key(self, kind: str) -> Key:
         return Key(kind, self._result().student, self._item)

@@ -15,6 +15,7 @@ from grader.errors import UserError
 from grader.records.codec import digest
 from grader.report import totals
 from grader.report.grades_csv import as_text, from_text
+from grader.report.html.outputs import readable
 from grader.report.html.pictures import without_pasted
 from grader.report.text import number, printable, shorten, signed
 from grader.review.edits import LONGEST_TEXT, with_points
@@ -50,7 +51,7 @@ def written(session: ReviewSession, questions: Collection[str], names: bool) -> 
             row = (
                 answer.key.student if names else answer.alias,
                 summary.id,
-                shorten(without_pasted(answer.question.answer or ""), _LONGEST_CELL),
+                shorten(_answer_text(session, answer), _LONGEST_CELL),
                 "" if points is None else number(points),
                 number(answer.question.max_points),
                 answer.mark.note,
@@ -155,6 +156,20 @@ def _cells(answer: Answer, comments: Mapping[str, Comment]) -> tuple[float | Non
     return None if points is None or answer.state == "stale" else round(float(points), 2), _plain(
         answer.mark.note
     )
+
+
+def _answer_text(session: ReviewSession, answer: Answer) -> str:
+    """The answer, then each code cell under the question with what it printed."""
+    question = answer.question
+    stored = session.store.cells(session.results[answer.alias]) if question.cells else None
+    parts = [] if stored and question.only_code else [question.answer or ""]
+    for cell in stored.executed if stored else ():
+        if cell.number in question.cells:
+            shown = [
+                "[a figure]" if output.kind == "png" else output.text for output in readable(cell.outputs)
+            ]
+            parts += [f"Code in cell {cell.number}:\n{cell.source}", "\n".join(["Its output:", *shown])]
+    return without_pasted("\n\n".join(parts))
 
 
 def _so_far(answer: Answer, comments: Mapping[str, Comment]) -> str:

@@ -2,18 +2,21 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
 from grader.records.lab_summary import QuestionSummary
-from grader.report import totals
+from grader.records.notebook import Cell
+from grader.report import causes, status, totals
 from grader.report.html.outputs import readable
 from grader.report.html.pictures import Gallery, pasted
 from grader.report.html.typesetter import Typesetter
 from grader.report.status import open_flags, pending, stale
-from grader.review import history
+from grader.review import held, history
 from grader.review.session import ReviewSession
 from grader.store.decisions import CLASS, PENALTY, Comment, Key, messages_of, verdict_of
+from grader.store.folder import Cells
 from grader.store.marks_database import Entry
 
 # The left hand's keys. Every other shortcut keeps off them.
@@ -38,6 +41,13 @@ class Offer(NamedTuple):
     uses: int
 
 
+class CellPair(NamedTuple):
+    """A code cell as it was handed in, and as it ran here."""
+
+    saved: Cell
+    here: Cell
+
+
 def home(session: ReviewSession) -> Context:
     comments, progress = session.comments(), []
     for question in session.lab_summary.questions:
@@ -48,7 +58,9 @@ def home(session: ReviewSession) -> Context:
         states: Counter[str] = Counter(answer.state for answer in answers)
         progress.append(QuestionProgress(question, states, blank, fmean(points) if points else None))
     results = session.all_marked()
+    groups = held.groups(session).values()
     return {
+        "groups": [(group, len(held.waiting(group.checks))) for group in groups],
         "progress": progress,
         "upcoming": next((row for row in progress if row.states["marked"] < row.states.total()), None),
         "attention": {
@@ -60,6 +72,33 @@ def home(session: ReviewSession) -> Context:
         "penalty": session.database.get(PENALTY),
         "open_flags": open_flags,
         "stale": stale,
+    }
+
+
+def held_checks(session: ReviewSession, group_id: str, alias: str) -> Context | None:
+    group = held.groups(session).get(group_id)
+    if group is None or not (own := group.of(alias)):
+        return None
+    aliases, result = group.aliases, session.results[alias]
+    at = aliases.index(alias)
+    unfinished = {one.alias for one in held.waiting(group.checks)}
+    # The cells that the messages name come first, as they show the error.
+    numbers = [one.check.cell for one in own if one.check.cell]
+    numbers += [number for one in own for number in one.task.cells]
+    return {
+        "group": group,
+        "alias": alias,
+        "own": own,
+        "waiting": held.waiting,
+        "versions": held.versions,
+        "repeats": causes.repeats(result),
+        "undoing": [change.version for change in held.undoing(session, group, alias)],
+        "position": at + 1,
+        "before": aliases[at - 1],
+        "after": aliases[(at + 1) % len(aliases)],
+        "upcoming": next((other for other in aliases[at + 1 :] + aliases[:at] if other in unfinished), None),
+        "pairs": _pairs(session.store.cells(result), numbers),
+        **_for_outputs(),
     }
 
 
@@ -90,10 +129,8 @@ def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
             if task.id in summary.tasks
         ],
         "events": history.events(session, **this.key._asdict()),
-        "gallery": Gallery(()),
-        "typeset": Typesetter(),
-        "readable": readable,
-        "pasted": pasted,
+        "pairs": _pairs(stored, this.question.cells),
+        **_for_outputs(),
     }
 
 
@@ -107,7 +144,14 @@ def students(session: ReviewSession, search: str, by_name: bool) -> Context:
     ]
     if by_name:
         rows.sort(key=lambda row: _plain(row[1].student))
-    return {"rows": rows, "search": search, "open_flags": open_flags, "pending": pending, "stale": stale}
+    return {
+        "rows": rows,
+        "search": search,
+        "open_flags": open_flags,
+        "pending": pending,
+        "held": status.held,
+        "stale": stale,
+    }
 
 
 def student(session: ReviewSession, alias: str) -> Context:
@@ -122,9 +166,24 @@ def student(session: ReviewSession, alias: str) -> Context:
         },
         "flags": {flag.id: messages_of(result, flag.id) for flag in result.flags},
         "pending": pending(result),
+        "held": status.held(result),
+        "group_id": held.group_id,
         "penalty": session.database.get(PENALTY).value,
         "events": history.events(session, student=result.student),
     }
+
+
+def _pairs(stored: Cells | None, numbers: Iterable[int]) -> list[CellPair]:
+    if stored is None:
+        return []
+    saved = {cell.number: cell for cell in stored.handed_in.cells}
+    here = {cell.number: cell for cell in stored.executed}
+    shown = [number for number in dict.fromkeys(numbers) if number in saved and number in here]
+    return [CellPair(saved[number], here[number]) for number in shown]
+
+
+def _for_outputs() -> Context:
+    return {"gallery": Gallery(()), "typeset": Typesetter(), "readable": readable, "pasted": pasted}
 
 
 def _offers(session: ReviewSession, question: str, uses: Counter[str]) -> list[Offer]:

@@ -36,6 +36,10 @@ class Override(Decision, frozen=True, kw_only=True, tag="override"):
     reason: str
     # The automatic verdict that was overruled.
     verdict: str
+    # It decides a held check, and counts only while the check is held.
+    held: bool = False
+    # The same in all decisions that one key press made, so that they can be undone together.
+    batch: str = ""
 
 
 class Adjustment(Decision, frozen=True, kw_only=True, tag="adjustment"):
@@ -76,6 +80,8 @@ PENALTY = Key("penalty")
 
 
 def verdict_of(check: Check) -> str:
+    if hold := check.hold:
+        return f"held, {hold.least:g} to {hold.most:g} of {check.max_points:g} ({hold.code}): {check.message}"
     return f"{check.points:g} of {check.max_points:g}: {check.message}"
 
 

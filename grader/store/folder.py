@@ -23,7 +23,7 @@ class Busy(UserError):
 
 
 class Cells(msgspec.Struct, frozen=True):
-    """A notebook as it was handed in, less its saved pictures, and as it ran here."""
+    """A notebook as it was handed in, and as it ran here. Saved pictures are kept if a check is held."""
 
     handed_in: Notebook
     executed: tuple[Cell, ...]

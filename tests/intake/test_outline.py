@@ -5,10 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.grading.student_result import assemble
+from grader.intake.notebook_choice import Choice
 from grader.intake.outline.sections import outline
 from grader.intake.outline.sentences import hashes
 from grader.records.lab_summary import LabSummary, QuestionSummary, TaskSummary
 from grader.records.outline import LabText
+from grader.rubric.judging import Judgement
 
 ROOT = Path(__file__).parents[2]
 CODE = ("code", "model.fit(X, y)")
@@ -382,3 +385,15 @@ def test_any_notebook_has_an_outline(lab, cells):
     found = outline(lab.notebook(cells), lab.lab_summary, lab.text)
     assert len(found.answers) == 7
     assert list(found.sections) == list(range(len(cells) + 1 - len(found.sections), len(cells) + 1))
+
+
+def test_a_students_code_under_a_question_is_its_answer_if_nothing_else_is(lab):
+    own = ("code", "print(f'The best is {search.best_params_}')")
+    notebook = lab.notebook(small(a1=[own], a2=[md(SAID), own], a3=[CODE, ("code", "")]))
+    text = LabText(hashes(lab.notebook(small())))
+    result = assemble("s01", lab.lab_summary, text, Choice("graded", notebook=notebook), Judgement((), (), 1))
+    assert [(q.answer, q.cells, q.only_code) for q in result.questions[:3]] == [
+        (f"    {own[1]}", (6,), True),
+        (SAID, (15,), False),
+        (None, (), False),
+    ]

@@ -61,12 +61,25 @@ def test_students_see_accidents_at_once_but_not_the_expected_results_or_flags():
     )
     cells = [Cell(4, "code", "x", (), Incident("error", "NameError: x"))]
     report = gradescope.results(result, cells, "after_due_date")
-    task, flags = report["tests"]
+    (task,) = report["tests"]
     assert (report["score"], task["score"], task["max_score"], task["status"]) == (1, 1, 3, "failed")
     assert "0.1898" in task["output"] and task["visibility"] == "after_due_date"
-    assert (flags["output"], flags["visibility"]) == ("patched: Look.", "hidden")
+    assert list(gradescope.for_staff(result)) == ["Flag patched: Look."]
     assert "Cell 4: NameError: x" in report["output"] and "Question 1" in report["output"]
     assert "0.1898" not in report["output"] and "Look." not in report["output"]
+
+
+def test_held_checks_wait_for_staff_and_are_not_shown_as_failed():
+    waiting = samples.held("THE CAUSE", least=1, id="waiting")
+    result = samples.result(samples.task(samples.check(), waiting), samples.task(waiting, number=2))
+    report = gradescope.results(result, (), "visible")
+    partly, wholly = report["tests"]
+    assert (partly["score"], partly["max_score"], partly["status"]) == (3, 3, "passed")
+    assert "3 of 6 points wait for a person" in partly["name"] and not {"score", "status"} & wholly.keys()
+    assert "6 points wait for a person" in report["output"]
+    assert "THE CAUSE" not in str(report) and "hidden" not in str(report)
+    staff = "\n".join(gradescope.for_staff(result))
+    assert "NOT FINAL" in staff and "3 if the work is right, 1 if not" in staff and "THE CAUSE" in staff
 
 
 def test_only_the_students_own_failure_has_a_score():

@@ -1,4 +1,4 @@
-from report_samples import Parsed, check, lab_summary, question, result, task, ungraded
+from report_samples import Parsed, check, held, lab_summary, question, result, task, ungraded
 
 from grader.records.results import Flag
 from grader.report.class_page import class_page
@@ -12,7 +12,7 @@ def test_it_opens_with_what_needs_attention():
     attention = page(result(flags=(Flag("timeout", "Too slow."),)), ungraded()).text.partition("Students")[0]
     assert "1 written answer to mark, from 1 student" in attention
     assert "s02Not JSON." in attention
-    assert "Flagged timeout 1 time, with no points changed s01Too slow." in attention
+    assert "Flagged timeout 1 time, for you to look at s01Too slow." in attention
 
 
 def test_a_finished_class_needs_nothing():
@@ -54,3 +54,18 @@ def test_one_mistake_with_different_numbers_is_counted_together_and_linked():
     shown = page(*(result(task(failure), student=f"s{at}") for at, failure in enumerate(failed)))
     assert "2× TODO 1: Searches Cell 3 prints 0.5. See s0, s2 1× TODO 1" in shown.text
     assert "students/s2/report.html#check-todo1-search" in shown.values("href")
+
+
+def test_held_checks_need_attention_and_are_not_failures():
+    waiting = [result(task(held()), student=name) for name in ("s02", "s03")]
+    shown = page(result(), *waiting)
+    assert "2 held checks to decide, from 2 students" in shown.text
+    assert "2 checks of 2 students Fails only here" in shown.text
+    assert "The median is 3 points" in shown.text and "0 0–10%" in shown.text
+    assert "Searches 100%" in shown.text and "Commonest mistakes" not in shown.text
+    assert "short" not in shown.values("class")
+
+
+def test_a_class_of_held_checks_has_no_statistics_and_is_not_finished():
+    text = page(result(task(held()), questions=(question(points=4),))).text
+    assert "Searches held" in text and "median" not in text and "Nothing" not in text

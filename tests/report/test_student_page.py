@@ -1,5 +1,5 @@
 import pytest
-from report_samples import Parsed, check, lab_summary, png, question, result, task, ungraded
+from report_samples import Parsed, check, held, lab_summary, png, question, result, task, ungraded
 
 from grader.records.notebook import Cell, Incident, Output
 from grader.records.results import Flag, Grid, GridRow
@@ -134,3 +134,35 @@ def test_stand_in_data_is_declared_and_the_data_credited(make):
     assert "Stand-in data" in page(make(), stand_in_data=True).text
     assert "Stand-in data" not in page(make()).text
     assert "Drawn by a script." in page(make()).text
+
+
+def test_a_held_check_is_open_and_never_a_loss():
+    shown = page(result(task(check(id="other"), held("THE CAUSE")), questions=(question(points=0),)))
+    assert "3 / 7 points decided so far" in shown.text
+    assert "not your final grade. 3 more points for 1 check are not decided yet" in shown.text
+    assert "TODO 1 3 + ? / 6" in shown.text and "Searches Not decided yet ? / 3" in shown.text
+    for words in ("What to fix", "full points", "THE CAUSE"):
+        assert words not in shown.text
+    assert "short" not in shown.values("class")
+
+
+def test_a_loss_beside_a_held_check_is_only_its_own():
+    text = page(result(task(held(max_points=9), failed(id="other", title="Scores")))).text
+    assert "What to fix first −3 TODO 1: Scores" in text
+
+
+def test_one_cause_of_held_checks_is_named_once_in_the_summary_and_once_in_the_tasks():
+    cause = "Cell 2 fails here (no v. 1.2)."
+    tasks = [task(held(message=f"{cause} No tree {n}.", cell=2), number=n) for n in (1, 2, 3)]
+    text = page(result(*tasks)).text
+    assert f"TODO 1, TODO 2, TODO 3: {cause} TODO 1" in text and text.count(cause) == 2
+    assert "the same as in TODO 1: Searches. As it ran here: No tree 3." in text
+
+
+def test_one_mistake_in_several_tasks_is_one_thing_to_fix_with_a_link_to_its_cell():
+    typo = failed(message="Cell 2 has a typo.", cell=2)
+    blocked = failed(id="score", status="blocked", message=typo.message, cell=2)
+    html = student_page(result(task(typo, blocked), task(typo, number=2)), CELLS, lab_summary())
+    first = Parsed(html.partition("What to fix first")[2].partition("</section>")[0])
+    assert first.text == "−9 TODO 1: Searches Cell 2 has a typo. The same cause cost points in TODO 2."
+    assert "#cell-2" in first.values("href") and Parsed(html).text.count("has a typo") == 2

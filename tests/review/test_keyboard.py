@@ -11,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import tiny_lab
 from browser import Visit
-from marking_samples import BRIEF, NAMES, graded, hand_in
+from marking_samples import BRIEF, NAMES, graded, hand_in, hand_in_held
 from msgspec.structs import replace
 from playwright.sync_api import expect
-from report_samples import Parsed, lab_summary, markup, question
+from report_samples import Parsed, held, lab_summary, markup, question
 
 from grader.cli import main
 from grader.cli.verify import write_stub
@@ -211,6 +211,41 @@ def test_students_markup_is_inert_and_every_page_fits_a_phone(tab, store, listen
         keys(seen.page, *presses)
         assert seen.page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360]
     assert (seen.errors, seen.dialogs, listener.connections, given(store)[0]) == ([], [], 0, (1, []))
+
+
+def decided(store):
+    results = [result for result in ReviewSession(store).all_marked().values() if result.tasks]
+    return [[c.points if c.override else None for c in result.tasks[0].checks] for result in results]
+
+
+def test_keys_decide_one_held_check_a_students_or_the_whole_group(tab, store):
+    for name in NAMES:
+        hand_in_held(store, name)
+    seen = tab()
+    keys(seen.page, "Enter", "f", "a", "Enter", "'1.5'", "Enter")
+    assert decided(store) == [[3, 1], [1.5, None], [None, None]]
+    keys(seen.page, "+")
+    assert decided(store) == [[3, 1], [1.5, 2], [3, 2]]
+    keys(seen.page, "u")
+    assert decided(store) == [[3, 1], [1.5, None], [None, None]]
+    keys(seen.page, "u", "z", "Enter", "v")
+    assert decided(store) == [[3, 1], [0, 1], [3, 2]]
+    keys(seen.page, "u", "-", "Enter")
+    assert decided(store) == [[3, 1], [0, 1], [0, 1]]
+    expect(seen.page.get_by_text("Every held check is decided")).to_be_visible()
+    keys(seen.page, "Enter", "2")
+    assert (given(store)[0], seen.errors) == ((2, []), [])
+
+
+def test_a_held_checks_page_is_inert_and_fits_a_phone(tab, store, listener):
+    text = "\n\n".join(["W" * 300, '<a data-key="f" href="/">a</a>', *markup(listener.address)])
+    hand_in_held(store, NAMES[0], held(text, message=text, found=text), text=text)
+    seen = tab()
+    seen.page.set_viewport_size({"width": 360, "height": 640})
+    for presses in (["h"], ["Enter", "f"], ["o"], ["y"]):
+        keys(seen.page, *presses)
+        assert seen.page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360]
+    assert (seen.errors, seen.dialogs, listener.connections) == ([], [], 0) and [3] in decided(store)
 
 
 def test_it_listens_on_loopback_and_says_when_the_port_is_taken(store):

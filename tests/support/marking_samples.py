@@ -3,11 +3,12 @@
 from html.parser import HTMLParser
 
 from msgspec.structs import replace
-from report_samples import Parsed, check, lab_summary, png, question, result, task, ungraded
+from report_samples import Parsed, check, held, lab_summary, png, question, result, task, ungraded
 
 from grader.records.lab_summary import QuestionSummary
-from grader.records.notebook import Cell, Notebook, Output
+from grader.records.notebook import Cell, Incident, Notebook, Output
 from grader.review import app
+from grader.review.held import group_id
 from grader.review.session import ReviewSession
 from grader.store import files
 from grader.store.folder import Cells, Store
@@ -32,6 +33,15 @@ def hand_in(store, name, answer, message="Too deep.", code="fit()", **fields):
     made = result(wrong, student=name, questions=(question(answer=answer),), inputs=repr((answer, code)))
     cell = Cell(1, "code", code, (Output("stdout", f"score 0.{len(answer or '')}"), Output("png", png())))
     store.save(replace(made, **fields), files.pack(Cells(Notebook((cell,)), (cell,))))
+
+
+def hand_in_held(store, name, *checks, text="fit(old=True)"):
+    """A notebook that worked for its author and fails here. By default, two checks are held for that."""
+    checks = checks or (held(), held(id="score", title="Scores", least=1, most=2))
+    made = result(task(*checks, cells=(1,)), student=name, inputs=repr(checks))
+    saved = Cell(1, "code", text, (Output("stdout", f"{text} scored 0.93"),), count=1)
+    here = Cell(1, "code", text, (), Incident("error", f"TypeError: {text}"))
+    store.save(made, files.pack(Cells(Notebook((saved,)), (here,))))
 
 
 class Forms(HTMLParser):
@@ -68,6 +78,9 @@ class Marker:
     def answer(self, name, **query):
         return self.open(f"/questions/q1/{self.session.alias(name)}", **query)
 
+    def held(self, name, cause="Fails only here", **query):
+        return self.open(f"/held/{group_id(cause)}/{self.session.alias(name)}", **query)
+
     def student(self, name, **query):
         return self.open(f"/students/{self.session.alias(name)}", **query)
 
@@ -81,9 +94,9 @@ class Tab:
         self._client, self._path, self._query = client, path, query
         self._show(client.get(path, query_string=query))
 
-    def send(self, do, **typed):
-        """Submits the page's first form that does this."""
-        form = next(each for each in Forms(self.html).found if ("do", do) in each)
+    def send(self, do, having=(), **typed):
+        """Submits the page's first form that does this, and has these (name, value) pairs."""
+        form = next(found for found in Forms(self.html).found if {("do", do), *having} <= set(found))
         fields = dict(reversed(form)) | {"do": do, **typed}
         origin = {"Origin": "http://localhost"}
         return self._show(

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.records.lab_summary import LabSummary, QuestionSummary, TaskSummary
 from grader.records.notebook import Cell, Incident, Output
-from grader.records.results import Check, Flag, Grid, GridRow, Question, StudentResult, TaskResult
+from grader.records.results import Check, Flag, Grid, GridRow, Hold, Question, StudentResult, TaskResult
 from grader.report.class_page import class_page
 from grader.report.student_page import student_page
 
@@ -26,6 +26,11 @@ def png(width=4, height=3):
 def check(**fields):
     passed = Check(id="search", title="Searches", status="passed", points=3, max_points=3, message="Good.")
     return replace(passed, **fields)
+
+
+def held(cause="Fails only here", least=0, most=3, code="", **fields):
+    waiting = check(status="needs_review", points=0, message="Cell 1 fails here.", cell=1)
+    return replace(waiting, hold=Hold(cause, least, most, code), **fields)
 
 
 def task(*checks, number=1, **fields):
@@ -81,7 +86,7 @@ def result_full_of(text):
     texts = dict.fromkeys(("message", "advice", "found", "expected"), text)
     failed = check(status="failed", points=0, cell=2, notes=(text,), grid=grid, **texts)
     return result(
-        task(failed, figures=((2, 0),)),
+        task(failed, held(text, id="held", **texts), figures=((2, 0),)),
         student=text,
         file=text,
         questions=(question(answer=text),),

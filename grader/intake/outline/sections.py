@@ -7,7 +7,7 @@ from grader.intake.outline.answers import written
 from grader.intake.outline.headings import Boundary, firm_boundaries, loose_boundaries
 from grader.intake.outline.layout import Layout
 from grader.intake.outline.lines import SourceLine
-from grader.intake.outline.sentences import HEADING
+from grader.intake.outline.sentences import HEADING, code_lines
 from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Notebook
 from grader.records.outline import LabText, Outline
@@ -23,11 +23,28 @@ def outline(notebook: Notebook, lab: LabSummary, text: LabText) -> Outline:
     loose = list(loose_boundaries(layout, firm))
     answers = _answers(layout, _merged(firm, loose, set()))
     blank = {question.id for question in lab.questions if not answers.get(question.id)}
-    more = _answers(layout, _merged(firm, loose, blank))
+    boundaries = _merged(firm, loose, blank)
+    more = _answers(layout, boundaries)
     return Outline(
         _sections(notebook, layout, firm),
         {question.id: more.get(question.id) or answers.get(question.id) for question in lab.questions},
+        _code(notebook, layout, boundaries),
     )
+
+
+def _code(notebook: Notebook, layout: Layout, boundaries: list[Boundary]) -> dict[str, tuple[int, ...]]:
+    cells = {cell.number: cell for cell in notebook.cells}
+    starts = {boundary.at: boundary for boundary in boundaries}
+    found: dict[str, tuple[int, ...]] = {}
+    under = None
+    for at, line in enumerate(layout.lines):
+        if at in starts:
+            under = starts[at].item
+        if under and not under.is_task and line.form == "program":
+            own_lines = code_lines(Notebook((cells[line.cell],))).keys() - layout.known - {""}
+            if own_lines:
+                found[under.id] = (*found.get(under.id, ()), line.cell)
+    return found
 
 
 def _sections(notebook: Notebook, layout: Layout, boundaries: list[Boundary]) -> dict[int, str]:
