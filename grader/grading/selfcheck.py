@@ -5,9 +5,11 @@ from itertools import groupby, zip_longest
 
 from grader.execution.replay import platform
 from grader.intake.outline import sentences
+from grader.intake.statements import statements
 from grader.labs.handout import Handout
-from grader.records.notebook import Cell, Notebook
+from grader.records.notebook import Cell, Incident, Notebook
 from grader.records.results import StudentResult, TaskResult
+from grader.records.trace import At
 from grader.report import causes
 from grader.report.selfcheck_summary import Advice
 from grader.report.status import checks_of, held_points
@@ -84,12 +86,25 @@ def notes(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> I
 
 
 def _failures(cells: tuple[Cell, ...]) -> Iterator[Advice]:
-    failed = [(c.number, c.incident) for c in cells if c.incident and c.incident.kind != "flood"]
+    failed = list(_first_causes(cells))
     for incident, group in groupby(failed, lambda pair: pair[1]):
         first, *later = (number for number, _ in group)
         where = f"Cell {first}" + (f" and {len(later)} more" if later else "")
         prefix = "It fails on a run from the top. " if incident.kind == "error" else ""
         yield Advice(where, prefix + incident.message, f"cell-{first}")
+
+
+def _first_causes(cells: tuple[Cell, ...]) -> Iterator[tuple[int, Incident]]:
+    """The failures, less those for lack of a name that an earlier failure left unset."""
+    unset: set[str] = set()
+    for cell in cells:
+        if (incident := cell.incident) is None or incident.kind == "flood":
+            continue
+        if not any(incident.message.startswith(f"NameError: name '{name}'") for name in unset):
+            yield cell.number, incident
+        for statement in statements(Notebook((cell,))):
+            if statement.at >= At(cell.number, incident.step):
+                unset |= statement.binds
 
 
 def _about_failures(result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[str]:

@@ -22,3 +22,12 @@ def test_work_that_cannot_be_seen_is_not_called_a_mistake():
     assert list(selfcheck.problems(HANDOUT, graded, cells)) == []
     (unseen,) = selfcheck.unseen(graded, cells)
     assert unseen.message.startswith("Cell 1 uses `xgboost`. If your work is right, hand it in")
+
+
+def test_a_name_that_an_earlier_failure_left_unset_is_not_another_thing_to_fix():
+    code = {"X_trian": "tree = fit(X_trian)", "tree": "error = score(tree)", "error": "error", "pd": "pd.x"}
+    cells = tuple(
+        Cell(number, "code", source, incident=Incident("error", f"NameError: name '{name}' is not defined"))
+        for number, (name, source) in enumerate(code.items(), 1)
+    )
+    assert [advice.where for advice in selfcheck.problems(HANDOUT, result(), cells)] == ["Cell 1", "Cell 4"]

@@ -388,12 +388,14 @@ def test_any_notebook_has_an_outline(lab, cells):
 
 
 def test_a_students_code_under_a_question_is_its_answer_if_nothing_else_is(lab):
-    own = ("code", "print(f'The best is {search.best_params_}')")
-    notebook = lab.notebook(small(a1=[own], a2=[md(SAID), own], a3=[CODE, ("code", "")]))
+    own, printed = ("code", "print(search.best_params_)"), ("code", "print(f'The best is {best}')")
+    notebook = lab.notebook(small(a1=[own], a2=[md(SAID), printed], a3=[CODE, ("code", "")]))
     text = LabText(hashes(lab.notebook(small())))
-    result = assemble("s01", lab.lab_summary, text, Choice("graded", notebook=notebook), Judgement((), (), 1))
+    result = assemble(
+        "s01", lab.lab_summary, text, Choice(status="graded", notebook=notebook), Judgement((), (), 1)
+    )
     assert [(q.answer, q.cells, q.only_code) for q in result.questions[:3]] == [
         (f"    {own[1]}", (6,), True),
-        (SAID, (15,), False),
+        (f"{SAID}\n\nThe best is {{best}}", (15,), False),
         (None, (), False),
     ]

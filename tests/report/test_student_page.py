@@ -54,7 +54,7 @@ def test_a_check_says_what_where_and_what_to_do():
     wrong = failed(message="Off.", found="0.3", expected="0.2", advice="Refit.", notes=("Slow.",), cell=2)
     shown = page(result(task(wrong)))
     assert "Failed 0 / 3 Off. Cell 2 Found0.3Expected0.2 Refit. Note Slow." in shown.text
-    assert shown.values("href").count("#cell-2") == 2  # The cell's number links to it too.
+    assert shown.values("href").count("#cell-2") == 3  # So do the summary, and the cell's own number.
 
 
 @pytest.mark.parametrize(

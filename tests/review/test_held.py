@@ -14,7 +14,7 @@ from grader.review import held as decisions
 from grader.review import spreadsheet
 
 ONE, TWO, THREE = NAMES
-WHOLE_GROUP = [("who", "")]
+WHOLE_GROUP, TYPED = [("who", "")], [("points", "")]
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_a_decision_reaches_the_sheet_and_the_report(marker, store):
 
 def test_the_whole_group_leaves_earlier_decisions_and_other_causes_alone(marker, store):
     hand_in_held(store, THREE, held("Another cause"))
-    marker.held(ONE).send("decide", points="0,5").send("decide", WHOLE_GROUP, side="for")
+    marker.held(ONE).send("decide", TYPED, points="0,5").send("decide", WHOLE_GROUP, side="for")
     assert [points(marker, name) for name in NAMES] == [[0.5, 2], [3, 2], [None]]
 
 
@@ -77,7 +77,7 @@ def test_a_group_that_changed_meanwhile_is_not_decided_unseen(marker, store):
 
 @pytest.mark.parametrize("typed", ["", "4", "-1", "nan"])
 def test_a_bad_number_decides_nothing(marker, typed):
-    assert marker.held(ONE).send("decide", points=typed).status == 422
+    assert marker.held(ONE).send("decide", TYPED, points=typed).status == 422
     assert points(marker) == [None, None]
 
 

@@ -62,7 +62,7 @@ def test_a_sheet_is_read_as_people_save_it(store, form):
     sheet = Sheet(store)
     sheet.row(THREE).update(points="2,5", student=THREE)
     sheet.rows.reverse()
-    assert sheet.import_marks(**form) == (1, 2, 2) and points(store) == [None, None, 2.5]
+    assert sheet.import_marks(**form) == (1, 2, 2, 0) and points(store) == [None, None, 2.5]
 
 
 @pytest.mark.parametrize(
@@ -150,9 +150,9 @@ def test_a_stale_mark_goes_out_blank_and_is_settled_by_points(store):
     hand_in(store, ONE, "A new answer.")
     sheet = Sheet(store)
     assert sheet.row(ONE)["so_far"] == "Stale: an earlier answer was given 3.\n(−1) Vague."
-    assert sheet.import_marks().undecided == 3
+    assert sheet.import_marks().unmarked == 3
     sheet.row(ONE)["points"] = "3"
-    assert sheet.import_marks().undecided == 2
+    assert sheet.import_marks().unmarked == 2
     assert store.result(ONE).questions[0].comments == (Remark("Vague.", -1),) and points(store)[0] == 3
 
 

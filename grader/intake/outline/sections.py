@@ -40,7 +40,8 @@ def _code(notebook: Notebook, layout: Layout, boundaries: list[Boundary]) -> dic
     for at, line in enumerate(layout.lines):
         if at in starts:
             under = starts[at].item
-        if under and not under.is_task and line.form == "program":
+        # A cell that only prints words counts too, as its output may fill them in.
+        if under and not under.is_task and line.in_code and line.cell not in found.get(under.id, ()):
             own_lines = code_lines(Notebook((cells[line.cell],))).keys() - layout.known - {""}
             if own_lines:
                 found[under.id] = (*found.get(under.id, ()), line.cell)
