@@ -1,6 +1,6 @@
 """The convnet lab's public checks: what each task works on, and whether it follows the instructions."""
 
-from grader.rubric import Design, File, Findings, Network, Right, Task, Work, Wrong, expect
+from grader.rubric import Design, File, Findings, Held, Network, Right, Task, Work, Wrong, expect
 
 todo1, todo2, todo3, todo4, todo5 = (Task(f"todo{n}") for n in range(1, 6))
 
@@ -31,20 +31,22 @@ def used(work: Work) -> list[Design]:
     return [d for d in designs if any(d.blueprint.layers == n.blueprint.layers for n in networks)] or designs
 
 
-def departures(network: Network) -> Findings:
+def departures(work: Work, network: Network) -> Findings:
     """A network that is built anew may differ from the one that TODO 2 and TODO 3 marked."""
     findings = [
         *expect.has_layers(network, *LAYERS),
         *expect.compiled_with(network, "Adam", *LOSSES),
         *expect.learns_at(network, rate),
     ]
-    return [each for each in findings if isinstance(each, Wrong)]
+    # What cannot be seen of the first design is already held there.
+    is_new = network.blueprint.layers != used(work)[0].blueprint.layers
+    return [found for found in findings if isinstance(found, Wrong) or (is_new and isinstance(found, Held))]
 
 
 def sees_all(work: Work, network: Network) -> bool:
     """Random batches miss some rows, so it is enough that they are drawn from the validation rows too."""
-    earlier = [each for each in work.whole.networks if each.at < network.at]
-    held_out = [measure.rows for each in earlier for measure in each.measures if measure.held_out]
+    earlier = [other for other in work.whole.networks if other.at < network.at]
+    held_out = [result.rows for other in earlier for result in other.measures if result.held_out]
     if held_out:
         return max(held_out, key=len).share_in(network.rows) > 0.3
     return len(network.rows) > 0.82 * work.dataset.labelled
@@ -79,7 +81,7 @@ def weights(design: Design) -> Findings:
 
 @todo3.subject("No model is compiled. Call `compile` with an optimiser and a loss.")
 def compiled(work: Work) -> list[Design]:
-    designs = [each for each in used(work) if each.blueprint.optimizer][::-1]
+    designs = [design for design in used(work) if design.blueprint.optimizer][::-1]
     return [d for d in designs if any(d.blueprint == n.blueprint for n in work.whole.networks)] or designs
 
 
@@ -108,8 +110,8 @@ def network(work: Work) -> list[Network]:
 
 @todo4.sign
 def first_trained(work: Work) -> list[Network]:
-    watched = [each for each in work.networks if any(m.step < each.steps for m in each.measures)]
-    return [each for each in watched if not sees_all(work, each)] or work.networks[:1]
+    watched = [n for n in work.networks if any(result.step < n.steps for result in n.measures)]
+    return [network for network in watched if not sees_all(work, network)] or work.networks[:1]
 
 
 @todo4.check("Trains that network on about 500 minibatches of 50", points=8)
@@ -119,7 +121,7 @@ def training(work: Work, network: Network) -> Findings:
         message, advice = f"Cell {network.at.cell} trains for {steps} steps.", "A step is one minibatch."
         short = Wrong(message, advice, cell=network.at.cell, found=str(steps), expected=str(STEPS), cost=0.5)
         yield from expect.caused([short], "steps")
-    yield from departures(network)
+    yield from departures(work, network)
 
 
 @todo4.check("Validates on other rows while it trains", points=4)
@@ -142,7 +144,7 @@ def submission(work: Work) -> list[File]:
 
 @todo5.sign
 def trained_again(work: Work) -> list[Network]:
-    return [each for each in work.networks if each.at > first_trained(work)[-1].at]
+    return [network for network in work.networks if network.at > first_trained(work)[-1].at]
 
 
 @todo5.sign
@@ -153,14 +155,16 @@ def written(work: Work) -> list[File]:
 @todo5.check("Trains the network on all the labelled rows", points=6)
 def retraining(work: Work, final: Network) -> Findings:
     cell, found = final.at.cell, f"{len(final.rows):,}"
-    if sees_all(work, final) or not len(final.rows):
+    if sees_all(work, final):
         yield Right(f"Cell {cell} trains on the validation rows too.", cell=cell)
+    elif not work.run.attempt.rows[final.fit.rows].known:
+        yield Held(f"Cell {cell} trains on rows that were not recognised as the lab's data.", cell=cell)
     else:
         message = f"Cell {cell} trains on {found} rows, and still leaves out the validation rows."
         advice = "Prepare all the labelled rows, and train on those."
         yield Wrong(message, advice, cell=cell, found=found, expected=f"{work.dataset.labelled:,}")
-    yield from (each for each in expect.learns_from(work, final) if isinstance(each, Wrong))
-    yield from departures(final)
+    yield from (found for found in expect.learns_from(work, final) if not isinstance(found, Right))
+    yield from departures(work, final)
 
 
 @todo5.check("Writes the header, and a numbered line for each test picture", points=5)

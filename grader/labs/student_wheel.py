@@ -16,6 +16,8 @@ from grader.records.codec import digest
 
 PROJECT = "ml-lab-grader"
 _PAGES = (".html", ".css", ".js")
+# A `tensorflow` package in the wheel would overwrite a real one, so the stand-in is an import hook.
+_AT_STARTUP = b"import grader.execution.recorder.adapters.keras_import as hook; hook.install_for_students()\n"
 _SYSTEMS = (
     {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"},
     {"sys_platform": "darwin", "platform_system": "Darwin", "os_name": "posix"},
@@ -25,7 +27,7 @@ _SYSTEMS = (
 
 def wheel() -> tuple[str, bytes]:
     """The wheel's file name and content. Its version has a hash of the code, so pip replaces older ones."""
-    files = _package_files()
+    files = _package_files() | {"ml_lab_grader_keras.pth": _AT_STARTUP}
     about = metadata.metadata(PROJECT)
     version = f"{Version(about['Version']).public}+student.{int(digest(files)[:8], 16)}"
     name = f"{PROJECT.replace('-', '_')}-{version}"

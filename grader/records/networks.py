@@ -7,6 +7,8 @@ from grader.records.codec import Array
 Setting = bool | int | float | str | tuple[int, ...] | None
 # By name, such as "loss" or "val_accuracy".
 Curves = dict[str, Array]
+# The kind of a layer, or a subclassed model, whose work is the notebook's own code.
+OWN_CODE = "OwnCode"
 
 
 class Component(Struct, frozen=True):

@@ -108,6 +108,7 @@ class Evaluation(Struct, frozen=True, eq=False, kw_only=True):
     design: int
     step: int
     rows: int
+    # Classes as integers, or the raw floats of a model with one output.
     answers: Array | None = None
     metrics: dict[str, float] = {}
     labelled: bool = True

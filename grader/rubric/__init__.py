@@ -12,7 +12,7 @@ from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.searches import Search, Sweep
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.scores import Split
-from grader.rubric.findings import Findings, Held, Note, Right, Wrong
+from grader.rubric.findings import Findings, Held, Missing, Note, Right, Wrong
 from grader.rubric.scheme import Task
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Findings",
     "Flag",
     "Held",
+    "Missing",
     "Model",
     "Network",
     "Note",

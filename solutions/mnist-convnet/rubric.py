@@ -3,7 +3,7 @@
 import numpy as np
 from checks import COLUMNS, todo1, todo4, todo5
 
-from grader.rubric import File, Findings, Network, Right, Work, Wrong, expect
+from grader.rubric import File, Findings, Held, Network, Right, Work, Wrong, expect
 
 CASE, SHAPE = "six rows of grey values", (6, 28, 28, 1)
 ROWS = np.random.default_rng(0).integers(0, 256, (6, 784))
@@ -27,30 +27,25 @@ def slips(said: str, cell: int, output: np.ndarray, scaled_later: bool) -> Findi
 
 @todo1.check("Turns rows into float32 pictures of shape (n, 28, 28, 1), scaled to [0, 1]", points=8)
 def pictures(work: Work) -> Findings:
-    networks = [each for each in work.whole.networks if len(each.rows)]
-    scaled = any(map(expect.is_scaled, networks))
-    judged = [
-        (
-            list(slips(f"The function of cell {each.at.cell} returns", each.at.cell, output, scaled)),
-            each.at.cell,
-        )
-        for each in work.whole.functions(rows)
-        for output in each.calls[CASE].outputs
-        if output.size == ROWS.size and output.ndim > 2
-    ]
+    scaled = any(map(expect.is_scaled, work.whole.networks))
+    judged = []
+    for function in work.whole.functions(rows):
+        cell = function.at.cell
+        for output in function.calls[CASE].outputs:
+            if output.size == ROWS.size and output.ndim > 2:
+                right = Right(
+                    f"The function of cell {cell} does so on rows that you haven't seen.", cell=cell
+                )
+                judged.append(
+                    list(slips(f"The function of cell {cell} returns", cell, output, scaled)) or [right]
+                )
     if judged:
-        wrongs, cell = min(judged, key=lambda each: len(each[0]))
-        return wrongs or [
-            Right(f"The function of cell {cell} does so on rows that you haven't seen.", cell=cell)
-        ]
-    if not networks:
-        return expect.computes(work, rows, "pictures", lambda each: (each / 255).reshape(SHAPE))
-    # The function may take a data frame. Keras then vouches for the shape.
-    cell = networks[0].at.cell
-    if scaled:
-        return [Right(f"Cell {cell} trains on such pictures.", cell=cell)]
-    message = f"The pictures that cell {cell} trains on have values from 0 to 255."
-    return expect.caused([Wrong(message, "Divide them by 255.", cell=cell, cost=0.5)], "scale")
+        return min(judged, key=lambda findings: sum(f.cost for f in findings if isinstance(f, Wrong)))
+    (finding,) = expect.computes(work, rows, "pictures", lambda pixels: (pixels / 255).reshape(SHAPE))
+    if scaled and type(finding) is Wrong:
+        # It may take the rows in another form, such as with their labels.
+        return [Held(f"{finding.message} Yet the network trains on scaled pictures.", cell=finding.cell)]
+    return [finding]
 
 
 @todo4.check("Plots the training accuracy", points=4)

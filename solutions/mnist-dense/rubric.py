@@ -1,13 +1,13 @@
 """The dense lab's private checks: functions on unseen inputs, what is plotted, and the hidden labels."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from checks import COLUMNS, relu, todo2, todo3, todo4, todo5, todo6, todo7, todo8, todo9, todo10
+from checks import COLUMNS, todo2, todo3, todo4, todo5, todo6, todo7, todo8, todo9, todo10, validation
 
-from grader.rubric import File, Findings, Model, Network, Note, Right, Work, Wrong, expect
+from grader.rubric import File, Findings, Held, Missing, Model, Network, Plot, Right, Work, Wrong, expect
 
 _rng = np.random.default_rng(0)
 # Like the real images, these have blank columns, and both ends of the range.
@@ -22,11 +22,18 @@ digits = todo3.probe(
     {
         "labels of every digit": (_rng.permutation(30) % 10,),
         "labels without a 4": ([9, 0, 3, 3, 7, 1, 2, 5, 8, 6, 0],),
+        "labels without a 9": ([4, 0, 3, 3, 7, 1, 2, 5, 8, 6, 0],),
     },
     spare=(10,),
 )
 numbers = todo4.probe({"a row of numbers": (SCORES[0],), "a table of numbers": (SCORES,)})
-scores = todo4.probe({"six rows of scores": (SCORES,), "scores near 1,000": (SCORES + 1000,)})
+scores = todo4.probe(
+    {
+        "six rows of scores": (SCORES,),
+        "scores near 1,000": (SCORES + 1000,),
+        "some rows of scores near 1,000 and some near 0": (np.vstack([SCORES[:3] + 1000, SCORES[3:]]),),
+    }
+)
 
 
 def scaled_down(rows: Any) -> Any:
@@ -38,21 +45,32 @@ def standardised(rows: Any, ddof: int = 0) -> Any:
     return (rows - rows.mean(axis=0)) / np.where(deviation > 0, deviation, 1)
 
 
+def relu(z: Any) -> Any:
+    return np.maximum(z, 0)
+
+
 def softmax(z: Any, axis: int | None = -1) -> Any:
     powers = np.exp(z - z.max(axis=axis, keepdims=True))
     return powers / powers.sum(axis=axis, keepdims=True)
 
 
-def any_right(*attempts: Findings) -> Findings:
-    """The first that finds nothing wrong, or else the very first."""
-    found = [list(each) for each in attempts]
-    return next((each for each in found if each and not any(isinstance(f, Wrong) for f in each)), found[0])
+def best(*attempts: Findings) -> Findings:
+    """The first that is right, or else the first that is held, or else the very first."""
+
+    def rank(findings: Findings) -> list[bool]:
+        return [any(isinstance(finding, kind) for finding in findings) for kind in (Wrong, Held)]
+
+    return min(map(list, attempts), key=rank)
 
 
-def seen_in(networks: list[Network], what: str) -> Iterator[Right]:
-    """A function may take a data frame, or rely on the training set. Then its results speak for it."""
-    for network in [each for each in networks if not each.diverged][:1]:
-        yield Right(f"Cell {network.at.cell} trains on rightly {what} pixels.", cell=network.at.cell)
+def unless_used(tried: Findings, slips: Mapping[str, Any], networks: list[Network]) -> Findings:
+    """A function may rely on the training set. If a network gets right pixels, only a slip is sure."""
+    for finding in tried:
+        if type(finding) is Wrong and finding.advice not in slips and networks:
+            message = f"{finding.message} Yet cell {networks[0].at.cell} trains on rightly prepared pixels."
+            yield Held(message, cell=finding.cell, cost=finding.cost)
+        else:
+            yield finding
 
 
 @todo2.check("Scales pixels to [0, 1]", points=3)
@@ -65,7 +83,7 @@ def scaling(work: Work) -> Findings:
     ]
     slips = {"It returns the pixels as they are. Divide them by 255.": lambda rows: rows}
     tried = expect.computes(work, images, "scaled pixels", scaled_down, slips=slips, besides=standardised)
-    return expect.caused(any_right(tried, seen_in(scaled, "scaled")), "scale")
+    return expect.caused(unless_used(tried, slips, scaled), "scale")
 
 
 @todo2.check("Standardises each column, and leaves constant ones at 0", points=5)
@@ -85,18 +103,31 @@ def standardising(work: Work) -> Findings:
         )
         for probe in (images, images_and_statistics)
     )
-    networks = list(filter(expect.is_standardised, work.whole.networks))
-    return expect.caused(any_right(*tried, seen_in(networks, "standardised")), "standardise")
+    networks = [n for n in work.whole.networks if expect.is_standardised(n) and not n.diverged]
+    return expect.caused(unless_used(best(*tried), slips, networks), "standardise")
 
 
 @todo3.check("One-hot encodes labels", points=4)
 def encoding(work: Work) -> Findings:
     slips = {
         "Make ten columns, whichever digits occur.": lambda labels: labels[:, None] == np.unique(labels),
+        "Make ten columns, however large the largest label is.": lambda labels: np.eye(labels.max() + 1)[
+            labels
+        ],
         "Columns count from 0, as the digits do.": lambda labels: np.eye(10)[labels - 1],
     }
     found = expect.computes(work, digits, "one-hot labels", lambda labels: np.eye(10)[labels], slips=slips)
     return expect.caused(found, "labels")
+
+
+@todo4.sign
+def relu_drawn(work: Work) -> list[Plot]:
+    return [c.plot for c in work.curves if c.series.x.min() < 0 and np.allclose(c.series.y, relu(c.series.x))]
+
+
+@todo4.check("Plots ReLU", points=2)
+def relu_plot(work: Work) -> Findings:
+    return expect.plots_function(work, relu, "ReLU")
 
 
 @todo4.check("Computes ReLU", points=2)
@@ -112,6 +143,9 @@ def normaliser(work: Work) -> Findings:
     slips = {
         "`np.exp` overflows. Subtract each row's maximum first.": lambda z: (
             np.exp(z) / np.exp(z).sum(1, keepdims=True)
+        ),
+        "Less the whole table's maximum, small scores give 0 / 0. Use `axis=1, keepdims=True`.": lambda z: (
+            (powers := np.exp(z - z.max())) / powers.sum(1, keepdims=True)
         ),
         "The whole table sums to 1, but each row should. Use `axis=1, keepdims=True`.": lambda z: softmax(
             z, None
@@ -147,10 +181,10 @@ def dropped_loss(work: Work, dropped: Network) -> Findings:
 @todo6.check("Plots the first network's too", points=1)
 def comparison(work: Work, dropped: Network, plain: Network | None) -> Findings:
     # It may have been trained again for the comparison.
-    others = [each for each in [plain, *work.networks] if each and each is not dropped]
+    others = [other for other in [plain, *work.networks] if other and other is not dropped]
     if not others:
-        return [Wrong("There is no network without dropout to compare with.", "Finish TODO 5.")]
-    return any_right(*(expect.plots_history(work, each, "loss", "validation") for each in others))
+        return [Missing("There is no network without dropout to compare with.", "Finish TODO 5.")]
+    return best(*(expect.plots_history(work, other, "loss", "validation") for other in others))
 
 
 @todo7.check("Plots the training loss", points=1)
@@ -178,26 +212,40 @@ def confusions(work: Work, deep: Network) -> Findings:
     return expect.plots_confusions(work, deep)
 
 
-@todo8.check("Shows five or more images with their predictions", points=2)
+@todo8.check("Shows five or more validation images with their predictions", points=2)
 def predictions(work: Work, narrowing: Network) -> Findings:
     answers = [
-        dict(zip(each.rows.index.tolist(), each.answers.tolist(), strict=True))
-        for each in narrowing.results
-        if each.answers is not None
+        dict(zip(result.rows.index.tolist(), result.answers.tolist(), strict=True))
+        for result in narrowing.results
+        if result.answers is not None
     ]
-    together = {row: answer for each in answers for row, answer in each.items()}
-    return expect.captions_images(work, [together, *answers], "this network's prediction", at_least=5)
+    together = {row: answer for reading in answers for row, answer in reading.items()}
+    (finding,) = expect.captions_images(work, [together, *answers], "this network's prediction", at_least=5)
+    shown = np.array([row for plot in work.plots for row in plot.images], int)
+    if len(shown) and (
+        not len(narrowing.rows) or (narrowing.has_unknown_rows and isinstance(finding, Wrong))
+    ):
+        return [Held("The network's rows were not recognised, so the captions could not be checked.")]
+    # Training on the validation rows is another check's matter.
+    first = validation(work)
+    unseen = ~np.isin(shown, narrowing.rows.distinct) & (shown < work.dataset.labelled)
+    count = (unseen | np.isin(shown, first.rows.distinct if first else [])).sum()
+    if isinstance(finding, Right) and count < 5:
+        message = f"Of the {len(shown)} images in cell {finding.cell}, {count} are validation images."
+        advice = "A network does well on images that it has learnt. Show it the validation images."
+        return [Wrong(message, advice, cell=finding.cell, found=str(count), expected="5 or more", cost=0.5)]
+    return [finding]
 
 
-def scored(work: Work, rival: Model | Network) -> Findings:
+def scored(work: Work, rival: Model) -> Findings:
     printed = work.printed.since(rival.at).numbers
     if not len(rival.rows.distinct) and any(not number.whole for number in printed):
-        return [Note("It is trained on features of your own, so its accuracy was not recomputed.")]
+        return [Held("It is trained on features of your own, so its accuracy could not be recomputed.")]
     return expect.prints_validation_accuracy(work, rival)
 
 
 @todo9.check("Prints the linear model's validation accuracy", points=1)
-def linear_accuracy(work: Work, linear: Model | Network) -> Findings:
+def linear_accuracy(work: Work, linear: Model) -> Findings:
     return scored(work, linear)
 
 

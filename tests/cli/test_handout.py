@@ -1,5 +1,6 @@
 """`grade release` and `grade check`, on the guide's example lab."""
 
+import ast
 import io
 import json
 import os
@@ -98,6 +99,45 @@ def leaks(files, lab):
     everything = b"\n".join(files.values())
     forms = {line: (line.encode(), json.dumps(line)[1:-1].encode()) for line in secrets(lab)}
     return [line for line, spellings in forms.items() if any(form in everything for form in spellings)]
+
+
+def formula(expression):
+    """What an expression is made of, whatever its variables are called and however its terms are ordered."""
+    parts = [node for node in ast.walk(expression) if not isinstance(node, ast.Name | ast.expr_context)]
+    return tuple(
+        sorted(
+            str(getattr(part, "attr", getattr(part, "value", type(part))))
+            if isinstance(part, ast.Attribute | ast.Constant)
+            else type(part).__name__
+            for part in parts
+        )
+    )
+
+
+def answers_in(source, lab):
+    """The functions that students are to write, of which this code computes what they return."""
+    shipped = {formula(node) for node in ast.walk(ast.parse(source)) if isinstance(node, ast.expr)}
+    solution = Solution.of(lab)
+    stub = "\n".join(cell.source for cell in solution.stub().cells)
+    code = "\n".join(
+        cell.source for cell in solution.cells if "def " in cell.source and "BEGIN SOLUTION" in cell.source
+    )
+    functions = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.FunctionDef)]
+    return [
+        function.name
+        for function in functions
+        if f"def {function.name}(" not in stub
+        and isinstance(last := function.body[-1], ast.Return)
+        and isinstance(last.value, ast.Call | ast.BinOp)
+        and formula(last.value) in shipped
+    ]
+
+
+def test_no_public_check_computes_an_answer():
+    for lab in [LAB, *labs_in(bundled.ASSIGNMENTS.parent), *labs_in(bundled.TEMPLATES / "new")]:
+        if (checks := lab.public / "checks.py").exists():
+            assert not answers_in(read_text(checks), lab)
+    assert answers_in("rectify = lambda x: np.maximum(x, 0)", locate("mnist-dense")) == ["relu"]
 
 
 def test_the_handout_holds_nothing_private(released):

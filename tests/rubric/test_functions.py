@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from grader.records.codec import digest
-from grader.rubric import Right, Task, expect
+from grader.rubric import Held, Right, Task, expect
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Work
@@ -25,7 +25,7 @@ def centre(x):
 
 def work_of(*cells, **options):
     trace = engine.recorded("import numpy as np", *cells, requests=REQUESTS, **options)
-    run = Run(Attempt(trace, engine.notebook_of(), {}, engine.GLYPHS, None))
+    run = Run(Attempt(trace, engine.notebook_of("import numpy as np", *cells), {}, engine.GLYPHS, None))
     return Work(run, run.places)
 
 
@@ -105,8 +105,22 @@ def test_trying_functions_leaves_no_mark_on_the_run():
     assert [each.content for each in _unruly().files(RESULTS)] == [b"first"]
 
 
-def test_an_endless_function_is_stopped():
-    assert "ran for more than" in verdict(work_of("def mine(x):\n    while True: x = x + 0")).message
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def mine(x):\n    while True: x = x + 0",
+        "def mine(frame): return frame.sub(frame.mean())",
+        "def mine(frame): return frame['size'] - frame['size'].mean()",
+        "def mine(x, mean, axis): return x - mean",
+    ],
+)
+def test_a_function_that_cannot_be_tried_is_held(source):
+    assert isinstance(verdict(work_of(source, "def other(x): return x")), Held)
+
+
+def test_a_helper_that_cannot_be_tried_excuses_no_mistake():
+    work = work_of("def mine(x): return x - x.mean()", "def helper(frame): return frame.head()")
+    assert "Given a table" in verdict(work).message
 
 
 def test_other_inputs_are_another_request():

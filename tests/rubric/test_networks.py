@@ -1,5 +1,7 @@
 """The checks on Keras models, charts and written files, on traces that are made up here."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from engine import GLYPHS
@@ -8,10 +10,10 @@ from hypothesis import strategies as st
 
 from grader.records.dataset import Dataset, Rows
 from grader.records.figures import Axes, Picture, Series
-from grader.records.networks import Blueprint, Component, History
+from grader.records.networks import OWN_CODE, Blueprint, Component, History
 from grader.records.notebook import Cell, Notebook, Output
 from grader.records.trace import At, Design, Evaluation, Figure, File, Trace, Training
-from grader.rubric import Flag, Wrong, expect
+from grader.rubric import Flag, Held, Missing, Right, Wrong, expect
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
@@ -34,13 +36,15 @@ def design(*layers, loss="sparse_categorical_crossentropy", logits=False, rates=
     return Design(at=At(1, 0), model="m", blueprint=blueprint)
 
 
-def work_of(*axes, validation=VALIDATION, test_divisor=255, printed=""):
-    parts = [(TRAINING, 255), (validation, 255), (HIDDEN, test_divisor)]
+def work_of(
+    *axes, validation=VALIDATION, test_divisor=255, printed="", divisor=255, layers=(), training=TRAINING
+):
+    parts = [(training, divisor), (validation, divisor), (HIDDEN, test_divisor)]
     progress = History(steps=3, batch_size=80, by_epoch={"loss": LOSS})
     trace = Trace(
         cells=(Cell(4, "code", "", (Output("stdout", printed),)),),
         rows=[Rows(index, np.zeros(1), np.full(1, divisor)) for index, divisor in parts],
-        designs=[design(dense(3, "softmax"))],
+        designs=[design(*layers, dense(3, "softmax"))],
         trainings=[Training(at=At(2, 0), design=0, until=3, rows=0, labelled=True, progress=progress)],
         figures=[Figure(at=At(4, 0), title="", axes=axes)],
     )
@@ -58,11 +62,16 @@ def said(findings):
 
 
 def holds(findings, message):
-    """With no message, nothing may be wrong."""
-    return message in said(findings) if message else not said(findings)
+    """With no message, all must be right."""
+    return message in said(findings) if message else kinds(findings) == {Right}
+
+
+def kinds(findings):
+    return {type(finding) for finding in findings} & {Right, Wrong, Missing, Held}
 
 
 DROP, RELU = Component("Dropout", {"rate": 0.5}), Component("ReLU")
+NO_DROP = Component("Dropout", {"rate": 0.0})
 
 
 @pytest.mark.parametrize(
@@ -76,7 +85,9 @@ DROP, RELU = Component("Dropout", {"rate": 0.5}), Component("ReLU")
         ((dense(8), Component("Activation", {"activation": "relu"}), DROP, dense(3)), ""),
         ((dense(8, "relu"), dense(3)), "lacks a `Dropout` layer"),
         ((DROP, dense(8, "relu"), dense(3)), "another order"),
-        ((dense(8, "relu"), DROP, Component("Lambda"), dense(3)), "extra `Lambda`"),
+        ((dense(8, "relu"), DROP, DROP, dense(3)), "extra `Dropout`"),
+        ((NO_DROP, Component("Rescaling"), dense(8), NO_DROP, RELU, DROP, dense(3), NO_DROP), ""),
+        ((dense(8, "relu"), NO_DROP, dense(3)), "lacks a `Dropout` layer"),
         ((dense(8), DROP, dense(3)), "`activation='linear'`"),
         ((dense(9, "relu"), DROP, dense(3)), "layer 1 (`Dense`) has `units=9`"),
         ((dense(8, "relu"), DROP, dense(3, "sigmoid")), "last layer"),
@@ -253,3 +264,133 @@ def test_no_scrap_of_a_file_earns_marks_or_breaks_a_check(rows):
 def test_only_the_end_of_a_progress_bar_counts_as_printed():
     bars = " 1/16 ━━━━ 3s 2ms/step - accuracy: 0.1000\b\b\r16/16 ━━━━ 0s 2ms/step - accuracy: 0.9000\n"
     assert [each.text for each in work_of(printed=bars).printed.numbers if not each.whole] == ["0.9000"]
+
+
+def rescaling(scale):
+    return Component("Rescaling", {"scale": scale})
+
+
+@pytest.mark.parametrize(
+    ("divisor", "layers", "message"),
+    [
+        (255, (), ""),
+        (127.5, (), ""),
+        (1, (rescaling(1 / 255),), ""),
+        (1, (Component("Normalization"),), ""),
+        (1, (), "unscaled"),
+        (1, (rescaling(1),), "unscaled"),
+        (255 * 255, (), "scaled twice"),
+        (255, (rescaling(1 / 255),), "scaled twice"),
+    ],
+)
+def test_the_scale_is_what_reaches_the_first_weights(divisor, layers, message):
+    work = work_of(divisor=divisor, layers=layers)
+    assert holds(expect.learns_from(work, work.networks[0]), message)
+
+
+@pytest.mark.parametrize("kind", [OWN_CODE, "Lambda"])
+def test_a_models_own_code_is_held(kind):
+    built = design(dense(8, "relu"), Component(kind), dense(3))
+    assert kinds(expect.has_layers(built, ("Dense", {"units": 8}), ("Dense", {"units": 3}))) == {Held}
+    assert kinds(expect.initialised_with(built, {"kernel_initializer": "Zeros"})) == {Held}
+    assert kinds(expect.compiled_with(built, "Adam", "sparse_categorical_crossentropy")) == {Held}
+    assert kinds(expect.learns_at(built, 0.1)) == {Held}
+    work = work_of(divisor=1, layers=(Component(kind),))
+    assert kinds(expect.learns_from(work, work.networks[0])) == {Held}
+
+
+def figure_checks(work):
+    (network,) = work.networks
+    return [
+        *expect.plots_history(work, network, "loss", "validation"),
+        *expect.marks_minimum(work, network),
+        *expect.plots_confusions(work, network),
+        *expect.plots_class_counts(work, work.rows(TRAINING)),
+        *expect.plots_function(work, np.abs, "the size"),
+    ]
+
+
+def test_a_figure_that_cannot_be_read_is_held_and_none_is_missing():
+    assert kinds(figure_checks(work_of(Axes(title="A pie")))) == {Held}
+    work = work_of()
+    work.plots = []
+    assert kinds([*figure_checks(work), *expect.captions_images(work, [], "the label", 1)]) == {Missing}
+
+
+@pytest.mark.parametrize(
+    "panels",
+    [
+        [Axes(title="1", pictures=(Picture(),))],
+        [Axes(title=word, pictures=(Picture(row=row),)) for row, word in enumerate(["zero", "one"])],
+    ],
+)
+def test_images_and_captions_that_cannot_be_read_are_held(panels):
+    assert kinds(expect.captions_images(work_of(*panels), [{0: 0, 1: 1}], "the label", 1)) == {Held}
+
+
+@pytest.mark.parametrize("unknown", ["training", "validation"])
+def test_rows_that_are_not_recognised_are_held(unknown):
+    axes = Axes(series=(curve([3, 2, 1]),), pictures=(Picture(np.eye(3)),))
+    work = work_of(axes, **{unknown: np.full(40, -1)})
+    assert kinds([*expect.validates(work.networks[0]), *figure_checks(work)[:3]]) == {Held}
+
+
+@pytest.mark.parametrize(
+    ("printed", "kind", "message"),
+    [
+        ("Validation accuracy: 0.900", Right, "accuracy on 40"),
+        ("Validation error rate: 0.100", Right, "error on 40"),
+        ("Validation accuracy: 0.100", Wrong, "which is the error"),
+    ],
+)
+def test_an_error_rate_is_not_called_the_accuracy(printed, kind, message):
+    work = work_of(printed=printed)
+    finding, *_ = expect.prints_validation_accuracy(work, work.networks[0])
+    assert type(finding) is kind and message in finding.message
+
+
+@pytest.mark.parametrize(
+    ("flawed", "answers", "test_divisor", "kind"),
+    [
+        ("its model", "own", 255, Held),
+        ("another model", "own", 255, Wrong),
+        ("its model", "shuffled", 255, Wrong),
+        ("its model", "own", 1, Wrong),
+    ],
+)
+def test_only_a_mistake_in_its_own_model_holds_a_hopeless_file(flawed, answers, test_divisor, kind):
+    work = work_of(test_divisor=test_divisor)
+    (network,), hopeless = work.networks, (DATA.labels[HIDDEN] + 1) % 3
+    network.predictions[-1] = replace(network.predictions[-1], answers=hopeless)
+    (slip,) = expect.learns_at(design(dense(3), rates=((0, 5.0),)), 0.01)
+    subject = network if flawed == "its model" else work_of().networks[0]
+    work = work.under(replace(work.ledger, charged={slip.once}, flaws=((subject, slip.once),)))
+    lines = ["Id,Label", *lines_of(hopeless if answers == "own" else (hopeless + 1) % 3)]
+    file = File(at=At(5, 0), name="out.csv", content="\n".join(lines).encode())
+    (finding,) = expect.submission_score(work, file, COLUMNS, 0.1)
+    assert (type(finding), finding.cost, getattr(finding, "once", None)) == (kind, 1, None)
+
+
+@pytest.mark.parametrize(
+    ("last", "loss", "logits", "answers"),
+    [
+        ("sigmoid", "binary_crossentropy", False, [0, 0, 1]),
+        ("linear", "BinaryCrossentropy", True, [1, 1, 1]),
+        ("linear", "hinge", False, [1, 1, 1]),
+        ("sigmoid", "mse", False, [0, 0, 1]),
+        ("linear", "mse", False, [0.1, 0.4, 0.9]),
+    ],
+)
+def test_a_single_output_is_read_by_its_activation_and_loss(last, loss, logits, answers):
+    built, progress = design(dense(1, last), loss=loss, logits=logits), History(steps=1, batch_size=3)
+    trace = Trace(
+        rows=[Rows(np.arange(3), np.zeros(1), np.ones(1))],
+        designs=[built],
+        trainings=[Training(at=At(2, 0), design=0, until=1, rows=0, labelled=True, progress=progress)],
+        readings=[Evaluation(at=At(3, 0), design=0, step=1, rows=0, answers=np.array([0.1, 0.4, 0.9]))],
+    )
+    (network,) = Run(Attempt(trace, Notebook(()), {}, Dataset(DATA.features, DATA.labels % 2), None)).networks
+    assert network.results[0].answers.tolist() == answers
+    assert kinds(
+        [*expect.has_layers(built, ("Dense", {"units": 1})), *expect.compiled_with(built, "Adam", loss)]
+    ) == {Right}

@@ -21,9 +21,9 @@ class Probe:
 
     @classmethod
     def of(cls, cases: Mapping[str, Sequence[ArrayLike]], spare: Sequence[ArrayLike]) -> "Probe":
-        if not cases or not all(isinstance(each, tuple | list) for each in cases.values()):
+        if not cases or not all(isinstance(case, tuple | list) for case in cases.values()):
             raise TypeError('a probe takes a tuple of arguments for each case, as in {"a row": (row,)}')
-        return cls({name: Inputs(_arrays(each), _arrays(spare)) for name, each in cases.items()})
+        return cls({name: Inputs(_arrays(case), _arrays(spare)) for name, case in cases.items()})
 
     def apply(self, function: Callable[..., Any], case: str) -> Any:
         """What one of the author's own functions returns in this case."""
@@ -56,6 +56,6 @@ def tried(trace: Trace, probe: Probe) -> list[Function]:
 
 def _arrays(values: Sequence[ArrayLike]) -> tuple[Any, ...]:
     arrays = tuple(map(np.array, values))
-    if any(each.dtype.kind not in "biuf" for each in arrays):
+    if any(array.dtype.kind not in "biuf" for array in arrays):
         raise TypeError("a probe's arguments must be numbers, or arrays of numbers")
     return arrays

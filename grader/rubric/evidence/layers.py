@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from itertools import takewhile
 
-from grader.records.networks import Blueprint, Component, Setting
+from grader.records.networks import OWN_CODE, Blueprint, Component, Setting
 
 _RESHAPERS = ("InputLayer", "Flatten", "Reshape", "Identity", "Cast", "ExpandDims")
 # Before the first layer with weights, these only bring the rows to scale.
 _RESCALERS = ("Rescaling", "Normalization", "Lambda", "TrueDivide", "Divide", "Multiply")
 _ACTIVATIONS = ("relu", "sigmoid", "softmax", "tanh", "elu", "gelu", "silu", "selu", "leakyrelu")
-_MAIN = ("units", "filters", "rate", "pool_size")
+_LOSSES = {"mse": "mean_squared_error", "mae": "mean_absolute_error"}
 
 
 def plain(blueprint: Blueprint) -> list[Component]:
@@ -20,35 +20,39 @@ def plain(blueprint: Blueprint) -> list[Component]:
         name = _activation(part)
         if name and (owner := _awaiting(found, name)) is not None:
             found[owner] = Component(found[owner].kind, found[owner].settings | {"activation": name})
-        elif part.kind not in _RESHAPERS and name != "linear":
+        elif not _does_nothing(part):
             found.append(part)
     return found
 
 
+def _does_nothing(part: Component) -> bool:
+    amount = part.settings.get("rate", part.settings.get("stddev"))
+    return part.kind in _RESHAPERS or _activation(part) == "linear" or amount == 0
+
+
+def has_own_code(blueprint: Blueprint) -> bool:
+    return any(part.kind in (OWN_CODE, "Lambda") for part in plain(blueprint))
+
+
 def widths(blueprint: Blueprint) -> tuple[Setting, ...]:
     """The units or filters of each layer that has any."""
-    return tuple(
-        part.settings[k] for part in blueprint.layers for k in ("units", "filters") if k in part.settings
-    )
+    sizes = (part.settings.get("units", part.settings.get("filters")) for part in blueprint.layers)
+    return tuple(filter(None, sizes))
 
 
-def rescalers(blueprint: Blueprint) -> list[str]:
-    return [kind for kind in _lead_in(blueprint) if kind in _RESCALERS]
+def rescalers(blueprint: Blueprint) -> list[Component]:
+    return [part for part in _lead_in(blueprint) if part.kind in _RESCALERS]
 
 
-def _lead_in(blueprint: Blueprint) -> list[str]:
-    return list(takewhile((*_RESHAPERS, *_RESCALERS).__contains__, (part.kind for part in blueprint.layers)))
+def _lead_in(blueprint: Blueprint) -> list[Component]:
+    return list(takewhile(lambda part: part.kind in _RESCALERS or _does_nothing(part), blueprint.layers))
 
 
 def _activation(part: Component) -> str | None:
     if part.kind == "Activation":
         return str(part.settings.get("activation"))
-    altered = part.settings.get("max_value") or part.settings.get("negative_slope")
-    return (
-        part.kind.lower()
-        if part.kind.lower() in _ACTIVATIONS and not (part.kind == "ReLU" and altered)
-        else None
-    )
+    altered = part.kind == "ReLU" and (part.settings.get("max_value") or part.settings.get("negative_slope"))
+    return part.kind.lower() if part.kind.lower() in _ACTIVATIONS and not altered else None
 
 
 def _awaiting(layers: list[Component], activation: str) -> int | None:
@@ -69,13 +73,13 @@ def takes_logits(blueprint: Blueprint) -> bool:
     return bool(blueprint.loss and blueprint.loss.settings.get("from_logits"))
 
 
-def loss_name(blueprint: Blueprint) -> str:
-    """As `compile` takes it in a string."""
-    kind = blueprint.loss.kind if blueprint.loss else "None"
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", kind).lower()
+def loss_name(loss: Component | None) -> str:
+    """As `compile` takes it in a string, spelt out."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", loss.kind if loss else "None").lower()
+    return _LOSSES.get(name, name)
 
 
 def spelt(kind: str, settings: Mapping[str, object]) -> str:
-    main = [str(settings[name]).strip("()") for name in _MAIN if name in settings][:1]
-    activation = [each for each in [settings.get("activation")] if isinstance(each, str) and each != "linear"]
-    return f"{kind}({', '.join([*main, *activation])})".replace("`", "")
+    names = ("units", "filters", "rate", "pool_size", "activation")
+    main = [str(settings[name]).strip("()") for name in names if settings.get(name) not in (None, "linear")]
+    return f"{kind}({', '.join(main)})".replace("`", "")

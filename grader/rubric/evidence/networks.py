@@ -8,11 +8,13 @@ import numpy as np
 
 from grader.records.codec import Array
 from grader.records.dataset import Rows
-from grader.records.networks import Blueprint, Setting
-from grader.records.trace import Evaluation, Fit, Training
+from grader.records.networks import Blueprint, Component, Setting
+from grader.records.trace import Evaluation, Fit, TaskKind, Training
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import layers
 from grader.rubric.evidence.models import Model, Result
+
+_LOSS_METRICS = {"mean_squared_error": "MSE", "mean_absolute_error": "MAE"}
 
 
 @dataclass(eq=False)
@@ -23,6 +25,10 @@ class Network(Model):
     @property
     def blueprint(self) -> Blueprint:
         return self.attempt.trace.designs[self.trainings[-1].design].blueprint
+
+    @property
+    def layers(self) -> list[Component]:
+        return layers.plain(self.blueprint)
 
     @property
     def steps(self) -> int:
@@ -73,37 +79,35 @@ def of(attempt: Attempt) -> list[Network]:
         life.append(Network(attempt, -1, _fit(attempt, trainings), trainings=trainings))
     networks = sorted((network for life in lives.values() for network in life), key=lambda n: n.at)
     for made in trace.readings:
-        life = lives[trace.designs[made.design].model]
-        steps = (
-            [(n, made.step) for n in life if made.step <= n.steps]
-            if life
-            else _source(attempt, made, networks)
-        )
-        for network, step in steps:
-            rows = attempt.rows[made.rows]
-            network.add(made.at, rows, made.answers, metrics=made.metrics, step=step, labelled=made.labelled)
+        own, life = trace.designs[made.design].blueprint, lives[trace.designs[made.design].model]
+        # A model that is never trained has another's weights: it was loaded from a file, or wraps that one.
+        alike = [other for other in networks if other.at <= made.at and other.widths == layers.widths(own)]
+        alike.sort(key=lambda other: other.layers == layers.plain(own))
+        for network in [stage for stage in life if made.step <= stage.steps] if life else alike[-1:]:
+            _add(network, made, own, made.step if life else network.steps)
     return networks
 
 
 def _fit(attempt: Attempt, trainings: list[Training]) -> Fit:
     """It has no key, as it cannot be replayed."""
     last = trainings[-1]
-    loss = layers.loss_name(attempt.trace.designs[last.design].blueprint)
-    return Fit(
-        at=last.at,
-        key="",
-        spec=["object", "keras", "Model", {}],
-        rows=last.rows,
-        meanings={} if all(training.labelled for training in trainings) else None,
-        task="classification" if "entropy" in loss or "hinge" in loss else "regression",
-    )
+    blueprint = attempt.trace.designs[last.design].blueprint
+    ending, loss = layers.last_activation(blueprint), layers.loss_name(blueprint.loss)
+    binary = ending == "sigmoid" and np.isin(attempt.dataset.labels, (0, 1)).all()
+    classifies = binary or "entropy" in loss or "hinge" in loss or layers.widths(blueprint)[-1:] != (1,)
+    task: TaskKind = "classification" if classifies else "regression"
+    meanings: dict[str, float] | None = {} if all(training.labelled for training in trainings) else None
+    spec = ["object", "keras", "Model", {}]
+    return Fit(at=last.at, key="", spec=spec, rows=last.rows, meanings=meanings, task=task)
 
 
-def _source(attempt: Attempt, made: Evaluation, networks: list[Network]) -> list[tuple[Network, int]]:
-    """A model that is never trained has another's weights: it was loaded from a file, or wraps that one."""
-    own = attempt.trace.designs[made.design].blueprint
-    alike = [
-        network for network in networks if network.at <= made.at and network.widths == layers.widths(own)
-    ]
-    alike.sort(key=lambda network: layers.plain(network.blueprint) == layers.plain(own))
-    return [(network, network.steps) for network in alike[-1:]]
+def _add(network: Network, made: Evaluation, own: Blueprint, step: int) -> None:
+    """A classifier's single output is the probability of class 1, or a score that is positive for it."""
+    answers, metrics, loss = made.answers, made.metrics, layers.loss_name(network.blueprint.loss)
+    if answers is not None and answers.dtype.kind == "f" and network.task == "classification":
+        signed = layers.takes_logits(network.blueprint) or "hinge" in loss
+        answers = (answers > (0 if signed and layers.last_activation(own) != "sigmoid" else 0.5)).astype(int)
+    if loss in _LOSS_METRICS and "loss" in metrics:
+        metrics = {_LOSS_METRICS[loss]: metrics["loss"]} | metrics
+    rows = network.attempt.rows[made.rows]
+    network.add(made.at, rows, answers, metrics=metrics, step=step, labelled=made.labelled)

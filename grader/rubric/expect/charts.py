@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -13,107 +14,104 @@ from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.plots import labelled
-from grader.rubric.expect.training import NO_VALIDATION
-from grader.rubric.findings import Findings, Missing, Right, Wrong
+from grader.rubric.expect.training import NO_VALIDATION, UNKNOWN_ROWS, unseen
+from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 from grader.rubric.words import counted
 
 _WHOLE = re.compile(r"(?<![\d.])\d{1,9}(?:\.0)?(?!\.?\d| ?%)")
+_UNKNOWN_IMAGES = "shows images that were not recognised as the lab's"
+
+
+def unreadable(work: Work) -> Held | None:
+    """For a panel without a line, a point, a bar or an image, such as a pie or a shaded area."""
+    cells = [plot.at.cell for plot in work.plots for axes in plot.axes if not (axes.series or axes.pictures)]
+    return unseen(cells[0], "draws a figure that the grader could not read") if cells else None
+
+
+def unknown_rows(model: Model) -> Held | None:
+    return (
+        unseen(model.at.cell, UNKNOWN_ROWS)
+        if model.has_unknown_rows or not len(model.rows.distinct)
+        else None
+    )
 
 
 def plots_class_counts(work: Work, rows: Rows) -> Findings:
     """How many of these rows each class has, or its share of them, in any order of the classes."""
-    classes, counts = np.unique(work.dataset.labels[rows.index], return_counts=True)
-    expected = ", ".join(map(str, counts))
-    for plot in work.plots:
-        for axes in plot.axes:
-            # seaborn draws each colour's bars as a series of their own.
-            bars = [each.y[each.y > 0] for each in axes.series if each.kind == "bars"]
-            for drawn in [*(each.y for each in axes.series), np.concatenate([[], *bars])]:
-                if len(drawn) == len(counts) and _in_proportion(np.sort(drawn), np.sort(counts)):
-                    yield Right(
-                        f"Cell {plot.at.cell} plots the size of all {len(classes)} classes.",
-                        cell=plot.at.cell,
-                    )
-                    yield from labelled([each for each in plot.curves if each.axes is axes])
-                    return
-    cell = next((each.plot.at.cell for each in work.curves), None)
-    message = (
-        f"What cell {cell} plots is not the size of each class."
-        if cell
-        else "The classes' sizes are not plotted."
-    )
-    yield Missing(
-        message,
-        "Count the labels of all the rows, and draw a bar for each class.",
-        cell=cell,
-        expected=expected,
-    )
+    counts = np.unique(work.dataset.labels[rows.index], return_counts=True)[1]
+    for curve in work.curves:
+        # seaborn draws each colour's bars as a series of their own.
+        bars = [series.y[series.y > 0] for series in curve.axes.series if series.kind == "bars"]
+        for drawn in (curve.series.y, np.concatenate([[], *bars])):
+            if len(drawn) == len(counts) and _in_proportion(np.sort(drawn), np.sort(counts)):
+                message = f"Cell {curve.plot.at.cell} plots the size of all {len(counts)} classes."
+                return [Right(message, cell=curve.plot.at.cell), *labelled([curve])]
+    advice = "Count the labels of all the rows, and draw a bar for each class."
+    return [_undrawn(work, "the size of each class", advice, expected=", ".join(map(str, counts)))]
+
+
+def _undrawn(work: Work, what: str, advice: str, expected: str = "", once: str | None = None) -> Wrong | Held:
+    if not work.curves:
+        return unreadable(work) or Missing(f"No figure shows {what}.", advice)
+    cell = work.curves[0].plot.at.cell
+    message = f"What cell {cell} plots is not {what}."
+    return unreadable(work) or Wrong(message, advice, cell=cell, expected=expected, once=once)
 
 
 def _in_proportion(drawn: Array, counts: Array) -> bool:
     shares = drawn / max(drawn.sum(), 1e-9)
-    return bool(
-        np.allclose(shares, counts / counts.sum(), rtol=0, atol=0.4 / counts.sum())
-        or (drawn.sum() < 101 and np.allclose(shares, counts / counts.sum(), rtol=0, atol=6e-4))
-    )
+    # Counts are exact, but shares and percentages may be rounded.
+    tolerance = max(0.4 / counts.sum(), 6e-4 if drawn.sum() < 101 else 0)
+    return bool(np.allclose(shares, counts / counts.sum(), rtol=0, atol=tolerance))
 
 
 def plots_function(work: Work, function: Callable[[Array], Array], what: str) -> Findings:
     """A curve of this function, on both sides of 0."""
-    curves = [each for each in work.curves if len(each.values) > 2]
-    for curve in curves:
+    for curve in work.curves:
         x, cell = curve.series.x, curve.plot.at.cell
-        if x.min() < 0 < x.max() and np.allclose(curve.series.y, function(x), atol=1e-5):
+        if len(x) > 2 and x.min() < 0 < x.max() and np.allclose(curve.series.y, function(x), atol=1e-5):
             return [Right(f"Cell {cell} plots {what}.", cell=cell), *labelled([curve])]
-    if not curves:
-        return [Missing(f"No figure shows {what}.")]
-    cell, advice = curves[0].plot.at.cell, "Plot its values against its inputs, both negative and positive."
-    return [Wrong(f"What cell {cell} plots is not {what} around 0.", advice, cell=cell, once=what)]
+    return [
+        _undrawn(work, what, "Plot its values against its inputs, both negative and positive.", once=what)
+    ]
 
 
 def captions_images(
     work: Work, readings: Sequence[Mapping[int, float]], what: str, at_least: int
 ) -> Findings:
     """Images of the data set, each captioned with the number that one of `readings` has for its row."""
-    plots = [plot for plot in work.plots if plot.images]
-    if not plots:
-        return [
-            Missing(
-                "No image of the data set is shown.",
-                "Reshape a row to its picture, and draw it with `imshow`.",
-            )
-        ]
-    cell = plots[0].at.cell
-    captionings = [[each for plot in plots for each in _captioned(work, plot)], _announced(work, plots)]
-    right = max(
-        (
-            [each.get(row) in numbers for row, numbers in shown if numbers]
-            for each in readings
-            for shown in captionings
-        ),
-        key=sum,
-        default=[],
-    )
+    if not (plots := [plot for plot in work.plots if plot.images]):
+        cells = [plot.at.cell for plot in work.plots if plot.pictures]
+        missing = Missing("No image is shown.", "Reshape a row to its picture, and draw it with `imshow`.")
+        return [unseen(cells[0], _UNKNOWN_IMAGES) if cells else missing]
+    cell, right = plots[0].at.cell, list[bool]()
+    for shown in ([pair for plot in plots for pair in _captioned(work, plot)], _announced(work, plots)):
+        for reading in readings:
+            fits = [reading.get(row) in numbers for row, numbers in shown if numbers]
+            right = fits if sum(fits) > sum(right) or not right else right
     # A caption may hold other numbers too, so a few are right by chance.
     if sum(right) >= at_least and sum(right) >= 0.8 * len(right):
         return [Right(f"Cell {cell} shows {counted(sum(right), 'image')} with {what}.", cell=cell)]
-    advice = "Title each image, and take the image and its title from the same row."
+    if all(right) and any(picture.row is None for plot in plots for picture in plot.pictures):
+        return [unseen(cell, _UNKNOWN_IMAGES)]
     if right and all(right):
         message = f"Cell {cell} shows only {counted(len(right), 'image')} with {what}."
         return [Wrong(message, cell=cell, found=str(len(right)), expected=f"{at_least} or more", cost=0.5)]
+    words = {_caption(axes).strip() for plot in plots for axes in plot.axes if axes.pictures}
+    if len(words) > 1 and not any(map(_numbers, words)):
+        return [unseen(cell, "captions its images in words that the grader could not read", cost=0.75)]
     problem = f"{right.count(False)} of the {len(right)} captions don't give" if right else "no caption gives"
+    advice = "Title each image, and take the image and its title from the same row."
     return [Wrong(f"In cell {cell}, {problem} {what}.", advice, cell=cell, cost=0.75)]
 
 
 def _captioned(work: Work, plot: Plot) -> Iterator[tuple[int, list[float]]]:
     """Each image's row, and the whole numbers that caption it. One caption may list those of many."""
-    panels = [
-        (axes, rows) for axes in plot.axes if (rows := [p.row for p in axes.pictures if p.row is not None])
-    ]
+    panels = [(axes, [p.row for p in axes.pictures if p.row is not None]) for axes in plot.axes]
     printed = " ".join(line.text for line in work.printed.lines if line.at.cell == plot.at.cell)
-    own = [_numbers(_caption(axes)) for axes, _ in panels]
+    own = [_numbers(_caption(axes)) if rows else [] for axes, rows in panels]
     if not any(own) and len(plot.images) == 1:
-        own = [_numbers(f"{plot.figure.title} {plot.lead}")]
+        own = [_numbers(f"{plot.figure.title} {plot.lead}") for _ in panels]
     for texts in [] if any(own) else [plot.figure.title, plot.lead, printed]:
         if len(listing := _numbers(texts)) == len(plot.images):
             yield from ((row, [number]) for row, number in zip(plot.images, listing, strict=True))
@@ -135,51 +133,36 @@ def _caption(axes: Axes) -> str:
 
 
 def _numbers(text: str) -> list[float]:
-    return [float(each) for each in _WHOLE.findall(text)]
+    return [float(digits) for digits in _WHOLE.findall(text)]
 
 
 def plots_confusions(work: Work, trained: Model) -> Findings:
     """Its confusion matrix on rows that it was not trained on."""
-    drawn = [(plot, each.pixels) for plot in work.plots for each in plot.pictures if each.pixels is not None]
-    answered = sorted(
-        (each for each in trained.results if each.answers is not None), key=lambda each: each.seen
-    )
-    for result in answered:
-        for plot, pixels in drawn:
-            if not any(_shows(pixels, form) for form in _forms(work, result)):
-                continue
-            cell, size = plot.at.cell, f"{len(result.rows):,}"
-            if result.seen <= HARDLY_ANY:
+    drawn = [(plot, p.pixels) for plot in work.plots for p in plot.pictures if p.pixels is not None]
+    answered = [result for result in trained.results if result.answers is not None]
+    for result, (plot, pixels) in product(sorted(answered, key=lambda result: result.seen), drawn):
+        if len(trained.rows.distinct) and any(_shows(pixels, form) for form in _forms(work, result)):
+            cell, size, seen = plot.at.cell, f"{len(result.rows):,}", result.seen
+            if seen <= HARDLY_ANY:
                 return [Right(f"Cell {cell} shows the confusions on {size} validation rows.", cell=cell)]
-            share = (
-                "training rows"
-                if result.seen >= NEARLY_ALL
-                else f"rows, {result.seen:.0%} of them trained on"
-            )
+            share = "training rows" if seen >= NEARLY_ALL else f"rows, {seen:.0%} of them trained on"
             message = f"The confusion matrix of cell {cell} counts {size} {share}."
             advice = "A model makes few mistakes on rows that it has learnt. Predict the validation rows."
             unvalidated = isinstance(trained, Network) and not any(m.held_out for m in trained.measures)
-            once = NO_VALIDATION if unvalidated else None
-            return [
-                Wrong(
-                    message, advice, cell=cell, found="training rows", expected="validation rows", once=once
-                )
-            ]
+            return [Wrong(message, advice, cell=cell, once=NO_VALIDATION if unvalidated else None)]
     if not drawn:
-        return [
-            Missing("No confusion matrix is drawn.", "`ConfusionMatrixDisplay.from_predictions` draws one.")
-        ]
+        advice = "`ConfusionMatrixDisplay.from_predictions` draws one."
+        return [unreadable(work) or Missing("No confusion matrix is drawn.", advice)]
     cell = drawn[0][0].at.cell
+    message = f"The matrix of cell {cell} does not hold this model's confusions."
     advice = "Count this model's predictions on the validation rows against those rows' own labels."
-    return [Wrong(f"The matrix of cell {cell} does not hold this model's confusions.", advice, cell=cell)]
+    return [unknown_rows(trained) or Wrong(message, advice, cell=cell)]
 
 
 def _forms(work: Work, result: Result) -> Iterator[Array]:
     """Counts, shares and logarithms, with or without the diagonal, either way round."""
     classes = np.unique(work.dataset.labels)
-    counts = (result.truth == classes[:, None]).astype(float) @ (
-        np.asarray(result.answers)[:, None] == classes
-    )
+    counts = (result.truth == classes[:, None]).astype(float) @ (result.answers[:, None] == classes)
     for matrix in (counts, counts * (1 - np.eye(len(classes)))):
         totals = [whole.sum(axis, keepdims=True) for whole in (counts, matrix) for axis in (0, 1, None)]
         shares = [scale * matrix / np.maximum(total, 1) for total in totals for scale in (1, 100)]
@@ -193,4 +176,4 @@ def _shows(pixels: Array, form: Array) -> bool:
     if pixels.shape != form.shape or not shown.any() or not pixels[shown].any():
         return False
     roundings = [form, *(form.round(digits) for digits in range(5))]
-    return any(np.allclose(pixels[shown], each[shown], rtol=1e-5, atol=1e-6) for each in roundings)
+    return any(np.allclose(pixels[shown], rounded[shown], rtol=1e-5, atol=1e-6) for rounded in roundings)

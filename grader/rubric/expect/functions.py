@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,13 @@ from grader.records.codec import Array
 from grader.records.trace import Call
 from grader.rubric.evidence.functions import Function, Probe
 from grader.rubric.evidence.work import Work
+from grader.rubric.expect.training import unseen
 from grader.rubric.findings import Findings, Missing, Right, Wrong
+from grader.rubric.words import counted
 
 Behaviour = Callable[..., Any]
+# What an array says to a column's name or to an argument of pandas, and what a slow function is told.
+_NOT_FOR_ARRAYS = re.compile("only integers, slices|unexpected keyword argument|^it ran for more than")
 
 
 def computes(
@@ -33,67 +38,78 @@ def computes(
 
     def passed(function: Function, behaviour: Behaviour) -> list[str]:
         calls = function.calls.items()
-        return [case for case, call in calls if _returns(call, probe.apply(behaviour, case), tolerance)]
+        return [
+            case for case, call in calls if not any(_absent(call, probe.apply(behaviour, case), tolerance))
+        ]
 
     def slip(function: Function) -> str:
-        known = (slips or {}).items()
-        return next((advice for advice, each in known if len(passed(function, each)) == len(probe.cases)), "")
+        known = (slips or {}).items() if is_meant(function) else ()
+        return next(
+            (advice for advice, wrong in known if len(passed(function, wrong)) == len(probe.cases)), ""
+        )
+
+    def is_meant(function: Function) -> bool:
+        return function.at in work.places or not work.places or _is_named(function, what)
 
     def nearness(pair: tuple[Function, Behaviour]) -> tuple[float, ...]:
         function, behaviour = pair
-        named = difflib.SequenceMatcher(None, _letters(function.name), _letters(what)).ratio() > 0.6
+        signs = bool(slip(function)), _is_named(function, what), function.at in work.places
         returns = any(call.outputs for call in function.calls.values())
-        here = function.at in work.places
-        return len(passed(function, behaviour)), bool(slip(function)), named, here, returns, *function.at
+        return len(passed(function, behaviour)), *signs, returns, *function.at
 
-    functions = [each for each in work.whole.functions(probe) if not (besides and passed(each, besides))]
-    pairs = [(function, each) for function in functions for each in correct]
-    nearest = max(pairs, key=nearness, default=None)
-    if nearest is None or not any(nearness(nearest)[:4]):
-        count = len(next(iter(probe.cases.values())).arguments)
-        advice = f"Write it as a function of {count} argument{'s' * (count != 1)} that returns its result."
-        yield Missing(f"No function that computes {what} was found.", advice)
-        return
+    tried = work.whole.functions(probe)
+    functions = [function for function in tried if not (besides and passed(function, besides))]
+    nearest = max(product(functions, correct), key=nearness, default=None)
+    passes, slipped, named, here = nearness(nearest)[:4] if nearest else (0, 0, 0, 0)
+    # Functions that need other arguments than the probe's have no calls.
+    defined = {s.at for s in work.run.code.statements if s.defines and s.at.cell in work.cells}
+    untried = sorted(defined - work.run.code.given - {function.at for function in tried})
+    untried += [function.at for function in functions if is_meant(function) and _is_untried(function)]
+    is_seen = passes or named or (slipped and here)
+    if untried and not (nearest and is_seen and not _is_untried(nearest[0])):
+        return [
+            unseen(untried[0].cell, "has a function that could not be tried on the grader's NumPy arrays")
+        ]
+    if not nearest or not (passes or slipped or named or here):
+        arguments = counted(len(next(iter(probe.cases.values())).arguments), "argument")
+        advice = f"Write it as a function of {arguments} that returns its result."
+        return [Missing(f"No function that computes {what} was found.", advice)]
     function, behaviour = nearest
     name, cell, right = f"`{function.name.replace('`', '')}`", function.at.cell, passed(function, behaviour)
-    if (case := next((each for each in probe.cases if each not in right), None)) is None:
-        yield Right(f"{name} in cell {cell} computes {what} on inputs that you haven't seen.", cell=cell)
-        return
+    if (case := next((case for case in probe.cases if case not in right), None)) is None:
+        return [Right(f"{name} in cell {cell} computes {what} on inputs that you haven't seen.", cell=cell)]
     problem, found, expected = _miss(function.calls.get(case), probe.apply(behaviour, case), tolerance)
-    yield Wrong(
-        f"Given {case}, {name} in cell {cell} {problem}.",
-        slip(function) or "Try it on a small input of that kind, for which you know the answer.",
-        cell=cell,
-        found=found,
-        expected=expected,
-        cost=0.5 if right else 1,
-    )
+    message, cost = f"Given {case}, {name} in cell {cell} {problem}.", 0.5 if right else 1
+    advice = slip(function) or "Try it on a small input of that kind, for which you know the answer."
+    return [Wrong(message, advice, cell=cell, found=found, expected=expected, cost=cost)]
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[^a-z]", "", text.lower())
+def _is_named(function: Function, what: str) -> bool:
+    own, wanted = (re.sub(r"[^a-z]", "", text.lower()) for text in (function.name, what))
+    return difflib.SequenceMatcher(None, own, wanted).ratio() > 0.6
 
 
-def _parts(expected: Any) -> list[Array]:
-    return [np.asarray(each, float) for each in (expected if isinstance(expected, tuple) else [expected])]
+def _is_untried(function: Function) -> bool:
+    """Whether it is too slow, or fails as one that is written for a data frame does."""
+    import pandas as pd
+
+    for call in function.calls.values():
+        lacking = re.match(r"AttributeError: 'numpy.ndarray' object has no attribute '(\w+)'", call.error)
+        if lacking and (hasattr(pd.DataFrame, lacking[1]) or hasattr(pd.Series, lacking[1])):
+            return True
+    return any(_NOT_FOR_ARRAYS.search(call.error) for call in function.calls.values())
+
+
+def _absent(call: Call, expected: Any, tolerance: float) -> Iterator[tuple[Array, Array | None]]:
+    """Each part of `expected` that it does not return, with an output of that shape. It may return more."""
+    for part in map(np.asarray, expected if isinstance(expected, tuple) else [expected]):
+        alike = [output for output in call.outputs if output.squeeze().shape == part.squeeze().shape]
+        if not any(_close(output, part, tolerance).all() for output in alike):
+            yield part, next(iter(alike), None)
 
 
 def _close(found: Array, expected: Array, tolerance: float) -> Array:
-    close: Array = np.isclose(found.squeeze(), expected.squeeze(), tolerance, tolerance, equal_nan=True)
-    return close
-
-
-def _alike(found: Array, expected: Array) -> bool:
-    return found.squeeze().shape == expected.squeeze().shape
-
-
-def _among(call: Call, part: Array, tolerance: float) -> bool:
-    return any(_alike(each, part) and _close(each, part, tolerance).all() for each in call.outputs)
-
-
-def _returns(call: Call, expected: Any, tolerance: float) -> bool:
-    """It may return more besides, such as the mean that it subtracted."""
-    return all(_among(call, part, tolerance) for part in _parts(expected))
+    return np.isclose(found.ravel(), expected.ravel().astype(float), tolerance, tolerance, equal_nan=True)
 
 
 def _miss(call: Call | None, expected: Any, tolerance: float) -> tuple[str, str, str]:
@@ -101,8 +117,8 @@ def _miss(call: Call | None, expected: Any, tolerance: float) -> tuple[str, str,
         return f"fails ({call.error.replace('`', '') if call else 'it was not called'})", "", ""
     if not call.outputs:
         return "returns no numbers", "", ""
-    part = next(each for each in _parts(expected) if not _among(call, each, tolerance))
-    if (found := next((each for each in call.outputs if _alike(each, part)), None)) is None:
+    part, found = next(_absent(call, expected, tolerance))
+    if found is None:
         return "returns an array of the wrong shape", str(call.outputs[0].shape), str(part.shape)
     first = _close(found, part, tolerance).argmin()
     own, true = f"{found.flat[first]:.6g}", f"{part.flat[first]:.6g}"

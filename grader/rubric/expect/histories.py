@@ -9,9 +9,10 @@ from grader.records.codec import Array
 from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Curve, split_named
 from grader.rubric.evidence.work import Work
+from grader.rubric.expect.charts import unknown_rows, unreadable
 from grader.rubric.expect.plots import labelled
 from grader.rubric.expect.training import NO_VALIDATION, failure
-from grader.rubric.findings import Findings, Missing, Right, Wrong
+from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 
 Metric = Literal["loss", "accuracy"]
 Split = Literal["training", "validation"]
@@ -20,9 +21,9 @@ _ROUNDED, _SUMMED = 1e-4, 1e-5
 _WIDEST_WINDOW = 200
 
 
-def history_curves(work: Work, network: Network, metric: Metric, split: Split) -> list[Curve]:
+def _curves(work: Work, network: Network, metric: Metric, split: Split) -> list[Curve]:
     """The curves drawn here that show this metric, at any epochs or steps."""
-    curves = [each for each in work.curves if len(each.values) > 1 and np.ptp(each.series.x) > 0]
+    curves = [curve for curve in work.curves if len(curve.values) > 1 and np.ptp(curve.series.x) > 0]
     pools = list(_pools(network, metric, split))
     return [curve for curve in curves if any(_drawn_from(curve.values, *pool) for pool in pools)]
 
@@ -30,12 +31,14 @@ def history_curves(work: Work, network: Network, metric: Metric, split: Split) -
 def plots_history(work: Work, network: Network, metric: Metric, split: Split) -> Findings:
     """A curve of this metric, which its legend does not pass off as the other split's."""
     other: Split = "validation" if split == "training" else "training"
-    curves, others = (history_curves(work, network, metric, each) for each in (split, other))
+    curves, others = _curves(work, network, metric, split), _curves(work, network, metric, other)
     # One curve cannot be both, though a smoothed one may pass for either.
-    curves = [each for each in curves if split == "validation" or others != [each] or _says(each) == split]
+    curves = [
+        curve for curve in curves if split == "validation" or others != [curve] or _says(curve) == split
+    ]
     if not curves:
         return [_unplotted(work, network, metric, split)]
-    right = [each for each in curves if _says(each) != other]
+    right = [curve for curve in curves if _says(curve) != other]
     cell = (right or curves)[0].plot.at.cell
     if right:
         return [Right(f"Cell {cell} plots the {split} {metric}.", cell=cell), *labelled(right)]
@@ -43,66 +46,61 @@ def plots_history(work: Work, network: Network, metric: Metric, split: Split) ->
     return [Wrong(message, "Check which curve goes with which label.", cell=cell, cost=0.5, once=once)]
 
 
-def _unplotted(work: Work, network: Network, metric: Metric, split: Split) -> Wrong:
+def _unplotted(work: Work, network: Network, metric: Metric, split: Split) -> Wrong | Held:
     what = f"{split} {metric} of the network of cell {network.at.cell}"
     if not work.plots:
         return Missing(f"No figure shows the {what}.", "`fit` returns it in its history.")
-    cell = work.plots[0].at.cell
-    if network.diverged or not len(network.rows):
-        return Wrong(
-            f"There is no {what} to show, as its training failed.", cell=cell, once=failure(work, network)
-        )
+    cell, once = work.plots[0].at.cell, failure(work, network)
+    if network.diverged:
+        return Wrong(f"There is no {what} to show, as its training failed.", cell=cell, once=once)
+    if held := unknown_rows(network) or unreadable(work):
+        return held
     if split == "validation" and not any(m.held_out and m.at <= network.at for m in network.measures):
         message = f"The network of cell {network.at.cell} has no {metric} on validation rows to plot."
         return Wrong(message, "Validate while you train.", cell=cell, once=NO_VALIDATION)
-    earlier = [each for each in work.run.networks if each.at < network.at]
-    if stale := next((each for each in earlier if history_curves(work, each, metric, split)), None):
-        message = f"Cell {cell} plots the {split} {metric} of cell {stale.at.cell}, but not this network's."
-        advice = "Keep the history of each network under a name of its own."
-        return Wrong(message, advice, cell=cell, once=("history", network.at, cell))
+    for stale in work.run.networks:
+        if stale.at < network.at and _curves(work, stale, metric, split):
+            message = (
+                f"Cell {cell} plots the {split} {metric} of cell {stale.at.cell}, but not this network's."
+            )
+            advice = "Keep the history of each network under a name of its own."
+            return Wrong(message, advice, cell=cell, once=("history", network.at, cell))
     advice = "Record it while the network trains, and check what each curve is drawn from."
     return Wrong(f"No curve shows the {what}.", advice, cell=cell, once=(what, cell))
 
 
 def marks_minimum(work: Work, network: Network) -> Findings:
     """A point, a line or a note stands at the lowest point of the plotted validation loss."""
-    curves = history_curves(work, network, "loss", "validation")
-    if not curves:
+    if not (curves := _curves(work, network, "loss", "validation")):
+        if isinstance(why := _unplotted(work, network, "loss", "validation"), Held | Missing):
+            return [why]
         # Whatever kept the curve from being drawn is charged once.
-        marked = any(any(_marks(each)) for each in work.curves) or network.diverged
-        once = _unplotted(work, network, "loss", "validation").once if marked else None
-        return [Wrong("There is no curve of the validation loss to mark.", once=once)]
+        marked = any(any(_marks(curve)) for curve in work.curves) or network.diverged
+        return [Wrong("There is no curve of the validation loss to mark.", once=why.once if marked else None)]
     for curve in curves:
-        x, y, cell = curve.series.x, curve.series.y, curve.plot.at.cell
-        best = int(np.nanargmin(y))
-        marks = list(_marks(curve))
+        lowest, cell = int(np.nanargmin(curve.series.y)), curve.plot.at.cell
+        x, y, marks = curve.series.x[lowest], curve.series.y[lowest], list(_marks(curve))
         if any(
-            abs(across - x[best]) < 1e-6 or (np.isnan(across) and abs(up - y[best]) < _ROUNDED)
-            for across, up in marks
+            abs(across - x) < 1e-6 or (np.isnan(across) and abs(up - y) < _ROUNDED) for across, up in marks
         ):
-            return [Right(f"Cell {cell} marks the lowest validation loss, {y[best]:.4f}.", cell=cell)]
-    expected = f"{y[best]:.4f} at {x[best]:g}"
+            return [Right(f"Cell {cell} marks the lowest validation loss, {y:.4f}.", cell=cell)]
     if not (places := [across for across, _ in marks if np.isfinite(across)]):
-        advice = "Find it with `np.argmin`, and draw a point or an upright line there."
-        return [
-            Wrong(
-                f"Cell {cell} does not mark the lowest validation loss.", advice, cell=cell, expected=expected
-            )
-        ]
-    nearest = min(places, key=lambda across: abs(across - x[best]))
-    message = f"Cell {cell} has a mark at {nearest:g}, but the validation loss is lowest at {x[best]:g}."
+        message = f"Cell {cell} does not mark the lowest validation loss, {y:.4f} at {x:g}."
+        return [Missing(message, "Find it with `np.argmin`, and draw a point or a line there.", cell=cell)]
+    nearest = min(places, key=lambda across: abs(across - x))
+    message = f"Cell {cell} has a mark at {nearest:g}, but the validation loss is lowest at {x:g}."
     advice = "Take `np.argmin` of the validation loss. It counts from 0, and your epochs may count from 1."
-    return [Wrong(message, advice, cell=cell, found=f"{nearest:g}", expected=expected, cost=0.5)]
+    return [Wrong(message, advice, cell=cell, found=f"{nearest:g}", expected=f"{x:g}", cost=0.5)]
 
 
 def _marks(curve: Curve) -> Iterator[tuple[float, float]]:
     """Points and upright lines by their place, and level lines as (NaN, height)."""
     yield from curve.axes.marks
-    for each in curve.axes.series:
-        if each is not curve.series and len(each.x) <= 2 and np.isfinite(each.y[0]):
-            level = each.kind == "line" and np.ptp(each.x) > 0
-            if not level or np.ptp(each.y) == 0:
-                yield np.nan if level else float(each.x[0]), float(each.y[0])
+    for series in curve.axes.series:
+        if series is not curve.series and len(series.x) <= 2 and np.isfinite(series.y[0]):
+            level = series.kind == "line" and np.ptp(series.x) > 0
+            if not level or np.ptp(series.y) == 0:
+                yield np.nan if level else float(series.x[0]), float(series.y[0])
 
 
 def _says(curve: Curve) -> str | None:
@@ -113,8 +111,8 @@ def _says(curve: Curve) -> str | None:
 
 def _pools(network: Network, metric: Metric, split: Split) -> Iterator[tuple[Array, float]]:
     """The values that an honest curve can be drawn from, and how closely."""
-    measures = [each for each in network.measures if each.held_out == (split == "validation")]
-    yield np.array([each.value(metric) for each in measures if not each.hidden]), _ROUNDED
+    measures = [made for made in network.measures if made.held_out == (split == "validation")]
+    yield np.array([made.value(metric) for made in measures if not made.hidden]), _ROUNDED
     for values in network.curves(metric) if split == "training" else ():
         yield values, _ROUNDED
         yield from ((means, _SUMMED) for means in _smoothed(values))

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -34,9 +35,8 @@ def _read(file: File, columns: Columns) -> _Sheet:
     lines = [line for line in map(str.strip, text.splitlines()) if line]
     rows = [re.split(r"[,;\t]", line) for line in lines]
     width = len(rows[0]) if rows else 0
-    names = (
-        [name.strip().lower() for name in rows.pop(0)] if rows and re.search("[A-Za-z]{2}", lines[0]) else []
-    )
+    headed = rows and re.search("[A-Za-z]{2}", lines[0])
+    names = [name.strip().lower() for name in rows.pop(0)] if headed else []
 
     def column(name: str, usual: int) -> Array:
         at = names.index(name.lower()) if name.lower() in names else usual
@@ -57,53 +57,30 @@ def submission_format(work: Work, file: File, columns: Columns, first_id: int = 
     """These two columns, and a line for each hidden row, with ids that count from `first_id`."""
     sheet, cell, count = _read(file, columns), file.at.cell, work.dataset.hidden
     slips = list(_slips(sheet, f"`{file.name}`", columns, count, first_id))
-    for message, advice, found, expected in slips:
-        yield Wrong(
-            message, advice, cell=cell, found=found, expected=expected, cost=0.5 if len(sheet.answers) else 1
-        )
+    yield from (replace(slip, cell=cell, cost=0.5 if len(sheet.answers) else 1) for slip in slips)
     if not slips:
         yield Right(f"Cell {cell} writes `{file.name}`, with a line for each of {count:,} rows.", cell=cell)
     if not np.isin(sheet.answers, work.dataset.labels).all():
         yield Note(f"`{columns[1]}` holds values that are not classes. {_NOT_CLASSES}")
 
 
-def _slips(
-    sheet: _Sheet, name: str, columns: Columns, count: int, first: int
-) -> Iterator[tuple[str, str, str, str]]:
+def _slips(sheet: _Sheet, name: str, columns: Columns, count: int, first: int) -> Iterator[Wrong]:
     if sheet.header != (header := ",".join(columns)):
         problem = f"the header {code(sheet.header)}" if sheet.header else "no header"
-        advice = (
-            "Pass `index=False` to `to_csv`."
-            if sheet.header == f",{header}"
-            else "Spell it as the task does."
-        )
-        yield f"{name} has {problem}.", advice, code(sheet.header), code(header)
+        indexed = sheet.header == f",{header}"
+        advice = "Pass `index=False` to `to_csv`." if indexed else "Spell it as the task does."
+        yield Wrong(f"{name} has {problem}.", advice, found=code(sheet.header), expected=code(header))
     if (rows := len(sheet.answers)) != count:
-        advice = (
-            "Write one line for each row of the test file. A loop over batches must not drop the last one."
-        )
-        yield (
-            f"{name} has {rows:,} rows for {count:,} test rows.",
-            advice,
-            f"{rows:,} rows",
-            f"{count:,} rows",
-        )
-    wanted = np.arange(first, first + count)
-    if sheet.ids is not None and not np.array_equal(
-        ids := np.sort(sheet.ids), np.arange(first, first + rows)
-    ):
-        span = f"{first} to {first + count - 1}"
-        if rows and abs(ids[0] - first) == 1 and np.array_equal(ids, ids[0] + np.arange(rows)):
-            advice = f"Count from {first}, or every answer is matched with the wrong row."
-            yield (
-                f"`{columns[0]}` starts at {ids[0]:g} in {name}.",
-                advice,
-                f"{ids[0]:g} to {ids[-1]:g}",
-                span,
-            )
-        elif rows == count or not np.isin(ids, wanted).all():
-            advice = f"Number the test rows from {first}, in their order."
-            yield f"`{columns[0]}` in {name} does not count the rows from {first}.", advice, "", span
+        advice = "Write a line for each row of the test file. A loop over batches must not drop the last one."
+        yield Wrong(f"{name} has {rows:,} rows for {count:,} test rows.", advice)
+    if sheet.ids is None or np.array_equal(ids := np.sort(sheet.ids), np.arange(first, first + rows)):
+        return
+    if abs(ids[0] - first) == 1 and np.array_equal(ids, ids[0] + np.arange(rows)):
+        advice = f"Count from {first}, or every answer is matched with the wrong row."
+        yield Wrong(f"`{columns[0]}` starts at {ids[0]:g} in {name}.", advice)
+    elif rows == count or not np.isin(ids, np.arange(first, first + count)).all():
+        advice = f"Number the test rows from {first}, in their order."
+        yield Wrong(f"`{columns[0]}` in {name} does not count the rows from {first}.", advice)
 
 
 def submission_score(work: Work, file: File, columns: Columns, margin: float, first_id: int = 1) -> Findings:
@@ -114,34 +91,28 @@ def submission_score(work: Work, file: File, columns: Columns, margin: float, fi
     scored = len(rows) if len(rows) > dataset.hidden / 2 else dataset.hidden
     accuracy = float((answers == dataset.labels[rows]).sum() / scored)
     least = work.given("accuracy", accuracy) - margin
-    said, found, expected = (
-        f"It gets {accuracy:.1%} of the hidden labels right",
-        f"{accuracy:.1%}",
-        f"{least:.0%} or more",
-    )
+    found, expected = f"{accuracy:.1%}", f"{least:.0%} or more"
+    said, cost = f"It gets {found} of the hidden labels right", 0.5 if accuracy >= least - 2 * margin else 1
+    wrong = partial(Wrong, cell=cell, found=found, expected=expected, cost=cost)
     trained, shown = _source(work, dataset.canonical[rows], answers)
-    if trained and shown and len(trained.rows) and not scaled_alike(shown, trained.rows):
+    if trained and shown and len(trained.rows.distinct) and not scaled_alike(shown, trained.rows):
         message = f"{said}, from test rows that are not scaled like the model's training rows."
-        yield Wrong(message, "Prepare every row in the same way.", cell=cell, cost=0.5, once="scaled unalike")
+        yield wrong(message, "Prepare every row in the same way.")
     elif accuracy >= least:
         yield Right(f"{said}.", cell=cell, found=found, expected=expected)
         if not trained:
-            message = (
-                f"The answers in {file.name} (cell {cell}) are not those of any one model of the notebook."
-            )
+            message = f"The answers in {file.name} (cell {cell}) are not those of any one of its models."
             yield Flag("unsupported-answers", f"{message} An ensemble would explain it; please look.")
     elif not np.isin(answers, dataset.labels).all():
         yield Wrong(f"`{columns[1]}` holds values that are not classes.", _NOT_CLASSES, cell=cell)
+    elif trained and flaw(work, trained):
+        message = f"{said}. The mistake that was found in its model may be the whole reason."
+        yield Held(message, cell=cell, found=found, expected=expected, cost=cost)
     else:
         advice = "These are no model's answers on the test rows. Predict those, and keep them in their order."
         if trained:
             advice = f"The model of cell {trained.at.cell} gave them. Train it longer, or use a better one."
-        message, cost = f"{said}, well below the solution.", 0.5 if accuracy >= least - 2 * margin else 1
-        if trained and flaw(work, trained):
-            message += " The mistake that was found in its model may be the whole reason."
-            yield Held(message, cell=cell, found=found, expected=expected, cost=cost)
-        else:
-            yield Wrong(message, advice, cell=cell, found=found, expected=expected, cost=cost)
+        yield wrong(f"{said}, well below the solution.", advice)
 
 
 def _answered(work: Work, sheet: _Sheet, first_id: int) -> tuple[Array, Array]:
@@ -158,12 +129,9 @@ def _source(work: Work, rows: Array, answers: Array) -> tuple[Model | None, Rows
     """The model that gave these answers, and the rows as it was shown them."""
     written = np.full(len(work.dataset.labels), np.nan)
     written[rows] = answers
-    models: list[Model] = [*work.run.networks, *work.run.models]
-    agreeing = [
-        (len(np.unique(each.rows.index[written[each.rows.index] == each.answers])), each.at, model, each.rows)
-        for model in models
-        for each in model.results
-        if each.answers is not None
-    ]
-    best = max(agreeing, key=lambda each: each[:2], default=None)
-    return best[2:] if best and best[0] >= NEARLY_ALL * len(rows) > 0 else (None, None)
+    agreeing = {}
+    for result in (result for model in [*work.run.networks, *work.run.models] for result in model.results):
+        agreed = result.rows.index[written[result.rows.index] == result.answers]
+        agreeing[len(np.unique(agreed)), result.at] = result.model, result.rows
+    best = max(agreeing, default=None)
+    return agreeing[best] if best and best[0] >= NEARLY_ALL * len(np.unique(rows)) > 0 else (None, None)

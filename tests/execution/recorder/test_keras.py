@@ -1,11 +1,17 @@
 """What the recorder sees of Keras, in a confined kernel."""
 
 import importlib.util
+import io
+import subprocess
+import sys
+import zipfile
 
 import engine
 import numpy as np
 import pytest
 
+from grader.labs import student_wheel
+from grader.records.networks import OWN_CODE
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
 
@@ -39,6 +45,65 @@ def test_fits_and_loops_are_recorded_with_their_rows():
     assert f"'acc': {fitted.curves('accuracy')[0].tolist()}" in history
     assert f"'val_loss': {[measure.value('loss') for measure in fitted.measures]}" in history
     assert engine.printed(trace.cells[4]).endswith(f"{looped.results[0].answers.tolist()}\n")
+
+
+@pytest.mark.slow
+def test_one_output_is_a_probability_a_logit_or_a_value():
+    source = """
+    import keras
+    for last, loss, cut in ("sigmoid", "binary_crossentropy", 0.5), (None, keras.losses.BinaryCrossentropy(True), 0), (None, "mse", None):
+        model = keras.Sequential([keras.Input((64,)), keras.layers.Dense(1, last)])
+        model.compile(keras.optimizers.Adam(0.05), loss, metrics=["acc" if cut else "mae"])
+        model.fit(X_train, y_train if cut is None else y_train == 1, epochs=10, verbose=0)
+        outputs = model.predict(X_test, verbose=0)[:, 0]
+        print((outputs if cut is None else (outputs > cut).astype(int)).tolist())
+        model.evaluate(X_test, y_test if cut is None else y_test == 1, verbose=0)
+    """
+    trace = engine.run(engine.LOAD, source)
+    networks = Run(Attempt(trace, engine.notebook_of(), {}, engine.GLYPHS, None)).networks
+    assert [network.task for network in networks] == ["classification", "classification", "regression"]
+    answers = [network.results[0].answers.tolist() for network in networks]
+    assert list(map(str, answers)) == engine.printed(trace.cells[1]).splitlines()
+    assert set(answers[0]) == set(answers[1]) == {0, 1}
+    assert networks[0].results[1].accuracy > 0.5
+    predicted, evaluated = networks[2].results[:2]
+    for metric in ("MSE", "MAE"):
+        assert evaluated.value(metric) == pytest.approx(predicted.value(metric), rel=1e-4)
+
+
+@pytest.mark.slow
+def test_a_subclass_and_a_loop_in_jax_are_reported_as_unseen():
+    subclass = """
+    class Mine(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.last = keras.layers.Dense(3, "softmax")
+        def call(self, x):
+            return self.last(x)
+    model = Mine()
+    model.compile("sgd", "sparse_categorical_crossentropy")
+    """
+    loop = """
+    import jax
+    def loss(weights):
+        return model.stateless_call(weights, model.non_trainable_variables, X_train)[0].sum()
+    jax.grad(loss)([variable.value for variable in model.trainable_variables]);
+    """
+    trace = engine.run(engine.LOAD, "import keras", subclass, FIT, loop)
+    assert not engine.incidents(trace)
+    assert [part.kind for part in trace.designs[-1].blueprint.layers] == [OWN_CODE, "Dense"]
+    assert [(gap.at.cell, "loop of its own" in gap.message) for gap in trace.gaps] == [(5, True)]
+
+
+@pytest.mark.slow
+def test_the_students_wheel_imports_keras_as_grading_does(tmp_path):
+    zipfile.ZipFile(io.BytesIO(student_wheel.wheel()[1])).extractall(tmp_path)
+    # As Python does for the folder that pip installs into.
+    source = f"import site; site.addsitedir({str(tmp_path)!r})\n{BUILD}\nprint(keras.backend.backend())"
+    done = subprocess.run(
+        [sys.executable, "-c", source], env={"HOME": str(tmp_path)}, capture_output=True, text=True
+    )
+    assert done.stdout == "jax\n", done.stderr
 
 
 @pytest.mark.slow

@@ -10,7 +10,6 @@ from engine import percent_notebook
 from grader.cli import check, release
 from grader.cli.demo import grade_samples
 from grader.cli.verify import verify_lab
-from grader.grading.deductions import deductions
 from grader.grading.whole_class import Options
 from grader.labs import handout
 from grader.labs.lab import locate
@@ -25,9 +24,17 @@ SAID = {
     "validates-on-training-rows": "validates on its own training rows",
     "dropout-missing": "lacks a `Dropout` layer",
     "confusions-of-training-rows": "counts 1,600 training rows",
+    "one-hot-columns-from-the-largest-label": "however large the largest label is",
+    "softmax-less-the-whole-maximum": "small scores give 0 / 0",
+    "another-learning-rate": "another learning rate",
+    "pixels-scaled-twice": "scaled twice",
+    "second-split": "of the validation rows of cell",
+    "predictions-on-training-images": "0 are validation images",
     "decay-never-attached": "no decay is attached",
     "image-id-from-0": "`ImageId` starts at 0",
 }
+# These styles' functions take data frames, where the tasks ask for arrays.
+HELD = {"colab_frames": ("scaling", "standardising"), "fit_and_rebuild": ("pictures",)}
 
 
 @each_lab
@@ -42,16 +49,19 @@ def test_the_rubric_holds_and_names_each_mistake(name, tmp_path):
 
 
 @each_lab
-def test_three_unlike_styles_earn_full_marks(name, tmp_path):
+def test_three_unlike_styles_lose_nothing(name, tmp_path):
     make = {"code": nbformat.v4.new_code_cell, "markdown": nbformat.v4.new_markdown_cell}
     styles = {}
     for script in sorted((Path(__file__).parents[2] / "styles" / name).glob("*.py")):
         cells = [make[cell.kind](cell.source) for cell in percent_notebook(script.read_text("utf-8")).cells]
         styles[script.stem] = nbformat.writes(nbformat.v4.new_notebook(cells=cells)).encode()
     results = grade_samples(styles, locate(name), tmp_path, Options()).results
-    said = {r.student: [*r.flags, *(line for task in r.tasks for line in deductions(task))] for r in results}
-    assert said == {style: [] for style in styles}
-    assert [result.points for result in results] == [80] * 3
+    assert len(results) == 3
+    for result in results:
+        checks = [check for task in result.tasks for check in task.checks]
+        short = {check.id: check.status for check in checks if check.status != "passed"}
+        assert checks and not result.flags
+        assert short == dict.fromkeys(HELD.get(result.student, ()), "needs_review")
 
 
 def test_the_handout_checks_a_notebook_without_the_hidden_labels(tmp_path):
@@ -66,4 +76,4 @@ def test_the_handout_checks_a_notebook_without_the_hidden_labels(tmp_path):
     work = Solution.of(lab).seeded(5).submitted({each.id: "My answer." for each in lab.settings.question})
     (folder / lab.stub.name).write_bytes(work.ipynb())
     found = check.check_notebook(folder / lab.stub.name, tmp_path / "page.html")
-    assert not found.problems and found.points == made.public_points == 40
+    assert not found.problems and found.points == made.public_points == 38

@@ -4,7 +4,9 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from grader.records.networks import Blueprint, Component, Setting
+import keras
+
+from grader.records.networks import OWN_CODE, Blueprint, Component, Setting
 
 # Either side of the round numbers at which schedules take a step.
 _STEPS = (0, 1, 99, 100, 499, 500, 999, 1000, 1500, 1999, 2000, 5000, 10_000)
@@ -26,8 +28,14 @@ def _layers(model: Any) -> Iterator[Component]:
     # A functional model may apply one layer twice, and plain operations such as `keras.ops.relu`.
     nodes = getattr(model, "_nodes_by_depth", {})
     applied = [node.operation for depth in sorted(nodes, reverse=True) for node in nodes[depth]]
+    if not applied and not isinstance(model, keras.Sequential) and model.layers:
+        # A subclass lists its layers, but only its `call` knows how they are used.
+        yield Component(OWN_CODE)
     for layer in applied or model.layers:
-        yield from _layers(layer) if hasattr(layer, "layers") else [_part(layer)]
+        if hasattr(layer, "layers"):
+            yield from _layers(layer)
+        else:
+            yield _part(layer) if type(layer).__module__.startswith("keras.") else Component(OWN_CODE)
 
 
 def _part(thing: Any) -> Component:

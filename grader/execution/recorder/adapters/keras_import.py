@@ -56,8 +56,18 @@ class KerasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         return spec
 
 
+def install_for_students() -> None:
+    """The handout's wheel calls this as Python starts, so that a student's kernel imports as grading does."""
+    if (
+        PathFinder.find_spec("keras")
+        and PathFinder.find_spec("jax")
+        and not PathFinder.find_spec(_TENSORFLOW)
+    ):
+        KerasFinder(lambda: None)
+
+
 def _asked_by_notebook() -> bool:
     frame: Any = sys._getframe(2)
-    while "importlib" in frame.f_code.co_filename:
+    while frame.f_back and "importlib" in frame.f_code.co_filename:
         frame = frame.f_back
     return bool(frame.f_globals.get("__name__") == "__main__")

@@ -15,7 +15,7 @@ import keras
 import numpy as np
 from keras.src.backend.jax.trainer import JAXEpochIterator, Trainer
 
-from grader.execution.protocol.messages import NetworkBuilt, Read, Trained
+from grader.execution.protocol.messages import NetworkBuilt, Noticed, Read, Trained
 from grader.execution.recorder.adapters import keras_blueprints
 from grader.execution.recorder.adapters.keras_batches import Batches
 from grader.execution.recorder.channel import Channel
@@ -23,7 +23,15 @@ from grader.execution.recorder.patching import wrap
 from grader.records.networks import Curves, History
 
 Original = Callable[..., Any]
-_ACCURACIES = ("categorical_accuracy", "sparse_categorical_accuracy")
+# The rubric's name for each metric, by the name of Keras's function or class.
+_METRICS = dict.fromkeys(
+    ("categorical_accuracy", "sparse_categorical_accuracy", "binary_accuracy"), "accuracy"
+) | {
+    "mean_squared_error": "MSE",
+    "mean_absolute_error": "MAE",
+    "RootMeanSquaredError": "RMSE",
+    "R2Score": "R²",
+}
 
 
 @dataclass
@@ -48,11 +56,15 @@ class Networks:
         # Where the batches of the innermost call go.
         self._fed: Batches | None = None
         self._calling = False
+        # Whether one of Keras's own methods is running the model.
+        self._in_keras = False
+        self._unseen: set[tuple[int, int]] = set()
         for owner, name in ((keras.Model, "__init__"), (keras.Sequential, "add")):
             wrap(owner, name, self._change)
         for name in ("compile", "__call__"):
             owner = next(base for base in keras.Model.__mro__ if name in vars(base))
             wrap(owner, name, self._change if name == "compile" else self._call)
+        wrap(keras.Layer, "stateless_call", self._stateless_call)
         wrap(Trainer, "fit", self._fit)
         wrap(Trainer, "train_on_batch", self._train_on_batch)
         for name in ("evaluate", "test_on_batch", "predict", "predict_on_batch"):
@@ -123,8 +135,22 @@ class Networks:
         self._steps[name] += 1
         return result
 
+    def _stateless_call(self, original: Original, *args: Any, **kwargs: Any) -> Any:
+        """A training loop that is written in JAX has to call this."""
+        __tracebackhide__ = True
+        if not self._in_keras:
+            self._notice("it is run by a loop of its own")
+        return original(*args, **kwargs)
+
+    def _notice(self, detail: str) -> None:
+        if self._place() not in self._unseen:
+            self._unseen.add(self._place())
+            self._channel.tell(Noticed(kind="unreplayable", detail=detail))
+
     def _report(self, pending: _PendingTraining, history: dict[str, Any]) -> None:
-        if pending.logs and len(packed := pending.batches.packed()) == 2:
+        if pending.logs and len(packed := pending.batches.packed()) != 2:
+            self._notice("its batches are not one array of rows and one of labels")
+        elif pending.logs:
             by_step = {name: [log.get(name) for log in pending.logs] for name in pending.logs[0]}
             progress = History(
                 steps=len(pending.logs),
@@ -174,18 +200,17 @@ class Networks:
         if outputs is None and packed[1:]:
             metrics = {key: float(value) for key, value in _metrics(model).items() if np.ndim(value) == 0}
             self._channel.tell(Read(**common, y=packed[1][0], metrics=metrics), packed)
-        elif getattr(outputs, "ndim", 0) == 2 and len(outputs) == X.shape[0]:
-            self._channel.tell(
-                Read(**common, answers=np.asarray(outputs).argmax(axis=1).astype("i4")), packed
-            )
+        elif getattr(outputs, "ndim", 0) in (1, 2) and len(outputs) == X.shape[0]:
+            self._channel.tell(Read(**common, answers=_answers(outputs)), packed)
 
     @contextlib.contextmanager
     def _feeding(self, batches: Batches | None) -> Iterator[None]:
-        outer, self._fed = self._fed, batches
+        outer = self._fed, self._in_keras
+        self._fed, self._in_keras = batches, True
         try:
             yield
         finally:
-            self._fed = outer
+            self._fed, self._in_keras = outer
 
     def _record_batches(self, original: Original, epoch: Any) -> Iterator[Any]:
         def recorded(iterator: Iterator[Any]) -> Iterator[Any]:
@@ -196,6 +221,12 @@ class Networks:
                 yield data
 
         return recorded(original(epoch))
+
+
+def _answers(outputs: Any) -> Any:
+    """Of several outputs, the largest one's position. A single output is kept as it is, in floats."""
+    table = np.asarray(outputs).reshape(len(outputs), -1)
+    return table[:, 0].astype("f8") if table.shape[1] == 1 else table.argmax(axis=1).astype("i4")
 
 
 def _finished_only(original: Original, bar: Any, *args: Any, **kwargs: Any) -> Any:
@@ -217,12 +248,14 @@ def _metrics(model: Any) -> dict[str, Any]:
 
 
 def _renamed(model: Any, values: dict[str, Any]) -> dict[str, Any]:
-    """Calls the accuracy "accuracy", whatever the notebook named it."""
+    """Gives metrics the rubric's names, whatever the notebook called them."""
     metrics: list[Any] = []
     for group in model.metrics:
         metrics += getattr(group, "metrics", None) or [group]
-    kinds = {metric.name: getattr(getattr(metric, "_fn", None), "__name__", "") for metric in metrics}
-    return {"accuracy" if kinds.get(name) in _ACCURACIES else name: value for name, value in values.items()}
+    kinds = {metric.name: getattr(metric, "_fn", type(metric)) for metric in metrics}
+    return {
+        _METRICS.get(getattr(kinds.get(key), "__name__", ""), key): value for key, value in values.items()
+    }
 
 
 def _curves(columns: dict[str, Any]) -> Curves:
