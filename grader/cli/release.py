@@ -89,7 +89,7 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
     ]
     contents = {
         lab.stub.name: stub,
-        "README.md": _readme(manifest, points).encode(),
+        "README.md": _readme(manifest, points, lab.settings.extra).encode(),
         "requirements.txt": "\n".join([*requirements, ""]).encode(),
         **given,
         handout.MANIFEST: dumps(manifest),
@@ -136,7 +136,7 @@ def _needing_figures(grader: LabGrader, reference: Reference) -> tuple[str, ...]
     return solution_run.assess(grader, losing_points)[0]
 
 
-def _readme(manifest: handout.Handout, public_points: float) -> str:
+def _readme(manifest: handout.Handout, public_points: float, extra: str) -> str:
     template: Template = Template(
         read_text(bundled.TEMPLATES / "handout.md"),
         undefined=StrictUndefined,
@@ -145,5 +145,5 @@ def _readme(manifest: handout.Handout, public_points: float) -> str:
     )
     python = manifest.versions["Python"].rpartition(".")[0]
     return template.render(
-        lab=manifest.lab_summary, limits=manifest.limits, python=python, public=public_points
+        lab=manifest.lab_summary, limits=manifest.limits, python=python, public=public_points, extra=extra
     )

@@ -330,7 +330,7 @@ def test_images_and_captions_that_cannot_be_read_are_held(panels):
 
 @pytest.mark.parametrize("unknown", ["training", "validation"])
 def test_rows_that_are_not_recognised_are_held(unknown):
-    axes = Axes(series=(curve([3, 2, 1]),), pictures=(Picture(np.eye(3)),))
+    axes = Axes(series=(curve([3, 2, 1]),), pictures=(Picture(np.eye(3) * 13),))
     work = work_of(axes, **{unknown: np.full(40, -1)})
     assert kinds([*expect.validates(work.networks[0]), *figure_checks(work)[:3]]) == {Held}
 

@@ -14,10 +14,11 @@ from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.plots import labelled
-from grader.rubric.expect.training import NO_VALIDATION, UNKNOWN_ROWS, unseen
+from grader.rubric.expect.training import NO_VALIDATION, unknown_rows, unseen
 from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 from grader.rubric.words import counted
 
+ByRow = Mapping[int, float]
 _WHOLE = re.compile(r"(?<![\d.])\d{1,9}(?:\.0)?(?!\.?\d| ?%)")
 _UNKNOWN_IMAGES = "shows images that were not recognised as the lab's"
 
@@ -26,14 +27,6 @@ def unreadable(work: Work) -> Held | None:
     """For a panel without a line, a point, a bar or an image, such as a pie or a shaded area."""
     cells = [plot.at.cell for plot in work.plots for axes in plot.axes if not (axes.series or axes.pictures)]
     return unseen(cells[0], "draws a figure that the grader could not read") if cells else None
-
-
-def unknown_rows(model: Model) -> Held | None:
-    return (
-        unseen(model.at.cell, UNKNOWN_ROWS)
-        if model.has_unknown_rows or not len(model.rows.distinct)
-        else None
-    )
 
 
 def plots_class_counts(work: Work, rows: Rows) -> Findings:
@@ -71,14 +64,10 @@ def plots_function(work: Work, function: Callable[[Array], Array], what: str) ->
         x, cell = curve.series.x, curve.plot.at.cell
         if len(x) > 2 and x.min() < 0 < x.max() and np.allclose(curve.series.y, function(x), atol=1e-5):
             return [Right(f"Cell {cell} plots {what}.", cell=cell), *labelled([curve])]
-    return [
-        _undrawn(work, what, "Plot its values against its inputs, both negative and positive.", once=what)
-    ]
+    return [_undrawn(work, what, "Plot its values against inputs on both sides of 0.", once=what)]
 
 
-def captions_images(
-    work: Work, readings: Sequence[Mapping[int, float]], what: str, at_least: int
-) -> Findings:
+def captions_images(work: Work, readings: Sequence[ByRow], what: str, at_least: int) -> Findings:
     """Images of the data set, each captioned with the number that one of `readings` has for its row."""
     if not (plots := [plot for plot in work.plots if plot.images]):
         cells = [plot.at.cell for plot in work.plots if plot.pictures]
@@ -107,16 +96,16 @@ def captions_images(
 
 def _captioned(work: Work, plot: Plot) -> Iterator[tuple[int, list[float]]]:
     """Each image's row, and the whole numbers that caption it. One caption may list those of many."""
-    panels = [(axes, [p.row for p in axes.pictures if p.row is not None]) for axes in plot.axes]
+    panels = [[picture.row for picture in axes.pictures if picture.row is not None] for axes in plot.axes]
     printed = " ".join(line.text for line in work.printed.lines if line.at.cell == plot.at.cell)
-    own = [_numbers(_caption(axes)) if rows else [] for axes, rows in panels]
+    own = [_numbers(_caption(axes)) if rows else [] for axes, rows in zip(plot.axes, panels, strict=True)]
     if not any(own) and len(plot.images) == 1:
         own = [_numbers(f"{plot.figure.title} {plot.lead}") for _ in panels]
     for texts in [] if any(own) else [plot.figure.title, plot.lead, printed]:
         if len(listing := _numbers(texts)) == len(plot.images):
             yield from ((row, [number]) for row, number in zip(plot.images, listing, strict=True))
             return
-    for (_, rows), numbers in zip(panels, own, strict=True):
+    for rows, numbers in zip(panels, own, strict=True):
         one_each = len(rows) == len(numbers)
         yield from ((row, [numbers[i]] if one_each else numbers) for i, row in enumerate(rows))
 
@@ -139,7 +128,7 @@ def _numbers(text: str) -> list[float]:
 def plots_confusions(work: Work, trained: Model) -> Findings:
     """Its confusion matrix on rows that it was not trained on."""
     drawn = [(plot, p.pixels) for plot in work.plots for p in plot.pictures if p.pixels is not None]
-    answered = [result for result in trained.results if result.answers is not None]
+    answered = [result for result in trained.results if result.answers is not None and not result.hidden]
     for result, (plot, pixels) in product(sorted(answered, key=lambda result: result.seen), drawn):
         if len(trained.rows.distinct) and any(_shows(pixels, form) for form in _forms(work, result)):
             cell, size, seen = plot.at.cell, f"{len(result.rows):,}", result.seen
@@ -175,5 +164,5 @@ def _shows(pixels: Array, form: Array) -> bool:
     shown = np.isfinite(pixels)
     if pixels.shape != form.shape or not shown.any() or not pixels[shown].any():
         return False
-    roundings = [form, *(form.round(digits) for digits in range(5))]
+    roundings = [form, *map(form.round, range(5))]
     return any(np.allclose(pixels[shown], rounded[shown], rtol=1e-5, atol=1e-6) for rounded in roundings)

@@ -68,9 +68,7 @@ def _differences(built: Built, wanted: list[Settings], cost: float) -> Iterator[
     for number, (part, given) in enumerate(zip(reading.plain(built.blueprint), wanted, strict=True), 1):
         for name in (name for name in given if not same(name, part.settings.get(name), given[name])):
             found, expected = setting(name, part.settings.get(name)), setting(name, given[name])
-            message = (
-                f"In cell {cell}, layer {number} (`{part.kind}`) has {found}, but the task has {expected}."
-            )
+            message = f"In cell {cell}, layer {number} (`{part.kind}`) has {found} in place of {expected}."
             # An initialiser of another kind has other settings, and that is one mistake.
             subject = name.partition(".")[0]
             once = (CAUSE, subject, part.settings.get(subject), given.get(subject))
@@ -92,13 +90,10 @@ def compiled_with(built: Built, optimizer: str, *losses: str) -> Findings:
             message = f"{network} is compiled with {given}, but the task has {expected}."
             findings.append(wrong(message, found=given, expected=expected, once=(CAUSE, name, found)))
     logits, ending = reading.takes_logits(blueprint), "sigmoid" if "binary" in loss else "softmax"
-    if loss in allowed and "entropy" in loss and reading.has_own_code(blueprint):
+    must_agree = loss in allowed and "entropy" in loss
+    if must_agree and reading.has_own_code(blueprint):
         findings.append(unseen(cell, _OWN_CODE, cost=0.5))
-    elif (
-        loss in allowed
-        and "entropy" in loss
-        and reading.last_activation(blueprint) == (ending if logits else "linear")
-    ):
+    elif must_agree and reading.last_activation(blueprint) == (ending if logits else "linear"):
         has, expects = ("ends in a", "logits") if logits else ("has no", "one")
         message = f"{network} {has} {ending}, but its loss expects {expects}."
         advice = f"Either end with a {ending}, or with no activation and give the loss `from_logits=True`."

@@ -2,13 +2,12 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from grader.records.codec import Array
 from grader.records.trace import Call
 from grader.rubric.evidence.functions import Function, Probe
 from grader.rubric.evidence.work import Work
@@ -38,18 +37,14 @@ def computes(
 
     def passed(function: Function, behaviour: Behaviour) -> list[str]:
         calls = function.calls.items()
-        return [
-            case for case, call in calls if not any(_absent(call, probe.apply(behaviour, case), tolerance))
-        ]
+        return [case for case, call in calls if not _miss(call, probe.apply(behaviour, case), tolerance)]
 
     def slip(function: Function) -> str:
         known = (slips or {}).items() if is_meant(function) else ()
-        return next(
-            (advice for advice, wrong in known if len(passed(function, wrong)) == len(probe.cases)), ""
-        )
+        return next((said for said, wrong in known if len(passed(function, wrong)) == len(probe.cases)), "")
 
     def is_meant(function: Function) -> bool:
-        return function.at in work.places or not work.places or _is_named(function, what)
+        return function.at.cell in cells or _is_named(function, what)
 
     def nearness(pair: tuple[Function, Behaviour]) -> tuple[float, ...]:
         function, behaviour = pair
@@ -57,31 +52,31 @@ def computes(
         returns = any(call.outputs for call in function.calls.values())
         return len(passed(function, behaviour)), *signs, returns, *function.at
 
+    # A task with no heading and no other sign could be anywhere.
+    cells = work.cells or work.whole.cells
     tried = work.whole.functions(probe)
     functions = [function for function in tried if not (besides and passed(function, besides))]
     nearest = max(product(functions, correct), key=nearness, default=None)
     passes, slipped, named, here = nearness(nearest)[:4] if nearest else (0, 0, 0, 0)
     # Functions that need other arguments than the probe's have no calls.
-    defined = {s.at for s in work.run.code.statements if s.defines and s.at.cell in work.cells}
+    defined = {s.at for s in work.run.code.statements if s.defines and s.at.cell in cells}
     untried = sorted(defined - work.run.code.given - {function.at for function in tried})
     untried += [function.at for function in functions if is_meant(function) and _is_untried(function)]
     is_seen = passes or named or (slipped and here)
     if untried and not (nearest and is_seen and not _is_untried(nearest[0])):
-        return [
-            unseen(untried[0].cell, "has a function that could not be tried on the grader's NumPy arrays")
-        ]
+        return [unseen(untried[0].cell, "has a function that could not be tried on NumPy arrays")]
     if not nearest or not (passes or slipped or named or here):
         arguments = counted(len(next(iter(probe.cases.values())).arguments), "argument")
         advice = f"Write it as a function of {arguments} that returns its result."
         return [Missing(f"No function that computes {what} was found.", advice)]
     function, behaviour = nearest
     name, cell, right = f"`{function.name.replace('`', '')}`", function.at.cell, passed(function, behaviour)
-    if (case := next((case for case in probe.cases if case not in right), None)) is None:
-        return [Right(f"{name} in cell {cell} computes {what} on inputs that you haven't seen.", cell=cell)]
-    problem, found, expected = _miss(function.calls.get(case), probe.apply(behaviour, case), tolerance)
-    message, cost = f"Given {case}, {name} in cell {cell} {problem}.", 0.5 if right else 1
     advice = slip(function) or "Try it on a small input of that kind, for which you know the answer."
-    return [Wrong(message, advice, cell=cell, found=found, expected=expected, cost=cost)]
+    for case in probe.cases:
+        if miss := _miss(function.calls.get(case), probe.apply(behaviour, case), tolerance):
+            message = f"Given {case}, {name} in cell {cell} {miss}."
+            return [Wrong(message, advice, cell=cell, cost=0.5 if right else 1)]
+    return [Right(f"{name} in cell {cell} computes {what} on inputs that you haven't seen.", cell=cell)]
 
 
 def _is_named(function: Function, what: str) -> bool:
@@ -100,26 +95,18 @@ def _is_untried(function: Function) -> bool:
     return any(_NOT_FOR_ARRAYS.search(call.error) for call in function.calls.values())
 
 
-def _absent(call: Call, expected: Any, tolerance: float) -> Iterator[tuple[Array, Array | None]]:
-    """Each part of `expected` that it does not return, with an output of that shape. It may return more."""
-    for part in map(np.asarray, expected if isinstance(expected, tuple) else [expected]):
-        alike = [output for output in call.outputs if output.squeeze().shape == part.squeeze().shape]
-        if not any(_close(output, part, tolerance).all() for output in alike):
-            yield part, next(iter(alike), None)
-
-
-def _close(found: Array, expected: Array, tolerance: float) -> Array:
-    return np.isclose(found.ravel(), expected.ravel().astype(float), tolerance, tolerance, equal_nan=True)
-
-
-def _miss(call: Call | None, expected: Any, tolerance: float) -> tuple[str, str, str]:
+def _miss(call: Call | None, expected: Any, tolerance: float) -> str:
+    """Empty if it returns each part of `expected`. It may return more, such as a mean that it subtracted."""
     if call is None or call.error:
-        return f"fails ({call.error.replace('`', '') if call else 'it was not called'})", "", ""
+        return f"fails ({call.error.replace('`', '') if call else 'it was not called'})"
     if not call.outputs:
-        return "returns no numbers", "", ""
-    part, found = next(_absent(call, expected, tolerance))
-    if found is None:
-        return "returns an array of the wrong shape", str(call.outputs[0].shape), str(part.shape)
-    first = _close(found, part, tolerance).argmin()
-    own, true = f"{found.flat[first]:.6g}", f"{part.flat[first]:.6g}"
-    return f"returns {own} where {true} is right", own, true
+        return "returns no numbers"
+    for part in map(np.asarray, expected if isinstance(expected, tuple) else [expected]):
+        alike = [output.ravel() for output in call.outputs if output.squeeze().shape == part.squeeze().shape]
+        if not alike:
+            return f"returns an array of the wrong shape, {call.outputs[0].shape} in place of {part.shape}"
+        true = part.ravel().astype(float)
+        close = np.isclose(alike, true, tolerance, tolerance, equal_nan=True)
+        if not close.all(axis=1).any():
+            return f"returns {alike[0][close[0].argmin()]:.6g} where {true[close[0].argmin()]:.6g} is right"
+    return ""

@@ -9,9 +9,9 @@ from grader.records.codec import Array
 from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Curve, split_named
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.charts import unknown_rows, unreadable
+from grader.rubric.expect.charts import unreadable
 from grader.rubric.expect.plots import labelled
-from grader.rubric.expect.training import NO_VALIDATION, failure
+from grader.rubric.expect.training import NO_VALIDATION, failure, unknown_rows
 from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 
 Metric = Literal["loss", "accuracy"]
@@ -33,9 +33,7 @@ def plots_history(work: Work, network: Network, metric: Metric, split: Split) ->
     other: Split = "validation" if split == "training" else "training"
     curves, others = _curves(work, network, metric, split), _curves(work, network, metric, other)
     # One curve cannot be both, though a smoothed one may pass for either.
-    curves = [
-        curve for curve in curves if split == "validation" or others != [curve] or _says(curve) == split
-    ]
+    curves = [c for c in curves if split == "validation" or others != [c] or _says(c) == split]
     if not curves:
         return [_unplotted(work, network, metric, split)]
     right = [curve for curve in curves if _says(curve) != other]
@@ -60,9 +58,7 @@ def _unplotted(work: Work, network: Network, metric: Metric, split: Split) -> Wr
         return Wrong(message, "Validate while you train.", cell=cell, once=NO_VALIDATION)
     for stale in work.run.networks:
         if stale.at < network.at and _curves(work, stale, metric, split):
-            message = (
-                f"Cell {cell} plots the {split} {metric} of cell {stale.at.cell}, but not this network's."
-            )
+            message = f"Cell {cell} plots the {split} {metric} of cell {stale.at.cell} in place of this one."
             advice = "Keep the history of each network under a name of its own."
             return Wrong(message, advice, cell=cell, once=("history", network.at, cell))
     advice = "Record it while the network trains, and check what each curve is drawn from."
@@ -80,9 +76,7 @@ def marks_minimum(work: Work, network: Network) -> Findings:
     for curve in curves:
         lowest, cell = int(np.nanargmin(curve.series.y)), curve.plot.at.cell
         x, y, marks = curve.series.x[lowest], curve.series.y[lowest], list(_marks(curve))
-        if any(
-            abs(across - x) < 1e-6 or (np.isnan(across) and abs(up - y) < _ROUNDED) for across, up in marks
-        ):
+        if any(abs(up - y) < _ROUNDED if np.isnan(at) else abs(at - x) < 1e-6 for at, up in marks):
             return [Right(f"Cell {cell} marks the lowest validation loss, {y:.4f}.", cell=cell)]
     if not (places := [across for across, _ in marks if np.isfinite(across)]):
         message = f"Cell {cell} does not mark the lowest validation loss, {y:.4f} at {x:g}."

@@ -1,8 +1,6 @@
 """Whether a file of predictions for the hidden rows is well formed, and how well it scores."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -18,19 +16,12 @@ from grader.rubric.findings import Findings, Held, Note, Right, Wrong
 from grader.rubric.words import code
 
 Columns = tuple[str, str]
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _NOT_CLASSES = "Take the `argmax` of each row of predictions, and write that."
 
 
-@dataclass(frozen=True)
-class _Sheet:
-    header: str
-    # NaN for whatever is not a number. A file with one column has no ids.
-    ids: Array | None
-    answers: Array
-
-
-def _read(file: File, columns: Columns) -> _Sheet:
-    """Whatever the header says, the rest is read as well as it can be, so that each slip costs once."""
+def _read(file: File, columns: Columns) -> tuple[str, Array | None, Array]:
+    """The header, the ids if any and the answers, as well as they can be read, so that a slip costs once."""
     text = file.content.decode("utf-8-sig", errors="replace").replace('"', "")
     lines = [line for line in map(str.strip, text.splitlines()) if line]
     rows = [re.split(r"[,;\t]", line) for line in lines]
@@ -40,53 +31,41 @@ def _read(file: File, columns: Columns) -> _Sheet:
 
     def column(name: str, usual: int) -> Array:
         at = names.index(name.lower()) if name.lower() in names else usual
-        return np.array([_number(row[at]) if at < len(row) else np.nan for row in rows])
+        texts = [row[at].strip() if at < len(row) else "" for row in rows]
+        return np.array([float(text) if _NUMBER.fullmatch(text) else np.nan for text in texts])
 
     ids = column(columns[0], width - 2) if width > 1 else None
-    return _Sheet(lines[0].replace(", ", ",") if names else "", ids, column(columns[1], width - 1))
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
+    return lines[0].replace(", ", ",") if names else "", ids, column(columns[1], width - 1)
 
 
 def submission_format(work: Work, file: File, columns: Columns, first_id: int = 1) -> Findings:
     """These two columns, and a line for each hidden row, with ids that count from `first_id`."""
-    sheet, cell, count = _read(file, columns), file.at.cell, work.dataset.hidden
-    slips = list(_slips(sheet, f"`{file.name}`", columns, count, first_id))
-    yield from (replace(slip, cell=cell, cost=0.5 if len(sheet.answers) else 1) for slip in slips)
-    if not slips:
-        yield Right(f"Cell {cell} writes `{file.name}`, with a line for each of {count:,} rows.", cell=cell)
-    if not np.isin(sheet.answers, work.dataset.labels).all():
-        yield Note(f"`{columns[1]}` holds values that are not classes. {_NOT_CLASSES}")
-
-
-def _slips(sheet: _Sheet, name: str, columns: Columns, count: int, first: int) -> Iterator[Wrong]:
-    if sheet.header != (header := ",".join(columns)):
-        problem = f"the header {code(sheet.header)}" if sheet.header else "no header"
-        indexed = sheet.header == f",{header}"
-        advice = "Pass `index=False` to `to_csv`." if indexed else "Spell it as the task does."
-        yield Wrong(f"{name} has {problem}.", advice, found=code(sheet.header), expected=code(header))
-    if (rows := len(sheet.answers)) != count:
+    (header, ids, answers), name, wanted = _read(file, columns), f"`{file.name}`", ",".join(columns)
+    rows, count, cell = len(answers), work.dataset.hidden, file.at.cell
+    wrong = partial(Wrong, cell=cell, cost=0.5 if rows else 1)
+    # Any slip outweighs this.
+    yield Right(f"Cell {cell} writes {name}, with a line for each of {count:,} rows.", cell=cell)
+    if header != wanted:
+        problem = f"the header {code(header)}" if header else "no header"
+        advice = "Pass `index=False` to `to_csv`." if header == f",{wanted}" else "Spell it as the task does."
+        yield wrong(f"{name} has {problem}.", advice, found=code(header), expected=code(wanted))
+    if rows != count:
         advice = "Write a line for each row of the test file. A loop over batches must not drop the last one."
-        yield Wrong(f"{name} has {rows:,} rows for {count:,} test rows.", advice)
-    if sheet.ids is None or np.array_equal(ids := np.sort(sheet.ids), np.arange(first, first + rows)):
-        return
-    if abs(ids[0] - first) == 1 and np.array_equal(ids, ids[0] + np.arange(rows)):
-        advice = f"Count from {first}, or every answer is matched with the wrong row."
-        yield Wrong(f"`{columns[0]}` starts at {ids[0]:g} in {name}.", advice)
-    elif rows == count or not np.isin(ids, np.arange(first, first + count)).all():
-        advice = f"Number the test rows from {first}, in their order."
-        yield Wrong(f"`{columns[0]}` in {name} does not count the rows from {first}.", advice)
+        yield wrong(f"{name} has {rows:,} rows for {count:,} test rows.", advice)
+    if ids is not None and not np.array_equal(ids := np.sort(ids), first_id + np.arange(rows)):
+        advice = f"Number the test rows from {first_id} in their order, or answers go with the wrong rows."
+        if abs(ids[0] - first_id) == 1 and np.array_equal(ids, ids[0] + np.arange(rows)):
+            yield wrong(f"`{columns[0]}` starts at {ids[0]:g} in {name}.", advice)
+        elif rows == count or not np.isin(ids, first_id + np.arange(count)).all():
+            yield wrong(f"`{columns[0]}` in {name} does not count the rows from {first_id}.", advice)
+    if not np.isin(answers, work.dataset.labels).all():
+        yield Note(f"`{columns[1]}` holds values that are not classes. {_NOT_CLASSES}")
 
 
 def submission_score(work: Work, file: File, columns: Columns, margin: float, first_id: int = 1) -> Findings:
     """Its accuracy on the hidden labels is within `margin` of the solution's."""
     dataset, cell = work.dataset, file.at.cell
-    rows, answers = _answered(work, _read(file, columns), first_id)
+    rows, answers = _answered(work, *_read(file, columns)[1:], first_id)
     # A few missing rows are the format's matter, but most of them missing leaves little to score.
     scored = len(rows) if len(rows) > dataset.hidden / 2 else dataset.hidden
     accuracy = float((answers == dataset.labels[rows]).sum() / scored)
@@ -115,14 +94,14 @@ def submission_score(work: Work, file: File, columns: Columns, margin: float, fi
         yield wrong(f"{said}, well below the solution.", advice)
 
 
-def _answered(work: Work, sheet: _Sheet, first_id: int) -> tuple[Array, Array]:
+def _answered(work: Work, ids: Array | None, answers: Array, first_id: int) -> tuple[Array, Array]:
     """Hidden rows, and the answer for each. Ids say which is which, unless they make no sense."""
-    places, ids = np.arange(len(sheet.answers)), sheet.ids
+    places = np.arange(len(answers))
     if ids is not None and len(np.unique(ids[np.isfinite(ids)])) == len(ids) > 0:
         shifted = ids - ids.min() if np.ptp(ids) == len(ids) - 1 else ids - first_id
         places = shifted.astype(int) if np.isin(shifted, np.arange(work.dataset.hidden)).all() else places
     kept = places < work.dataset.hidden
-    return work.dataset.labelled + places[kept], sheet.answers[kept]
+    return work.dataset.labelled + places[kept], answers[kept]
 
 
 def _source(work: Work, rows: Array, answers: Array) -> tuple[Model | None, Rows | None]:

@@ -16,7 +16,7 @@ from grader.rubric.findings import Finding, Findings, Held, Missing, Right, Wron
 # Begins the `once` of each mistake that can spoil a network's results.
 CAUSE = "network"
 NO_VALIDATION = (CAUSE, "validation")
-UNKNOWN_ROWS = "uses rows that were not recognised as the lab's data"
+_UNKNOWN_ROWS = "uses rows that were not recognised as the lab's data"
 # Inputs span about 1 when scaled, and a few when standardised. A slip with pixels is a factor of 255.
 _WIDEST_SPAN = 20
 
@@ -30,19 +30,19 @@ def caused(findings: Findings, cause: str) -> Findings:
     return [replace(found, once=(CAUSE, cause)) if isinstance(found, Wrong) else found for found in findings]
 
 
+def unknown_rows(model: Model) -> Held | None:
+    is_known = len(model.rows.distinct) and not model.has_unknown_rows
+    return None if is_known else unseen(model.at.cell, _UNKNOWN_ROWS)
+
+
 def flaw(work: Work, model: Model) -> Hashable:
-    """The `once` of a mistake that an earlier check of this very model found, and that can spoil it."""
-    found = (once for subject, once in work.ledger.flaws if _grew_from(model, subject))
-    return next((o for o in found if isinstance(o, tuple) and o[0] == CAUSE and o != NO_VALIDATION), None)
-
-
-def _grew_from(model: Model, subject: object) -> bool:
-    trained_on = (
-        isinstance(model, Network)
-        and isinstance(subject, Network)
-        and subject.trainings[-1] in model.trainings
-    )
-    return subject is model or trained_on
+    """The `once` of a mistake that can spoil this very model, found in it now or before it was trained on."""
+    trainings = model.trainings if isinstance(model, Network) else []
+    for subject, once in work.ledger.flaws:
+        is_its_own = subject is model or (isinstance(subject, Network) and subject.trainings[-1] in trainings)
+        if is_its_own and isinstance(once, tuple) and once[0] == CAUSE and once != NO_VALIDATION:
+            return once
+    return None
 
 
 def failure(work: Work, network: Network) -> Hashable:
@@ -59,10 +59,7 @@ def learns_from(
     if batch_size and own != batch_size:
         message = f"Cell {cell} trains on batches of {own}, but the task has {batch_size}."
         advice = "Unless it is given a `batch_size`, `fit` takes 32." if own == 32 else ""
-        found, expected, once = str(own), str(batch_size), ("batch size", own)
-        findings.append(
-            Wrong(message, advice, cell=cell, found=found, expected=expected, cost=0.5, once=once)
-        )
+        findings.append(Wrong(message, advice, cell=cell, cost=0.5, once=("batch size", own)))
     return findings or [Right(f"Cell {cell} trains on {count:,} rows, {own} at a time.", cell=cell)]
 
 
@@ -70,7 +67,7 @@ def _wrong_rows(work: Work, network: Network) -> Iterator[Finding]:
     count, cell = len(network.rows), network.at.cell
     size = work.given("rows", count)
     if not count or (count < size / 2 and not network.attempt.rows[network.fit.rows].known):
-        yield unseen(cell, UNKNOWN_ROWS)
+        yield unseen(cell, _UNKNOWN_ROWS)
     elif network.fit.meanings is None and network.task == "regression":
         yield unseen(cell, "trains on targets that are not the lab's, though they may be made from those")
     elif network.fit.meanings is None:
@@ -93,11 +90,9 @@ def _wrong_scale(work: Work, network: Network, standardised: bool) -> Iterator[F
         advice = "Give each column mean 0 and deviation 1."
         yield wrong(f"Cell {cell} trains on rows that are not standardised.", advice)
     elif unscaled:
-        message = (
-            f"Cell {cell} trains on {'unscaled values' if span > 1 else 'values that are scaled twice'}."
-        )
+        values = "unscaled values" if span > 1 else "values that are too small, as if scaled twice"
         advice = f"They span {span:.3g}, and the task's settings suit values from 0 to 1."
-        yield wrong(message, advice, once=(CAUSE, "scale"))
+        yield wrong(f"Cell {cell} trains on {values}.", advice, once=(CAUSE, "scale"))
     elif network.diverged and network.rows.divisor.size > 1:
         advice = "A constant column has a deviation of 0, and 0 / 0 is NaN. Leave such columns at 0."
         yield wrong(f"Cell {cell} trains with a loss of NaN, so the network learns nothing.", advice)
@@ -113,10 +108,8 @@ def _span(network: Network) -> float:
         return 1
     scales = [part.settings.get("scale") for part in rescalers]
     factors = [scale if isinstance(scale, int | float) else np.nan for scale in scales]
-    if not len(rows) or rows.columns == ():
-        return np.nan
     own = 1 if rows.divisor.size > 1 else float(np.ptp(network.attempt.dataset.features)) / rows.divisor[0]
-    return float(abs(own * np.prod(factors)))
+    return float(abs(own * np.prod(factors))) if len(rows) and rows.columns != () else np.nan
 
 
 def is_scaled(network: Network) -> bool:
@@ -142,12 +135,10 @@ def validates(network: Network) -> Findings:
     during = [made for made in network.measures if made.at <= network.at and made.step and not made.hidden]
     held_out = [made for made in during if made.held_out]
     if not len(network.rows) or (network.has_unknown_rows and not held_out):
-        yield unseen(cell, UNKNOWN_ROWS)
+        yield unseen(cell, _UNKNOWN_ROWS)
     elif not during:
         advice = "Pass `validation_data` to `fit`, or evaluate inside your loop."
-        yield Missing(
-            f"Cell {cell} does not validate while it trains.", advice, cell=cell, once=NO_VALIDATION
-        )
+        yield Missing(f"Cell {cell} trains without validating.", advice, cell=cell, once=NO_VALIDATION)
     elif not held_out:
         seen = min(made.seen for made in during)
         share = "its own training rows" if seen >= NEARLY_ALL else f"rows of which it trains on {seen:.0%}"

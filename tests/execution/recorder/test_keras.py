@@ -37,7 +37,7 @@ def test_fits_and_loops_are_recorded_with_their_rows():
     fitted, looped = Run(Attempt(trace, engine.notebook_of(), {}, engine.GLYPHS, None)).networks
     assert [part.kind for part in fitted.blueprint.layers] == ["Dropout", "Dense"]
     assert [dict(fitted.blueprint.rates)[step] for step in (999, 1000)] == pytest.approx([0.1, 0.05])
-    assert (fitted.steps, fitted.batch_size, fitted.rows.index.tolist()) == (6, 30, list(range(90)))
+    assert (fitted.steps, fitted.batch_size, sorted(fitted.rows.index)) == (6, 30, list(range(90)))
     assert (looped.steps, len(looped.rows), looped.rows.divisor.tolist()) == (8, 110, [255])
     assert [training.labelled for training in looped.trainings] == [True, False]
     assert [(measure.step, measure.held_out) for measure in fitted.measures] == [(3, True), (6, True)]
@@ -51,7 +51,8 @@ def test_fits_and_loops_are_recorded_with_their_rows():
 def test_one_output_is_a_probability_a_logit_or_a_value():
     source = """
     import keras
-    for last, loss, cut in ("sigmoid", "binary_crossentropy", 0.5), (None, keras.losses.BinaryCrossentropy(True), 0), (None, "mse", None):
+    of_logits = keras.losses.BinaryCrossentropy(from_logits=True)
+    for last, loss, cut in ("sigmoid", "binary_crossentropy", 0.5), (None, of_logits, 0), (None, "mse", None):
         model = keras.Sequential([keras.Input((64,)), keras.layers.Dense(1, last)])
         model.compile(keras.optimizers.Adam(0.05), loss, metrics=["acc" if cut else "mae"])
         model.fit(X_train, y_train if cut is None else y_train == 1, epochs=10, verbose=0)

@@ -72,6 +72,7 @@ def test_the_handout_checks_a_notebook_without_the_hidden_labels(tmp_path):
     shutil.unpack_archive(tmp_path / "handout.zip", folder := tmp_path / "handout")
     dataset = handout.read(folder)[0].dataset
     assert dataset.hidden == 500 and not dataset.labels[dataset.labelled :].any()
+    assert "`tensorflow.keras`" in (folder / "README.md").read_text()
     assert "keras==" in (folder / "requirements.txt").read_text()
     work = Solution.of(lab).seeded(5).submitted({each.id: "My answer." for each in lab.settings.question})
     (folder / lab.stub.name).write_bytes(work.ipynb())
