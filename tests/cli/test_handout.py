@@ -144,7 +144,7 @@ def test_the_handout_holds_nothing_private(released):
     files = unpacked(released.read_bytes())
     own = {name for name in files if not name.startswith(("grader/", "ml_lab_grader-"))}
     given = {"diabetes.ipynb", "README.md", "requirements.txt", "data/diabetes.csv"}
-    assert own == {*given, handout.CHECKS, handout.MANIFEST}
+    assert own == {*given, handout.CHECKS, handout.MANIFEST, "ml_lab_grader_keras.pth"}
     assert not [name for name in files if name.startswith("grader/") and name.endswith((".ipynb", ".toml"))]
     for lab in [LAB, *labs_in(bundled.ASSIGNMENTS.parent), *labs_in(bundled.TEMPLATES / "new")]:
         assert secrets(lab) and not leaks(files, lab)

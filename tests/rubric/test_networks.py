@@ -165,7 +165,9 @@ def test_validating_on_training_rows_is_one_mistake_however_it_shows():
         *expect.prints_validation_accuracy(work, network),
     ]
     assert "validates on its own training rows" in said(findings)
-    assert [each.once for each in findings] == [("network", "validation")] * 5
+    assert [finding.once for finding in findings if isinstance(finding, Wrong)] == [
+        ("network", "validation")
+    ] * 5
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,16 @@ def test_three_unlike_styles_lose_nothing(name, tmp_path):
         assert short == dict.fromkeys(HELD.get(result.student, ()), "needs_review")
 
 
+def test_a_dropout_of_0_costs_nothing_and_does_not_do_the_next_task(tmp_path):
+    lab, hidden = locate("mnist-dense"), '[keras.Input((784,)), layers.Dense(100, activation="sigmoid"), '
+    edited = Solution.of(lab).edited(((hidden, f"{hidden}layers.Dropout(0), "),), "the test")
+    notebook = edited.submitted({}, skips=["todo6"]).ipynb()
+    (result,) = grade_samples({"student": notebook}, lab, tmp_path, Options()).results
+    short = {task.id: task.points for task in result.tasks if task.points < task.max_points}
+    assert short == {"todo6": 0}
+    assert not any(check.hold for task in result.tasks for check in task.checks)
+
+
 def test_the_handout_checks_a_notebook_without_the_hidden_labels(tmp_path):
     lab = locate("mnist-dense")
     for name, content in Recipe(lab).stand_in().items():
