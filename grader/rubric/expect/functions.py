@@ -60,8 +60,8 @@ def computes(
     passes, slipped, named, here = nearness(nearest)[:4] if nearest else (0, 0, 0, 0)
     # Functions that need other arguments than the probe's have no calls.
     defined = {s.at for s in work.run.code.statements if s.defines and s.at.cell in cells}
-    untried = sorted(defined - work.run.code.given - {function.at for function in tried})
-    untried += [function.at for function in functions if is_meant(function) and _is_untried(function)]
+    untried = [function.at for function in functions if is_meant(function) and _is_untried(function)]
+    untried += sorted(defined - work.run.code.given - {function.at for function in tried})
     is_seen = passes or named or (slipped and here)
     if untried and not (nearest and is_seen and not _is_untried(nearest[0])):
         return [unseen(untried[0].cell, "has a function that could not be tried on NumPy arrays")]
