@@ -1,22 +1,32 @@
-"""`grade verify`: tests a lab's rubric against its solution, its stub and its known mistakes."""
+"""`grade verify`: tests a lab's rubric against its solution, its stub, its known mistakes and the laws."""
 
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from random import Random
 
 from grader.cli import terminal
 from grader.cli.demo import grade_samples
 from grader.cli.options import Jobs, LabName
-from grader.grading.deductions import deductions
+from grader.grading import machine
+from grader.grading.deductions import deductions, describe, final_deductions
+from grader.grading.lab_grader import opened
+from grader.grading.laws.samples import Samples
+from grader.grading.laws.trials import Trials, raised
 from grader.grading.whole_class import Options
+from grader.labs import data_files
 from grader.labs.lab import Lab, locate, read_text
+from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
-from grader.labs.variants import mistakes, with_mistake
+from grader.labs.variants import Mistake, mistakes, with_mistake, with_two_mistakes
 from grader.records.results import StudentResult
 from grader.store import files
 
 # Seeds to try besides the solution's own.
 SEEDS = (7, 2_718_281)
+# Two mistakes together need a run of their own, which takes half a minute in a Keras lab.
+MOST_PAIRS = 6
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,7 @@ def verify_lab(lab: Lab, options: Options | None = None, out: Path | None = None
 
     Without `options.data` it uses the lab's stand-in data, if there is any.
     """
+    options = options or Options()
     solution, known = Solution.of(lab), mistakes(lab)
     seeds = dict.fromkeys([lab.settings.default_seed, *SEEDS]) if lab.settings.seed_line else [None]
     solved = {
@@ -80,25 +91,27 @@ def verify_lab(lab: Lab, options: Options | None = None, out: Path | None = None
     # The solutions go first: the mistakes share most of their fits.
     notebooks = {f"a-solution-{number}": notebook for number, notebook in enumerate(solved.values(), 1)}
     notebooks |= {f"mistake-{mistake.name}": with_mistake(solution, mistake) for mistake in known}
+    doubled = with_two_mistakes(solution, known)
+    chosen = Random(0).sample(list(doubled), min(len(doubled), MOST_PAIRS))
+    pairs = {f"two-mistakes-{number}": pair for number, pair in enumerate(chosen, 1)}
+    notebooks |= {name: doubled[pair] for name, pair in pairs.items()}
     notebooks["stub"] = solution.stub()
     contents = {name: notebook.submitted({}).ipynb() for name, notebook in notebooks.items()}
     with tempfile.TemporaryDirectory(prefix="verify-") as scratch:
-        summary = grade_samples(contents, lab, out or Path(scratch), options or Options())
+        summary = grade_samples(contents, lab, out or Path(scratch), options)
         results = {result.student: result for result in summary.results}
         findings = [_stub_matches(lab, solution), Proof("The stub earns nothing", _earned(results["stub"]))]
         for number, name in enumerate(solved, 1):
             result = results[f"a-solution-{number}"]
             cells = summary.store.cells(result)
             ran = cells.executed if cells else ()
-            raised = [f"Cell {cell.number}: {cell.incident.message}" for cell in ran if cell.incident]
-            findings.append(Proof(f"{name} earns every automatic point", (*_lost(result), *raised)))
-    for mistake in known:
-        result = results[f"mistake-{mistake.name}"]
-        missed = any(task.id == mistake.task and not deductions(task) for task in result.tasks)
-        problems = _lost(result, mistake.task)
-        if missed:
-            problems = ("It loses no points there.", *problems)
-        findings.append(Proof(f"{mistake.name} loses points in {mistake.task} only", problems))
+            errors = [f"Cell {cell.number}: {cell.incident.message}" for cell in ran if cell.incident]
+            findings.append(Proof(f"{name} earns every automatic point", (*_lost(result), *errors)))
+        findings += [_caught(mistake, results[f"mistake-{mistake.name}"]) for mistake in known]
+        options.progress(len(contents), len(contents), "Trying the laws")
+        source = data_files.obtain(Recipe(lab), summary.data_folder, [], machine.cache_folder() / "data")
+        with opened(lab, source, machine.can_confine()) as grader:
+            findings += _laws(Samples(grader, summary.store, contents), lab, _compounded(pairs, results))
     return Verification(tuple(findings), summary.stand_in_data)
 
 
@@ -112,18 +125,56 @@ def _stub_matches(lab: Lab, solution: Solution) -> Proof:
     return Proof("The stub matches the solution", () if same else (problem,))
 
 
+def _caught(mistake: Mistake, result: StudentResult) -> Proof:
+    """Being held counts as caught in its own task, and is no loss in another."""
+    problems = _ungraded(result)
+    if any(task.id == mistake.task and not deductions(task) for task in result.tasks):
+        problems.append("It loses no points there.")
+    problems += [line for task in result.tasks if task.id != mistake.task for line in final_deductions(task)]
+    return Proof(f"{mistake.name} loses points in {mistake.task} only", tuple(problems))
+
+
+def _compounded(pairs: dict[str, tuple[Mistake, Mistake]], results: dict[str, StudentResult]) -> list[str]:
+    problems = []
+    for name, pair in pairs.items():
+        problems += [f"{name}: {line}" for line in _ungraded(results[name])]
+        for first, second in (pair, pair[::-1]):
+            before, after = results[f"mistake-{first.name}"].tasks, results[name].tasks
+            if before and after:
+                problems += raised(f"With {first.name}, adding {second.name}", before, after)
+    return problems
+
+
+def _laws(samples: Samples, lab: Lab, compounded: list[str]) -> list[Proof]:
+    random, raising = Random(0), list(compounded)
+    for mistake in mistakes(lab):
+        # The solution has the most that there is, so only a mistake's total can rise.
+        tasks = [mistake.task, random.choice(lab.settings.task).id]
+        found = samples.problems(f"mistake-{mistake.name}", partial(Trials.deleted_work, tasks=tasks))
+        raising += [f"With {mistake.name}, {line}" for line in found]
+    of_solution = partial(samples.problems, "a-solution-1")
+    lowering = of_solution(lambda trials: [*trials.more_work(random), *trials.other_words()])
+    return [
+        Proof("More work, or other labels, never lowers a grade", lowering),
+        Proof("Another mistake, or deleting work, never raises a grade", tuple(raising)),
+        Proof("A task left untouched earns nothing", of_solution(Trials.untouched_tasks)),
+        Proof("A number earns nothing as one of many", of_solution(Trials.dumped_numbers)),
+    ]
+
+
 def _earned(result: StudentResult) -> tuple[str, ...]:
-    checks = [(task, check) for task in result.tasks for check in task.checks if check.points > 0]
+    checks = [(task, check) for task in result.tasks for check in task.checks]
     return (
         *_ungraded(result),
-        *(f"{task.label}, {check.title}: earns {check.points:g}." for task, check in checks),
+        *(f"{task.label}, {check.title}: earns {check.points:g}." for task, check in checks if check.points),
+        *(describe(task, check) for task, check in checks if check.hold),
     )
 
 
-def _lost(result: StudentResult, spared: str = "") -> tuple[str, ...]:
+def _lost(result: StudentResult) -> tuple[str, ...]:
     return (
         *_ungraded(result),
-        *(line for task in result.tasks if task.id != spared for line in deductions(task)),
+        *(line for task in result.tasks for line in deductions(task)),
     )
 
 

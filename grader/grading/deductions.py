@@ -1,11 +1,23 @@
-"""Lists the points that a task lost, for a lab's author."""
+"""Lists the points that a task lost, or that wait for a person, for a lab's author."""
 
-from grader.records.results import TaskResult
+from grader.records.results import Check, TaskResult
 
 
 def deductions(task: TaskResult) -> list[str]:
     if task.points >= task.max_points:
         return []
-    short = [check for check in task.checks if check.points < check.max_points]
-    lines = [f"{task.label}, {c.title} ({c.points:g} of {c.max_points:g}): {c.message}" for c in short]
+    lines = [describe(task, check) for check in task.checks if check.points < check.max_points]
     return lines or [f"{task.label} has {task.points:g} of {task.max_points:g} points."]
+
+
+def final_deductions(task: TaskResult) -> list[str]:
+    """Those that stand even if every held check is decided for the student."""
+    short = [c for c in task.checks if (c.hold.most if c.hold else c.points) < c.max_points]
+    return [describe(task, check) for check in short]
+
+
+def describe(task: TaskResult, check: Check) -> str:
+    points = f"{check.points:g}"
+    if check.hold:
+        points = f"held for a person, {check.hold.least:g} to {check.hold.most:g}"
+    return f"{task.label}, {check.title} ({points} of {check.max_points:g}): {check.message}"

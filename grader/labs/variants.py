@@ -1,5 +1,7 @@
 """Notebooks made by editing the solution: a lab's known mistakes, and its demo class."""
 
+import contextlib
+from itertools import combinations
 from typing import Annotated
 
 from msgspec import Meta
@@ -52,6 +54,19 @@ def mistakes(lab: Lab) -> tuple[Mistake, ...]:
 
 def with_mistake(solution: Solution, mistake: Mistake) -> Solution:
     return solution.edited(mistake.edits, f"{mistake.name} in mistakes.toml")
+
+
+def with_two_mistakes(
+    solution: Solution, known: tuple[Mistake, ...]
+) -> dict[tuple[Mistake, Mistake], Solution]:
+    """Every pair of known mistakes, but for those that edit the same text."""
+    found = {}
+    for first, second in combinations(known, 2):
+        with contextlib.suppress(UserError):
+            one_way = with_mistake(with_mistake(solution, first), second)
+            if one_way == with_mistake(with_mistake(solution, second), first):
+                found[first, second] = one_way
+    return found
 
 
 def demo_class(lab: Lab) -> dict[str, bytes]:

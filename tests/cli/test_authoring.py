@@ -27,7 +27,7 @@ def inline(monkeypatch):
 def test_a_new_lab_verifies_at_once(tmp_path, inline, capsys):
     folder = tmp_path / "week 3"
     assert main(["new", str(folder)]) == 0 and "assignment/week-3/week-3.ipynb" in capsys.readouterr().out
-    assert main(["verify", "--lab", str(folder)]) == 0 and "6 of 6 claims hold" in capsys.readouterr().out
+    assert main(["verify", "--lab", str(folder)]) == 0 and "10 of 10 claims hold" in capsys.readouterr().out
 
 
 def test_a_new_lab_overwrites_nothing(tmp_path, capsys):

@@ -304,7 +304,7 @@ def test_samples_are_never_mixed_into_a_real_class(course):
 def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path, capsys):
     write_stub(course.lab)
     verdict = verify_lab(course.lab, out=tmp_path / "proof")
-    assert (verdict.problems, len(verdict.findings), verdict.stand_in_data) == ([], 6, True)
+    assert (verdict.problems, len(verdict.findings), verdict.stand_in_data) == ([], 10, True)
     pages = list((tmp_path / "proof").rglob("*.html"))
     assert len(pages) == 6 and all("stand-in" in page.read_text().lower() for page in pages)
 
@@ -327,7 +327,7 @@ def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path, capsys
     said = capsys.readouterr().out.splitlines()
     assert (said[0], said[-1]) == (
         "ok   The stub matches the solution",
-        "3 of 6 claims hold on stand-in data.",
+        "7 of 10 claims hold on stand-in data.",
     )
 
 

@@ -1,0 +1,1 @@
+"""The laws that any rubric must keep, tried by changing recorded runs and judging them again."""
