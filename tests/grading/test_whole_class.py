@@ -313,13 +313,15 @@ def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path, capsys
     with (course.lab.private / "rubric.py").open("a") as rubric:
         rubric.write(
             '@tree.check("Lucky", points=3)\ndef lucky(work):\n'
-            '    return Wrong("Unlucky.") if work.seed == 7 else Right("Free.")'
+            '    return Wrong("Unlucky.") if work.seed == 7 else Right("Free.", cell=4)'
         )
     assert verify_lab(course.lab, out=tmp_path / "proof").problems[1:] == [
         "The stub earns nothing: Task 1, Lucky: earns 1.5.",
         "The solution at seed 7 earns every automatic point: Task 1, Lucky (0 of 1.5): Unlucky.",
         "too-deep loses points in line only: It loses no points there.",
         "too-deep loses points in line only: Task 1, Limits the depth (0 of 1.5): It is too deep.",
+        "A task left untouched earns nothing: "
+        "With only Task 1 left as the stub has it: Task 1, Lucky (earns 1.5): Free.",
     ]
     command = ["verify", "--lab", str(course.lab.root), "--out", str(tmp_path / "proof")]
     assert main(command) == 1 and "FAIL The stub matches" in capsys.readouterr().out
@@ -327,7 +329,7 @@ def test_verify_proves_a_sound_lab_and_names_each_fault(course, tmp_path, capsys
     said = capsys.readouterr().out.splitlines()
     assert (said[0], said[-1]) == (
         "ok   The stub matches the solution",
-        "7 of 10 claims hold on stand-in data.",
+        "6 of 10 claims hold on stand-in data.",
     )
 
 
