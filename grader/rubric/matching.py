@@ -6,10 +6,12 @@ a deduction never rests on a word that was not understood. Where it cannot tell,
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from statistics import median
 
 from grader.records.results import Flag
 from grader.rubric.evidence import vocabulary
@@ -20,12 +22,12 @@ from grader.rubric.findings import Finding, Held, Missing, Right, Wrong
 
 # A figure that is labelled as the one wanted may be as rough as "0.3".
 _ROUGHEST = 0.051
-# A number is only one of many if a coincidence is this likely, among the values this near it.
-_BY_CHANCE, _RANGE = 0.5, 0.1
+# So many numbers under one label, that no model gives, are a dump if they cover this share of their range.
+_MANY, _BY_CHANCE = 20, 0.1
 # More doubt than this about a value, and a number that needs it proves nothing.
 _MOST_SLACK = 0.02
-# So many numbers near each other are still a plain list. So many false ones are looked at for a known slip.
-_FEW, _DIAGNOSED = 3, 20
+# So many false numbers are looked at for a known slip.
+_DIAGNOSED = 20
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,14 @@ class Wanted:
 class Figures:
     """The true figures of a whole notebook, looked up by value."""
 
-    def __init__(self, readings: Iterable[Reading], describe: Callable[[Model], str]) -> None:
+    def __init__(
+        self, readings: Iterable[Reading], describe: Callable[[Model], str], settings: Container[float] = ()
+    ) -> None:
         self._readings = sorted((r for r in readings if math.isfinite(r.value)), key=lambda r: r.value)
-        self.describe = describe
+        self.describe, self._settings = describe, settings
+
+    def explains(self, number: Number) -> bool:
+        return number.value in self._settings or bool(self.behind(number))
 
     def behind(self, number: Number, besides: Model | None = None) -> list[Reading]:
         """Those that the number gives, whatever its label calls them."""
@@ -89,7 +96,37 @@ class Figures:
 
 def match(printed: Printed, wanted: Wanted, keep: Callable[[Number], bool] = lambda _: True) -> list[Finding]:
     """The verdict comes first. Only the numbers that pass `keep` count."""
-    return _Match(printed, wanted, keep).findings()
+    return unless_by_chance(printed, wanted.others, lambda part: _Match(part, wanted, keep).findings())
+
+
+def unless_by_chance(
+    printed: Printed, known: Callable[[], Figures], judge: Callable[[Printed], list[Finding]]
+) -> list[Finding]:
+    """A number earns points by being the claim. What passes only with the help of a dump is held."""
+    if "dumps" not in printed.memo:
+        printed.memo["dumps"] = printed.without(set(_dumps(printed, known)))
+    findings = judge(part := printed.memo["dumps"])
+    if (
+        part is not printed
+        and isinstance(findings[0], Wrong)
+        and isinstance(lucky := judge(printed)[0], Right)
+    ):
+        message = "What is asked for may be printed, but among so many numbers that it could fit by chance."
+        return [Held(message, cell=lucky.cell, found=lucky.found, expected=lucky.expected)]
+    return findings
+
+
+def _dumps(printed: Printed, known: Callable[[], Figures]) -> Iterator[Number]:
+    groups = defaultdict(list)
+    for number in printed.numbers:
+        groups[vocabulary.words(number.label.text)].append(number)
+    for group in (group for group in groups.values() if len(group) >= _MANY):
+        widths = {n.value: 2 * n.tolerance for n in group if not known().explains(n)}
+        values, usual = sorted(widths), median(widths.values() or [0])
+        # The middle half, so that a few far-off numbers don't stretch the range.
+        spread = values[3 * len(values) // 4] - values[len(values) // 4] if values else 0
+        if len(values) >= _MANY and usual * len(values) / 2 >= _BY_CHANCE * spread:
+            yield from (number for number in group if 20 * number.tolerance > usual)
 
 
 def fitting(printed: Printed, reading: Reading) -> list[Number]:
@@ -161,8 +198,6 @@ class _Match:
             return [self._held(number, f"but it is the {reading.metric}, and its label was not understood")]
         if reading.slack > _MOST_SLACK * max(abs(reading.value), 1) and not number.shows(reading.value):
             return [self._held(number, "but equal rows with unequal labels leave that in doubt")]
-        if self._is_one_of_many(number, reading.value):
-            return [self._held(number, "but so many like it are printed that it may fit by chance")]
         cell = number.at.cell
         message = f"Cell {cell} prints {reading.text or wanted.what}."
         return [
@@ -217,16 +252,6 @@ class _Match:
                     message = f"Cell {cell} prints {wanted.what}, but labels it as something else."
                     return Wrong(message, "Say what each number is.", cell=cell, found=number.text, cost=0.5)
         return None
-
-    def _is_one_of_many(self, number: Number, value: float) -> bool:
-        """Whether numbers as well labelled, that no model gives, cover the values around it."""
-        reach = _RANGE * max(abs(value), 1)
-        width = 2 * min(number.spans, key=lambda span: abs(span.value - value)).tolerance
-        enough = max(_BY_CHANCE * 2 * reach / width, _FEW)
-        if len(peers := self._printed.near(value, reach)) <= enough:
-            return False
-        alike = (n for n in filter(self._keep, peers) if self._strength(n) >= self._strength(number))
-        return len({n.value for n in alike if n.whole == number.whole and not self._others(n)}) > enough
 
     def _slip(self, number: Number) -> Wrong | None:
         if own := [reading for reading in self._slips if _fits(number, reading.value)]:

@@ -59,7 +59,14 @@ class Verdict:
     def doubt(self, reason: Held) -> None:
         """Leaves all that it would take away to a person."""
         seen = [
-            Held(w.message, cell=w.cell, found=w.found, expected=w.expected, cost=w.cost) for w in self.wrongs
+            Held(
+                "" if isinstance(w, Missing) else w.message,
+                cell=w.cell,
+                found=w.found,
+                expected=w.expected,
+                cost=w.cost,
+            )
+            for w in self.wrongs
         ]
         self.holds = [replace(reason, cost=0), *seen, *self.holds]
         self.wrongs, self.blocked = [], False

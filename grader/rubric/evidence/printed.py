@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -43,6 +43,8 @@ class Line:
 @dataclass(frozen=True)
 class Printed:
     lines: tuple[Line, ...]
+    # What has been worked out from it, which many candidates share.
+    memo: dict[str, "Printed"] = field(default_factory=dict, compare=False)
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -68,6 +70,12 @@ class Printed:
 
     def where(self, keep: Callable[[At], bool]) -> "Printed":
         return Printed(tuple(line for line in self.lines if keep(line.at)))
+
+    def without(self, numbers: set[Number]) -> "Printed":
+        """Less these numbers, and the lines that had no others."""
+        lines = [(line, tuple(n for n in line.numbers if n not in numbers)) for line in self.lines]
+        kept = (replace(line, numbers=left) for line, left in lines if left or not line.numbers)
+        return Printed(tuple(kept)) if numbers else self
 
     def since(self, start: At) -> "Printed":
         return self.where(lambda at: at >= start)

@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.execution.protocol.estimator_settings import Settings, plain
 from grader.records.codec import dumps
-from grader.records.trace import At, TaskKind
+from grader.records.trace import At
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import models, networks, plots
 from grader.rubric.evidence.code import Code
@@ -68,24 +68,37 @@ class Run:
 
     @cached_property
     def fold_scores(self) -> list[tuple[str, float]]:
-        """Each cross-validation's mean score, in the forms that it may be printed in."""
+        """Each cross-validation's scores and their mean, in the forms that it may be printed in."""
         found = []
         for _, group in groupby(self.attempt.trace.folds, lambda fold: (fold.at, dumps(fold.spec))):
             folds = list(group)
-            found += forms(fmean(fold.score for fold in folds), folds[0].scoring, self.task_of(folds[0].fit))
+            scores, fit = [fold.score for fold in folds], folds[0].fit
+            for score in {*scores, fmean(scores)}:
+                found += forms(
+                    score, folds[0].scoring, "classification" if fit is None else self.fits[fit].task
+                )
         return found
 
     @cached_property
     def setting_names(self) -> dict[str, set[str]]:
         """For each setting's plain name, the names under which the notebook's models list it."""
         found = defaultdict(set)
-        for spec in {dumps(fit.spec): fit.spec for fit in self.attempt.trace.fits}.values():
-            for name in Settings(spec):
-                found[plain(name)].add(name)
+        for name in {name for settings in self._settings for name in settings}:
+            found[plain(name)].add(name)
         return found
 
-    def task_of(self, fit: int | None) -> TaskKind:
-        return "classification" if fit is None else self.fits[fit].task
+    @cached_property
+    def setting_values(self) -> set[float]:
+        return {
+            value
+            for settings in self._settings
+            for value in settings.values()
+            if isinstance(value, int | float)
+        }
+
+    @cached_property
+    def _settings(self) -> list[Settings]:
+        return list(map(Settings, {dumps(fit.spec): fit.spec for fit in self.attempt.trace.fits}.values()))
 
     @cached_property
     def printed(self) -> Printed:

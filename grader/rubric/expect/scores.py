@@ -108,11 +108,11 @@ def figures(work: Work, metric: str = "", measure: Measure | None = None) -> Fig
                 for name, value in values.items():
                     yield Reading(value, name, result.split, advice=advice, owner=model)
         for name, score in work.run.fold_scores:
-            yield Reading(score, name, text="which is a mean over the folds of a search", advice=advice)
+            yield Reading(score, name, text="which comes from a cross-validation", advice=advice)
 
     key = (metric, work.ledger.check) if measure else None
     if key not in work.run.figures:
-        work.run.figures[key] = Figures(readings(), work.run.describe)
+        work.run.figures[key] = Figures(readings(), work.run.describe, work.run.setting_values)
     found: Figures = work.run.figures[key]
     return found
 

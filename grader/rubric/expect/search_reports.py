@@ -3,27 +3,44 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from grader.execution.protocol.estimator_settings import among
 from grader.rubric.evidence import mentions, vocabulary
+from grader.rubric.evidence.models import METRICS
 from grader.rubric.evidence.numbers import Number
 from grader.rubric.evidence.printed import Line, Printed
 from grader.rubric.evidence.searches import Search, Sweep, Trial, forms
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.scores import figures
-from grader.rubric.findings import Findings, Missing, Note, Right, Wrong
-from grader.rubric.matching import Reading, Wanted, fitting, match
+from grader.rubric.findings import Finding, Findings, Held, Missing, Note, Right, Wrong
+from grader.rubric.matching import Reading, Wanted, fitting, match, unless_by_chance
 from grader.rubric.words import code, listed
 
 _FROM_RESULTS = "Print the score from this search's results."
 
 
 def prints_winner(work: Work, search: Search) -> Findings:
-    printed, winners, cell = work.printed.since(search.at), search.winners, search.at.cell
+    return _judged(work, search, partial(_winner, search))
+
+
+def prints_all_scores(work: Work, search: Search) -> Findings:
+    return _judged(work, search, partial(_all_scores, work, search))
+
+
+def prints_times(work: Work, sweep: Sweep) -> Findings:
+    return _judged(work, sweep, partial(_times, work, sweep))
+
+
+def _judged(work: Work, trained: Search | Sweep, judge: Callable[[Printed], list[Finding]]) -> Findings:
+    return unless_by_chance(work.printed, partial(figures, work), lambda part: judge(part.since(trained.at)))
+
+
+def _winner(search: Search, printed: Printed) -> list[Finding]:
+    winners, cell = search.winners, search.at.cell
     if not winners:
         return [Wrong(f"Every fit of the search in cell {cell} failed.", cell=cell)]
     expected = listed(map(code, winners), "or")
@@ -93,8 +110,8 @@ def prints_best_score(work: Work, search: Search) -> Findings:
     return findings
 
 
-def prints_all_scores(work: Work, search: Search) -> Findings:
-    printed, cell = work.printed.since(search.at), search.at.cell
+def _all_scores(work: Work, search: Search, printed: Printed) -> list[Finding]:
+    cell = search.at.cell
     drawn = np.concatenate([[], *(curve.values for curve in work.curves)])
     missing = [
         t for t in _missing(printed, search) if not np.isclose(drawn, np.c_[[1, -1, 100]] * t.score).any()
@@ -111,14 +128,21 @@ def prints_all_scores(work: Work, search: Search) -> Findings:
     return [Missing(message, advice, cell=cell)]
 
 
-def prints_times(work: Work, sweep: Sweep) -> Findings:
-    """Times differ from run to run, so they are only looked for: by a label, or as numbers of no model's."""
-    numbers, known = work.printed.since(sweep.at).numbers, figures(work)
+def _times(work: Work, sweep: Sweep, printed: Printed) -> list[Finding]:
+    """Times differ from run to run, so they are only looked for: by a label, or as numbers that are no score."""
+    numbers = printed.numbers
+    scores = [
+        result.value(m) for model in sweep.models for result in model.results for m in METRICS[model.task]
+    ]
     timed = [n for n in numbers if "time" in n.label.metrics and not (n.whole and len(numbers) == 1)]
-    bare = [n for n in numbers if not n.label.metrics and not n.whole and not known.behind(n)]
+    bare = [n for n in numbers if not (n.label.metrics or n.whole or any(map(n.shows, scores)))]
     captions = " ".join(f"{c.axes.ylabel} {c.axes.title} {c.series.label}" for c in work.curves)
     if timed or len(bare) >= len(sweep.models) or re.search("time|sec", captions, re.I):
         return [Right("The training times are shown.")]
+    if bare:
+        return [
+            Held(f"Cell {bare[0].at.cell} prints {bare[0].text}, which may be a time.", cell=bare[0].at.cell)
+        ]
     advice = "Read `time.perf_counter()` before and after each `fit`, and print the difference."
     return [Missing("No training times are printed.", advice, cell=sweep.at.cell)]
 

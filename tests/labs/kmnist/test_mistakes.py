@@ -102,7 +102,7 @@ NOTEBOOKS = {
             ("best = dict(first.best_params_)", "print((3,), 'lost; best so far', first.best_params_)"),
             ("second = ", "best = {'hidden_layer_sizes': (3,)}\nsecond = "),
         ),
-        "todo5": ("a mean over the folds", ("1 - small.score(Xb, yb)", "1 - third.best_score_")),
+        "todo5": ("from a cross-validation", ("1 - small.score(Xb, yb)", "1 - third.best_score_")),
         "todo7": (
             "The small model reads it as",
             (
