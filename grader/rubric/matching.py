@@ -11,7 +11,6 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from statistics import median
 
 from grader.records.results import Flag
 from grader.rubric.evidence import vocabulary
@@ -121,12 +120,19 @@ def _dumps(printed: Printed, known: Callable[[], Figures]) -> Iterator[Number]:
     for number in printed.numbers:
         groups[vocabulary.words(number.label.text)].append(number)
     for group in (group for group in groups.values() if len(group) >= _MANY):
-        widths = {n.value: 2 * n.tolerance for n in group if not known().explains(n)}
-        values, usual = sorted(widths), median(widths.values() or [0])
-        # The middle half, so that a few far-off numbers don't stretch the range.
-        spread = values[3 * len(values) // 4] - values[len(values) // 4] if values else 0
-        if len(values) >= _MANY and usual * len(values) / 2 >= _BY_CHANCE * spread:
-            yield from (number for number in group if 20 * number.tolerance > usual)
+        unexplained = defaultdict(set)
+        for number in group:
+            if not known().explains(number):
+                unexplained[number.tolerance].add(number.value)
+        dense = [
+            tolerance for tolerance, values in unexplained.items() if _is_dense(sorted(values), tolerance)
+        ]
+        yield from (number for number in group if dense and number.tolerance >= min(dense))
+
+
+def _is_dense(values: list[float], tolerance: float) -> bool:
+    spans = (high - low for low, high in zip(values, values[_MANY - 1 :], strict=False))
+    return any(2 * tolerance * _MANY >= _BY_CHANCE * span for span in spans)
 
 
 def fitting(printed: Printed, reading: Reading) -> list[Number]:
@@ -164,11 +170,12 @@ class _Match:
                 doubtful += findings
         if doubtful:
             return doubtful[:1]
-        claims = sorted(self._claims, key=self._strength, reverse=True)
-        slip = next(filter(None, map(self._slip, claims[:_DIAGNOSED])), None)
-        slip = slip or next(
-            (self._wrong(n, r) for r in self._slips if r.sure for n in self._fitting(r)), None
-        )
+        # A number that has the right value is never taken for a slip that gives the same.
+        claims = sorted(filter(self._is_false, self._claims), key=self._strength, reverse=True)
+        slips = [self._slip(number) for number in claims[:_DIAGNOSED]]
+        for known in (reading for reading in self._slips if reading.sure):
+            slips += [self._wrong(number, known) for number in self._fitting(known) if self._is_false(number)]
+        slip = next(filter(None, slips), None)
         if verdict := self._unclear(confirmed=slip is not None) or slip:
             return [verdict]
         if claims:
@@ -177,6 +184,10 @@ class _Match:
             return [self._wrong(claims[0], false), Flag("unsupported-number", said)]
         message = f"{wanted.what[:1].upper()}{wanted.what[1:]} is not printed."
         return [Missing(message, wanted.advice, cell=wanted.cell, expected=_shown(wanted.value))]
+
+    def _is_false(self, number: Number) -> bool:
+        wanted = self._wanted
+        return not any(number.shows(r.value) for r in wanted.right if wanted.metric in ("", r.metric))
 
     def _fitting(self, reading: Reading) -> list[Number]:
         return list(filter(self._keep, fitting(self._printed, reading)))

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import classification_report
 
 from grader.records.notebook import Cell, Output
 from grader.rubric.evidence.printed import read
@@ -124,3 +125,9 @@ def test_a_number_counts_at_the_precision_printed(wrong, form, joint):
 @given(st.text("0123456789.,e-+%| \n:<>/tdrh", max_size=60), st.sampled_from(["stdout", "stderr", "html"]))
 def test_any_text_can_be_read(text, kind):
     assert all(number.tolerance > 0 for number in numbers(text, kind))
+
+
+def test_a_classification_report_is_read_by_row_and_column():
+    found = numbers(classification_report([0, 1, 1, 2, 2], [0, 1, 2, 2, 2]))
+    (macro,) = (n for n in found if "macro" in n.label.text and n.label.metrics == {"F1"})
+    assert macro.text == "0.82"

@@ -49,6 +49,11 @@ class Settings(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._values)
 
+    def lists(self, name: str) -> bool:
+        """Whether a setting goes by just this name here."""
+        owners = len(self._owners.get(plain(name), ()))
+        return owners > 1 and name in self._values if "." in name else owners == 1
+
     def by_step(self) -> dict[str, Any]:
         """Under names that mean the same in another pipeline: "PCA.tol", and "tol" for the last step."""
         last = f"{self._steps[-1][2]}."

@@ -23,10 +23,12 @@ def sweeps(work: "Work", over: str) -> list[Sweep]:
         return _others(model.settings, over), model.rows.key
 
     models = [model for model in work.models() if model not in work.run.refits.values()]
-    groups = _grouped((key(model), model) for model in models if over in model.settings)
+    groups = _grouped((key(model), model) for model in models if model.settings.lists(over))
     runs = [run for group in groups for run in _runs(group, over, work)]
     if not runs and work is not work.whole:
-        fits = [m for m in work.run.fits if m.at in work.places and over in m.settings and not m.fit.in_fold]
+        fits = [
+            m for m in work.run.fits if m.at in work.places and m.settings.lists(over) and not m.fit.in_fold
+        ]
         runs = [loop for loop in _grouped(((m.at, key(m)), m) for m in fits) if _is_botched(loop, over)]
     return sorted((Sweep(over, run) for run in runs), key=lambda each: each.at)
 
@@ -67,7 +69,7 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
             for part in rounds
             for each in _grouped(((fold.at, dumps(fold.spec), fold.scoring), fold) for fold in part)
         }
-        trials = [trial for trial, _ in latest.values() if over in trial.settings]
+        trials = [trial for trial, _ in latest.values() if trial.settings.lists(over)]
         finalists = [trial for trial, last in latest.values() if halving and last and trial in trials]
         if search is not None and len({trial.settings[over] for trial in trials}) > 1:
             yield Search(work, over, "cross-validation", trials, run.refits.get(search), finalists)

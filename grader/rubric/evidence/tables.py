@@ -28,7 +28,7 @@ def of_text(text: str) -> list[Row]:
     headings: list[str] = []
     for line in text.splitlines():
         cells = [cell.strip() for cell in (_BAR if _BAR.search(line) else _GAP).split(line.strip(" |│┃"))]
-        if _RULE.fullmatch(line):
+        if not line or _RULE.fullmatch(line):
             continue
         if len(headings) > 1 and len(cells) - len(headings) in (0, 1) and not _LABELLED.search(line):
             rows.append(list(zip(["", *headings][-len(cells) :], cells, strict=True)))
@@ -36,7 +36,8 @@ def of_text(text: str) -> list[Row]:
             headings = cells
             rows.append(line)
         else:
-            headings = []
+            # A row with empty cells does not end the table.
+            headings = headings if len(cells) > 1 and not _LABELLED.search(line) else []
             rows.append(line)
     return rows
 

@@ -33,7 +33,7 @@ _BEST += r"|highest|lowest|chosen|selected|miglior|mejor|meilleur|melhor|луч�
 _SETTING = r"(rate|init|\b(lr|eta|alpha|gamma|tol|c|momentum|version))\W*$"
 # These describe the model or the formula, and not the number.
 _ASIDES = (
-    r"\d\W*train\w*|(after|while|when|of|more|done|finished)\W+training(?!\W*(set|data))|1\s*-\s*[a-z]\w*"
+    r"\d\W*train\w*|(after|while|when|of|more|done|finished)\W+training(?!\W*(set|data))|\b1\s*-\s*[a-z]\w*"
 )
 # Words that say nothing about which figure a number is. So do those of up to three letters.
 _NEUTRAL = (
@@ -89,7 +89,7 @@ def label(own: str, *around: str) -> Label:
 
 @functools.lru_cache(maxsize=4096)
 def metrics(text: str) -> frozenset[str]:
-    found, text = set(), re.sub(r"1\s*-\s*[a-z]\w*", " ", _plain(text))
+    found, text = set(), re.sub(r"\b1\s*-\s*[a-z]\w*", " ", _plain(text))
     for name, pattern in _METRICS.items():
         text, count = re.subn(pattern, " ", text)
         if count:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from grader.execution.protocol.estimator_settings import plain
 from grader.records.codec import Array
 from grader.records.dataset import Dataset, Rows
 from grader.records.trace import At, Design, File
@@ -127,7 +128,8 @@ class Work:
 
     def _names(self, setting: str) -> list[str]:
         """Several steps of a pipeline may have a setting of this name, and any may be the one varied."""
-        return sorted(self.run.setting_names.get(setting, ())) or [setting]
+        names = sorted(self.run.setting_names.get(plain(setting), ()))
+        return [name for name in names if "." not in setting or name in (setting, plain(setting))]
 
     @property
     def curves(self) -> list[Curve]:

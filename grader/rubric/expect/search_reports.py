@@ -129,7 +129,7 @@ def _all_scores(work: Work, search: Search, printed: Printed) -> list[Finding]:
 
 
 def _times(work: Work, sweep: Sweep, printed: Printed) -> list[Finding]:
-    """Times differ from run to run, so they are only looked for: by a label, or as numbers that are no score."""
+    """Times differ from run to run, so they are only looked for: by label, or as spare numbers."""
     numbers = printed.numbers
     scores = [
         result.value(m) for model in sweep.models for result in model.results for m in METRICS[model.task]

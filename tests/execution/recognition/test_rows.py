@@ -71,4 +71,4 @@ def test_enlarged_noise_is_no_row():
     ],
 )
 def test_labels_are_understood_in_any_form(y, meaning):
-    assert labels.meanings(y, GLYPHS.labels) == meaning
+    assert labels.meanings(y, np.arange(len(y)), GLYPHS) == meaning
