@@ -1,7 +1,7 @@
 """The K-MNIST lab's public checks: what each task works on, and whether it follows the instructions."""
 
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -26,8 +26,8 @@ todo1, todo2, todo3, todo4, todo5, todo6, todo7, todo8, todo9 = (Task(f"todo{n}"
 NETWORK = "MLPClassifier"
 TUNED = LAYERS, BATCH, RATE = "hidden_layer_sizes", "batch_size", "learning_rate_init"
 SMALL, TEST = 600, 4000
-# Choosing the learning rate on test rows gets a note on leakage, and no deduction.
-CHOOSING_ON_TEST = 0
+# Choosing the learning rate on test rows, or scaling before the split, gets a note and no deduction.
+trains_on = partial(expect.trains_on, choosing_on_test=0, leaking=0)
 
 
 def first_split(work: Work) -> tuple[Rows, Rows | None]:
@@ -94,7 +94,7 @@ def architectures(work: Work, layer_search: Search) -> Findings:
 def layer_setup(work: Work, layer_search: Search) -> Findings:
     training, test = first_split(work)
     findings = [
-        *expect.trains_on(work, layer_search, training, test),
+        *trains_on(work, layer_search, training, test),
         *expect.given_settings(work, layer_search),
         *expect.seeded(work, layer_search, cost=0.25),
     ]
@@ -119,7 +119,7 @@ def batch_sizes(work: Work, batch_search: Search) -> Findings:
 def batch_setup(work: Work, batch_search: Search, layer_search: Search | None) -> Findings:
     training, test = first_split(work)
     findings = [
-        *expect.trains_on(work, batch_search, training, test),
+        *trains_on(work, batch_search, training, test),
         *expect.given_settings(work, batch_search, free=[LAYERS]),
         *expect.carries(work, batch_search, layer_search),
     ]
@@ -137,7 +137,7 @@ def sizes(work: Work) -> list[Sweep]:
 @todo3.check("Trains three or more architectures on the training images, with the given settings", points=2)
 def size_setup(work: Work, sizes: Sweep) -> Findings:
     yield from expect.compares(sizes, at_least=3)
-    yield from expect.trains_on(work, sizes, *first_split(work))
+    yield from trains_on(work, sizes, *first_split(work))
     yield from expect.given_settings(work, sizes, free=[BATCH])
 
 
@@ -175,7 +175,7 @@ def rate_setup(
 ) -> Findings:
     training, test = first_split(work)
     findings = [
-        *expect.trains_on(work, rate_search, training, test, CHOOSING_ON_TEST),
+        *trains_on(work, rate_search, training, test),
         *expect.given_settings(work, rate_search, free=TUNED),
         *expect.carries(work, rate_search, layer_search, batch_search),
     ]
@@ -217,7 +217,7 @@ def small_setup(
     batch_search: Search | None,
     rate_search: Search | None,
 ) -> Findings:
-    yield from expect.trains_on(work, small_model, *first_split(work))
+    yield from trains_on(work, small_model, *first_split(work))
     yield from expect.given_settings(work, small_model, free=TUNED)
     yield from expect.carries(work, small_model, layer_search, batch_search, rate_search)
 

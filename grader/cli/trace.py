@@ -117,7 +117,8 @@ def _searches(work: Work) -> Iterator[Event]:
 
 
 def _models(work: Work) -> Iterator[Event]:
-    for number, model in enumerate(work.models(), 1):
+    fitted = [model for model in work.run.transformers if model in work.run.fits]
+    for number, model in enumerate([*work.models(), *fitted], 1):
         steps = " > ".join(map(_estimator, estimator_spec.stages(model.fit.spec)))
         yield model.at, "model", [f"#{number} {steps} on {_rows(model.rows)}"]
         for each in {(r.at.cell, r.rows.index.tobytes()): r for r in model.results}.values():
@@ -170,8 +171,11 @@ def _estimator(stage: list[object]) -> str:
 
 
 def _scores(result: Result) -> str:
+    if result.model.task == "clustering":
+        return counted(len(np.unique(result.answers)), "cluster")
     if result.model.task == "classification":
-        return f"accuracy {result.accuracy:.4f}, error {result.error:.4f}"
+        area = "" if result.scores is None else f", AUC {result.value('AUC'):.4f}"
+        return f"accuracy {result.accuracy:.4f}, error {result.error:.4f}{area}"
     return ", ".join(f"{name} {result.value(name):.6g}" for name in ("MSE", "RMSE", "MAE", "R²"))
 
 

@@ -84,6 +84,7 @@ class ChannelServer(threading.Thread):
         # Off while cells are run again after a restart.
         self.recording = False
         self._previous = b""
+        self._tables: set[Table | None] = set()
         self.failure: Exception | None = None
 
     def run(self) -> None:
@@ -160,7 +161,10 @@ class ChannelServer(threading.Thread):
             meter.overflowed = True
             return False
         table = getattr(getattr(claim, "job", claim), "X", None)
-        rows = abs(table.shape[0]) if table is not None and table.shape else 0
+        # A table's rows are kept once, and a prediction's answers each time.
+        is_new = table not in self._tables or isinstance(claim, Predicted)
+        rows = abs(table.shape[0]) if table is not None and table.shape and is_new else 0
+        self._tables.add(table)
         meter.trace_room -= _CLAIM_BYTES + len(message) + _ROW_BYTES * rows
         if isinstance(claim, Drawn):
             meter.figures += 1

@@ -5,8 +5,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
-import numpy as np
-
 from grader.errors import UserError
 from grader.grading import machine
 from grader.grading.jobs import GradingConfig
@@ -67,12 +65,8 @@ class LabGrader(NotebookRunner):
 
 def _unusable(data: Data) -> str:
     features, labels = data.dataset.features, data.dataset.labels
-    for name, array, dimensions in (("features", features, 2), ("labels", labels, 1)):
-        if not isinstance(array, np.ndarray) or array.ndim != dimensions or array.dtype.kind not in "biuf":
-            how = (
-                "Leave out text columns" if name == "features" else "Number the classes in alphabetical order"
-            )
-            return f"a Dataset's {name} must be a {dimensions}-D NumPy array of numbers. {how}"
+    if features.ndim != 2 or labels.ndim > 2:
+        return "a Dataset's features must be a table with a row for each example, and so must several targets"
     if len(features) != len(labels):
         return f"the Dataset has {len(features):,} rows of features, but {len(labels):,} labels"
     for name, content in data.files.items():

@@ -1,7 +1,8 @@
 """A lab's data, and the rows of it that a notebook used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -12,14 +13,47 @@ from grader.records.codec import Array
 
 @dataclass(frozen=True)
 class Dataset:
-    """Every row that a notebook can load, as stored, with its true label or target."""
+    """Every row that a notebook can load, as stored, with its true label or target if it has one.
+
+    It takes a data frame with columns of any type, and labels of any type. It keeps both as numbers: texts
+    and classes are numbered in sorted order, and gaps are NaN. `frame` and `classes` give them back.
+    """
 
     features: Array
-    labels: Array
+    labels: Array = field(default_factory=lambda: np.empty(0))
     # Set when each row is a picture.
     image_shape: tuple[int, int] | None = None
     # How many of the last rows a notebook gets without their labels.
     hidden: int = 0
+    # These are filled in from what is given: the columns' names, each text column's texts by its position,
+    # and the labels' names if they are not numbers.
+    columns: tuple[str, ...] = ()
+    texts: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    classes: tuple[str, ...] = ()
+    has_labels: bool = True
+
+    def __post_init__(self) -> None:
+        fields = vars(self)
+        if not _is_numeric(self.features):
+            fields["features"], fields["columns"], fields["texts"] = _as_numbers(self.features)
+        if self.labels is None or not len(self.labels):
+            fields["labels"], fields["has_labels"] = np.zeros(len(self.features), int), False
+        elif not _is_numeric(self.labels):
+            numbers, _, names = _as_numbers(self.labels)
+            numbers = numbers if np.isnan(numbers).any() or (numbers % 1).any() else numbers.astype(int)
+            fields["labels"], fields["classes"] = numbers, names.get(0, ())
+        if self.labels.shape[1:] == (1,):
+            fields["labels"] = self.labels[:, 0]
+
+    @cached_property
+    def frame(self) -> Any:
+        """The features as a data frame, with their names and texts. Dates are texts."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.features, columns=list(self.columns) or None)
+        for position, texts in self.texts.items():
+            frame.isetitem(position, frame.iloc[:, position].map(dict(enumerate(texts))))
+        return frame
 
     @property
     def labelled(self) -> int:
@@ -39,11 +73,40 @@ class Dataset:
     @cached_property
     def disputed(self) -> dict[int, list[float]]:
         """The labels of each group of equal rows that don't all have the same, by the group's first row."""
+        if self.labels.ndim > 1:
+            return {}
         groups = self.canonical[self.labels != self.labels[self.canonical]]
         found: dict[int, list[float]] = {}
         for row in np.flatnonzero(np.isin(self.canonical, groups)):
             found.setdefault(int(self.canonical[row]), []).append(self.labels[row].item())
         return found
+
+
+def _is_numeric(table: Any) -> bool:
+    return isinstance(table, np.ndarray) and table.dtype.kind in "biuf"
+
+
+def _as_numbers(table: Any) -> tuple[Array, tuple[str, ...], dict[int, tuple[str, ...]]]:
+    """A table as numbers, with its columns' names and each text column's texts."""
+    import pandas as pd
+
+    frame = pd.DataFrame(table).infer_objects()
+    texts: dict[int, tuple[str, ...]] = {}
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes):
+        return np.ascontiguousarray(frame.to_numpy(np.result_type(*frame.dtypes))), _names(frame), texts
+    numbers = np.empty(frame.shape)
+    for position, (_, column) in enumerate(frame.items()):
+        column = column.astype(object).infer_objects() if column.dtype == "category" else column
+        if column.dtype.kind in "biuf":
+            numbers[:, position] = column.to_numpy(float, na_value=np.nan)
+        else:
+            codes, values = pd.factorize(column.astype(str).where(column.notna()), sort=True)
+            numbers[:, position], texts[position] = np.where(codes < 0, np.nan, codes), tuple(values)
+    return numbers, _names(frame), texts
+
+
+def _names(frame: Any) -> tuple[str, ...]:
+    return tuple(map(str, frame.columns))
 
 
 class Rows(Struct, frozen=True, eq=False, dict=True):
@@ -62,6 +125,8 @@ class Rows(Struct, frozen=True, eq=False, dict=True):
     copies: Array | None = None
     # Their true labels, if their positions are known and not only their content.
     labels: Array | None = None
+    # The fitted transformers that they have been through, by their positions among a trace's fits.
+    through: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.index)

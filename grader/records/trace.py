@@ -12,9 +12,10 @@ from grader.records.dataset import Rows
 from grader.records.figures import Axes
 from grader.records.networks import Blueprint, History
 from grader.records.notebook import Cell
+from grader.records.recoding import Recoding
 from grader.records.results import Flag
 
-TaskKind = Literal["classification", "regression"]
+TaskKind = Literal["classification", "regression", "clustering", "transformation"]
 
 
 class At(NamedTuple):
@@ -37,6 +38,9 @@ class Fit(Struct, frozen=True, eq=False, kw_only=True):
     task: TaskKind = "classification"
     # The labels that it was given, as the data set's. Kept only if equal rows of that have unequal labels.
     targets: Array | None = None
+    recoding: Recoding | None = None
+    # Describes the table that a clustering was fitted on, whose content is in the cache.
+    table: Any = None
     loss_curve: tuple[float, ...] = ()
     parameter_count: int = 0
     # The fit that this one carried on from, with `partial_fit` or `warm_start`.
@@ -51,6 +55,8 @@ class Prediction(Struct, frozen=True, eq=False, kw_only=True):
     rows: int
     # In the data set's own labels; NaN where the answer is none of them.
     values: Array
+    # Its probabilities or decision function, if the notebook asked for those, with classes in sorted order.
+    scores: Array | None = None
 
 
 class Fold(Struct, frozen=True, eq=False, kw_only=True):

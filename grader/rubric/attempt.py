@@ -13,9 +13,11 @@ from grader.records.trace import Fit, Trace
 
 
 class Recomputer(Protocol):
-    """Computes what the notebook did not. Both answer NaN when they cannot."""
+    """Computes what the notebook did not. Each answers NaN when it cannot."""
 
     def predict(self, fit: Fit, rows: Rows) -> Array: ...
+    def learnt(self, fit: Fit, name: str, kind: str) -> Array: ...
+
     def cross_validate(self, spec: Any, rows: Rows, splitter: str, folds: int) -> Array: ...
 
 

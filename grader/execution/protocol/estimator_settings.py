@@ -12,6 +12,10 @@ from grader.execution.protocol import estimator_spec
 
 # These change how long a fit runs or what it says, and not what is being tried.
 INCIDENTAL = ("max_iter", "verbose", "n_iter_no_change", "warm_start", "random_state", "cache_size")
+# These learn nothing from the rows that they are fitted on, or only which categories there are.
+_LEARN_NOTHING = {"Binarizer", "FunctionTransformer", "HashingVectorizer", "Normalizer", "PolynomialFeatures"}
+_LEARN_NOTHING |= {"OneHotEncoder", "OrdinalEncoder", "DictVectorizer", "MissingIndicator"}
+_LEARN_NOTHING |= {"ColumnTransformer", "FeatureUnion", "Pipeline", "make_column_selector"}
 # What an MLP takes `batch_size="auto"` for.
 _AUTOMATIC_BATCH = 200
 
@@ -97,6 +101,12 @@ def steps(spec: Any) -> list[Any]:
     """Every estimator in this one, at any depth. The one that does the learning comes last."""
     stages = [*estimator_spec.stages(spec)[:-1], final(spec)]
     return [inner for stage in stages for inner in _inside(list(stage[3].values()))] + stages
+
+
+def learning_steps(spec: Any) -> list[str]:
+    """The classes in a transformer that learn from the rows, and so must not see test rows."""
+    constant = [step for step in steps(spec) if step[3].get("strategy") == "constant"]
+    return [step[2] for step in steps(spec) if step[2] not in _LEARN_NOTHING and step not in constant]
 
 
 def _inside(spec: Any) -> list[Any]:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from grader.execution.protocol.signatures import Signature
 from grader.execution.protocol.tables import Table
 from grader.records.codec import Array
 from grader.records.figures import Axes
@@ -11,7 +12,8 @@ from grader.records.networks import Blueprint, History
 from grader.records.requests import Requests
 from grader.records.trace import TaskKind
 
-Method = Literal["predict", "predict_proba", "predict_log_proba", "decision_function"]
+Method = Literal["predict", "predict_proba", "predict_log_proba", "decision_function", "transform"]
+FitMethod = Literal["fit", "partial_fit", "fit_transform", "fit_predict"]
 
 
 class Message(Struct, frozen=True, tag=True):
@@ -24,8 +26,8 @@ class Message(Struct, frozen=True, tag=True):
 class FitJob(Message, frozen=True):
     spec: Any
     X: Table
-    y: Table
-    method: Literal["fit", "partial_fit"] = "fit"
+    y: Table | None
+    method: FitMethod = "fit"
     arguments: Any = None
     # NumPy's global random state, if the estimator draws from it.
     rng: Any = None
@@ -45,8 +47,13 @@ class ScoreJob(Message, frozen=True):
     scoring: str | None
 
 
-class WeightsJob(Message, frozen=True):
+class AttributeJob(Message, frozen=True):
+    """Something that a model, or its step of this `kind`, has learnt. `X` is for a silhouette."""
+
     model: str
+    name: str
+    kind: str = ""
+    X: Table | None = None
 
 
 class SplitJob(Message, frozen=True):
@@ -57,7 +64,7 @@ class SplitJob(Message, frozen=True):
     y: Table
 
 
-Job = FitJob | PredictJob | ScoreJob | WeightsJob | SplitJob
+Job = FitJob | PredictJob | ScoreJob | AttributeJob | SplitJob
 
 
 class Warned(Struct, frozen=True, array_like=True):
@@ -83,6 +90,9 @@ class Outcome(Message, frozen=True):
     loss_curve: tuple[float, ...] = ()
     parameter_count: int = 0
     task: TaskKind = "classification"
+    # What a clustering made of its own rows, and what a transformer made of those that it was given.
+    clusters: Array | None = None
+    signature: Signature | None = None
 
 
 # Claims. A model is named by its `state`: a fingerprint of each thing that it has learnt.
@@ -119,7 +129,8 @@ class Predicted(Message, frozen=True):
     spec: Any
     X: Table
     # Set when the recorder would like the result, instead of computing it.
-    want: Method | None = None
+    want: bool = False
+    method: Method = "predict"
 
 
 class Planned(Message, frozen=True):
@@ -149,11 +160,11 @@ class Rescaled(Message, frozen=True):
     divisor: Array
 
 
-class Projected(Message, frozen=True):
-    """A hint that rows may next be seen as `X @ matrix + shift`."""
+class Selected(Message, frozen=True):
+    """A hint: these positions were picked from a table of `size` rows, or from the data set if that is 0."""
 
-    matrix: Array
-    shift: Array
+    size: int
+    parts: tuple[Array, ...]
 
 
 class SearchBegan(Message, frozen=True):
@@ -246,7 +257,7 @@ Claim = (
     | Planned
     | Scored
     | Rescaled
-    | Projected
+    | Selected
     | SearchBegan
     | SearchEnded
     | Drawn

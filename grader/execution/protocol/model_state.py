@@ -6,7 +6,10 @@ import numpy as np
 from blake3 import blake3
 
 # Set on an estimator by its user, or by the search that is running it.
-_BORROWED = ("_parent_callback_ctx", "_skl_callbacks", "_sklearn_output_config")
+_BORROWED = ("_parent_callback_ctx", "_skl_callbacks", "_sklearn_output_config", "_stop_words_id")
+
+# A dictionary this large is a vocabulary, which its words tell from any other.
+_VOCABULARY = 1000
 
 
 def learnt(model: object) -> dict[str, Any]:
@@ -39,6 +42,8 @@ def _feed(hasher: blake3, value: Any, depth: int) -> None:
         return
     if isinstance(value, np.ndarray) and not value.dtype.hasobject and not value.dtype.names:
         hasher.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+    elif isinstance(value, dict) and len(value) > _VOCABULARY:
+        hasher.update("\0".join(sorted(map(str, value))).encode(errors="replace"))
     elif value is None or isinstance(value, bool | int | float | str | np.number):
         hasher.update(str(value).encode())
     else:
@@ -54,6 +59,8 @@ def _inside(value: Any) -> list[Any]:
         return list(value)
     if isinstance(value, dict):
         return [value[key] for key in sorted(value, key=str) if "time" not in str(key)]
+    if hasattr(value, "indptr"):
+        return [value.data, value.indices]
     if hasattr(value, "get_params"):
         return [_parts(value)]
     if type(value).__name__ in ("Tree", "TreePredictor"):

@@ -6,14 +6,65 @@ from typing import Any
 import numpy as np
 
 from grader.records.codec import Array
-from grader.records.dataset import Dataset
+from grader.records.dataset import Dataset, Rows
+from grader.records.recoding import FORMULAS, Formula, Merged, Recoding
 
 # A few rows may have been taken for others that differ only by rounding.
 _MOST_ODD = 0.02
+# So many rows for each change of class are no coincidence.
+_FEWEST = 8
+
+
+def read(y: Any, rows: Rows, dataset: Dataset) -> tuple[dict[str, float] | None, Recoding | None]:
+    """What a model's labels stand for, and how they were made if they are not the data set's, renamed."""
+    known = rows.index >= 0
+    if not known.any():
+        return None, None
+    if (found := meanings(np.asarray(y)[known], rows.index[known], dataset)) is not None:
+        return found, None
+    plain = known if rows.labels is not None else known & ~np.isin(rows.index, list(dataset.disputed))
+    own, truth = _flat(y)[plain], (dataset.labels[rows.index] if rows.labels is None else rows.labels)[plain]
+    if truth.ndim > 1 or len(own) < _FEWEST:
+        return None, None
+    names, numeric = np.unique(own if own.dtype.kind in "biuf" else own.astype(str)), own.dtype.kind in "biuf"
+    named = {} if numeric else {str(name): float(code) for code, name in enumerate(names)}
+    recoding = (_formula(own.astype(float), truth) if numeric and len(names) > 2 else None) or _merged(
+        translate(own, named), truth
+    )
+    return (named, recoding) if recoding else (None, None)
+
+
+def _formula(own: Array, truth: Array) -> Formula | None:
+    for name, (function, _) in FORMULAS.items():
+        with np.errstate(all="ignore"):
+            plain = function(truth.astype(float))
+        if np.isfinite(plain).all() and np.isfinite(own).all() and np.ptp(plain):
+            scale, shift = np.polyfit(plain, own, 1)
+            if np.allclose(scale * plain + shift, own, rtol=1e-5, atol=1e-6 * np.ptp(own)):
+                return Formula(name, float(scale), float(shift))
+    return None
+
+
+def _merged(own: Array, truth: Array) -> Merged | None:
+    """Each label must have one class, and the classes must change too seldom for that to be chance."""
+    labels, first, places = np.unique(truth, return_index=True, return_inverse=True)
+    classes = own[first].astype(float)
+    changes = np.flatnonzero(np.diff(classes))
+    if not np.array_equal(classes[places], own) or not 0 < len(changes) <= len(own) / _FEWEST:
+        return None
+    kept = np.unique([0, *changes, *(changes + 1), len(labels) - 1])
+    return Merged(labels[kept].astype(float), classes[kept])
 
 
 def meanings(y: Any, index: Array, dataset: Dataset) -> dict[str, float] | None:
     """What each label in `y` stands for: empty if for itself, and None if `y` is not these rows' labels."""
+    if dataset.labels.ndim > 1:
+        own = np.asarray(y)
+        return (
+            {}
+            if own.shape == dataset.labels[index].shape and np.allclose(own, dataset.labels[index])
+            else None
+        )
     own = _flat(y)
     if own.shape != index.shape:
         return None
@@ -38,6 +89,8 @@ def meanings(y: Any, index: Array, dataset: Dataset) -> dict[str, float] | None:
 
 def agree(y: Any, meaning: dict[str, float], index: Array, dataset: Dataset) -> bool:
     """Whether `y` holds these rows' labels."""
+    if dataset.labels.ndim > 1:
+        return meanings(y, index, dataset) is not None
     own = translate(y, meaning)
     return own.shape == index.shape and _odd(own, index, dataset) <= 2 + _MOST_ODD * len(index)
 
@@ -56,8 +109,8 @@ def _odd(own: Array, index: Array, dataset: Dataset) -> int:
     return odd
 
 
-def translate(predicted: Any, meaning: dict[str, float] | None) -> Array:
-    own = _flat(predicted)
+def translate(predicted: Any, meaning: dict[str, float] | None, targets: int = 1) -> Array:
+    own = _flat(predicted) if targets == 1 else np.asarray(predicted)
     if meaning or own.dtype.kind not in "biuf":
         return np.array(
             [(meaning or {}).get(label, np.nan) for label in own.astype(str).tolist()], np.float32

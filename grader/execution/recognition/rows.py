@@ -1,11 +1,16 @@
 """Recognises rows of the data set by their content, whatever their scale or type."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from grader.execution.protocol import tables
 from grader.execution.recognition.columns import Columns
+from grader.execution.recognition.lineage import Lineage
+from grader.execution.recognition.orders import Orders
 from grader.records.codec import Array
 from grader.records.dataset import Dataset, Rows
 
@@ -32,6 +37,27 @@ class RowIndex:
         distance, nearest = tree.query(self._signature(X), distance_upper_bound=4e-3 if self.wide else 1e-4)
         return np.where(np.isfinite(distance), rows[nearest % len(rows)], -1).astype(np.int32)
 
+    def coded(self, column: Any) -> Array:
+        """A frame's column as numbers. Texts take those of the data set's column that has most of them."""
+        if column.dtype.kind in "biuf":
+            return np.asarray(column.to_numpy(float, na_value=np.nan))
+        places, values = column.astype(str).where(column.notna()).factorize()
+        readings = {at: [codes.get(text, np.nan) for text in values] for at, codes in self._codes.items()}
+        names = self.dataset.columns
+        best = max(
+            readings, key=lambda at: (np.isfinite(readings[at]).sum(), names[at] == column.name), default=None
+        )
+        coded: Array = np.array([*(readings[best] if best is not None else [np.nan] * len(values)), np.nan])[
+            places
+        ]
+        return coded
+
+    @cached_property
+    def _codes(self) -> dict[int, dict[str, int]]:
+        return {
+            at: {text: code for code, text in enumerate(texts)} for at, texts in self.dataset.texts.items()
+        }
+
     def find_by_background(self, X: Array) -> Array:
         """For pictures scaled pixel by pixel: which pixels are blank survives any such scaling."""
         return self.find_by_ink(X.min(axis=0) < X)
@@ -49,13 +75,13 @@ class RowIndex:
 
     @property
     def wide(self) -> bool:
-        return bool(self.width >= _WIDE)
+        return bool(self.width >= _WIDE) and not self.dataset.texts
 
     def _signature(self, X: Array) -> Array:
         if not self.wide:
             return np.nan_to_num(X / self._spread)
         with np.errstate(all="ignore"):
-            parts = [X[start : start + 1024] @ self._directions for start in range(0, len(X), 1024)]
+            parts = [_filled(X[start : start + 1024]) @ self._directions for start in range(0, len(X), 1024)]
             projected = np.concatenate(parts)
             unit: Array = projected / np.linalg.norm(projected, axis=1, keepdims=True)
             return np.nan_to_num(unit)
@@ -86,48 +112,88 @@ class Recogniser:
     def __init__(self, index: RowIndex) -> None:
         self.index = index
         self._scales: list[Scale] = []
-        self._projections: list[tuple[Array, Array]] = []
+        self.orders = Orders(index.dataset)
+        self.lineage = Lineage(self.orders)
 
     def expect(self, offset: Array, divisor: Array) -> None:
         """Suggests a scaling, column by column. It counts only if rows are found through it."""
         if offset.shape == divisor.shape == (self.index.width,):
             self._scales = [(offset, divisor), *self._scales[:15]]
 
-    def expect_projection(self, matrix: Array, shift: Array) -> None:
-        """Suggests that rows became `X @ matrix + shift`. It too counts only if they are found so."""
-        if shift.ndim == 1 and matrix.shape == (self.index.width, len(shift)):
-            self._projections = [(matrix, shift), *self._projections[:7]]
-
     def rows(self, table: Any) -> Rows:
-        rows = self._whole_rows(table)
-        if rows.known:
-            return rows
-        X = np.asarray(table)
-        numeric = X.ndim == 2 and X.dtype.kind in "biuf"
-        found = self._projected(X) if numeric else None
-        found = self.index.columns.find(table) if found is None else found
-        if not _mostly(found) or (found >= 0).sum() <= (rows.index >= 0).sum():
-            return rows
-        if numeric and X.shape[1] == self.index.width:
-            scale = self._fit_scale(X, found, by_column=True)
-            if np.array_equal(self._through(X, scale), found):
-                self.expect(*scale)
-                return Rows(found, *scale, rows.dtype, rows.columns)
-        return Rows(found, *_UNSCALED, columns=())
+        """By whole rows, or else through a transformer, by their order, or by single columns."""
+        numbers = (
+            None if tables.is_sparse(table) and table.shape[1] != self.index.width else self._numbers(table)
+        )
+        rows = (
+            self._whole_rows(numbers)
+            if numbers is not None
+            else Rows(np.full(table.shape[0], -1, np.int32), *_UNSCALED)
+        )
+        if self.index.dataset.texts:
+            rows = replace(rows, columns=())
+        followed, through = self.lineage.find(table) or (None, ())
+        if not rows.known:
+            rows = self._changed_rows(table, numbers, followed, rows)
+        if not through and self.lineage and len(rows.distinct):
+            through = self.lineage.behind(table, rows.index)
+        return self.placed(replace(rows, through=through))
 
-    def _projected(self, X: Array) -> Array | None:
-        stored = self.index.dataset
-        # Pictures are often divided by their brightest value.
-        brightest = np.zeros(1), stored.features.max(keepdims=True).ravel().astype(float)
-        for matrix, shift in (
-            projection for projection in self._projections if len(projection[1]) == X.shape[1]
-        ):
-            for offset, divisor in [*self._scales[:3], _UNSCALED, brightest]:
-                weights = matrix / divisor[:, None]
-                view = stored.features @ weights + shift - (offset[:, None] * weights).sum(axis=0)
-                if _mostly(found := RowIndex(Dataset(view, stored.labels)).find(X)):
-                    return np.where(found >= 0, stored.canonical[found], -1).astype(np.int32)
-        return None
+    def placed(self, rows: Rows) -> Rows:
+        """With their labels, if equal rows have unequal ones and a selection says which these are."""
+        dataset = self.index.dataset
+        if not rows.known:
+            return rows
+        if not dataset.disputed:
+            self.orders.remember(rows.index)
+            return rows
+        for positions in self.orders.candidates(len(rows)):
+            if np.array_equal(dataset.canonical[positions], rows.index):
+                self.orders.remember(positions)
+                return replace(rows, labels=dataset.labels[positions])
+        return rows
+
+    def _changed_rows(self, table: Any, numbers: Any, followed: Array | None, partial: Rows) -> Rows:
+        best = partial.index
+        for found in self._guesses(table, numbers, followed):
+            best = found.astype(np.int32) if (found >= 0).sum() > (best >= 0).sum() else best
+            if (best >= 0).all():
+                break
+        if best is partial.index or not _mostly(best):
+            return partial
+        X = np.asarray(() if numbers is None else numbers)
+        if X.shape[1:] == (self.index.width,) and X.dtype.kind in "biuf" and partial.columns != ():
+            scale = self._fit_scale(X, best, by_column=True)
+            if np.array_equal(self._through(X, scale), best):
+                self.expect(*scale)
+                return Rows(best, *scale, partial.dtype, partial.columns)
+        return Rows(best, *_UNSCALED, columns=())
+
+    def _guesses(self, table: Any, numbers: Any, followed: Array | None) -> Iterator[Array]:
+        if followed is not None:
+            yield followed
+        if (positions := self.orders.find(table)) is not None:
+            yield self.index.dataset.canonical[positions]
+        if numbers is not None:
+            yield self.index.columns.find(numbers)
+
+    def _numbers(self, table: Any) -> Any:
+        """The table with each text as the data set numbers it, and NaN for one that it lacks."""
+        if tables.is_sparse(table):
+            return table.toarray()
+        if not hasattr(table, "columns") and table.dtype.kind in "biuf":
+            return table
+        import pandas as pd
+
+        frame = (
+            table if hasattr(table, "columns") else pd.DataFrame(table.reshape(len(table), -1))
+        ).infer_objects()
+        if all(dtype.kind in "biuf" and isinstance(dtype, np.dtype) for dtype in frame.dtypes):
+            return (
+                frame if hasattr(table, "columns") and frame.dtypes.nunique() == 1 else _floats(frame, table)
+            )
+        columns = [self.index.coded(column) for _, column in frame.items()]
+        return _floats(pd.DataFrame(np.column_stack(columns), columns=frame.columns), table)
 
     def _whole_rows(self, table: Any) -> Rows:
         columns = tuple(table.columns) if hasattr(table, "columns") else None
@@ -184,6 +250,14 @@ class Recogniser:
             return offset, np.where(divisor > 0, divisor, 1)
         # Rounding recovers the 255 that was typed, so that the rows can be rebuilt to the last bit.
         return offset.round(3) + 0.0, np.array([float(f"{divisor[0]:.5g}") or 1])
+
+
+def _floats(frame: Any, table: Any) -> Any:
+    return frame.astype(float) if hasattr(table, "columns") else frame.to_numpy(float)
+
+
+def _filled(X: Array) -> Array:
+    return np.nan_to_num(X, posinf=0, neginf=0) if X.dtype.kind == "f" and np.isnan(X.sum()) else X
 
 
 def _mostly(index: Array) -> bool:

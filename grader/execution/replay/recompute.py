@@ -4,12 +4,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from grader.execution.protocol import estimator_spec, tables
-from grader.execution.protocol.messages import FitJob, Job, PredictJob, ScoreJob, SplitJob
+from grader.execution.protocol.messages import AttributeJob, FitJob, Job, PredictJob, ScoreJob, SplitJob
 from grader.execution.recognition import labels
-from grader.execution.replay.replayer import Fetch, Replayer
+from grader.execution.replay.replayer import Evicted, Fetch, Replayer
 from grader.records.codec import Array, digest
 from grader.records.dataset import Dataset, Rows
 from grader.records.trace import Fit, Trace
@@ -34,10 +35,29 @@ class Recomputer:
         def compute() -> Array:
             X, content = self._pack(rows)
             return labels.translate(
-                self._table(PredictJob(model=fit.key, X=X), lambda _: content), fit.meanings
+                self._table(PredictJob(model=fit.key, X=X), lambda _: content),
+                fit.meanings,
+                self._dataset.labels[0].size,
             )
 
         return self._kept(compute, len(rows), "predict", fit.key, rows)
+
+    def learnt(self, fit: Fit, name: str, kind: str) -> Array:
+        """An attribute of the model or of its step of this kind, or its "silhouette"; NaN if none."""
+
+        def compute() -> Array:
+            table = (
+                msgspec.convert(fit.table, tables.Table | None) if isinstance(fit.table, list) else fit.table
+            )
+            X = table if name == "silhouette" else None
+            if (content := self._replayer.cache.get(X.digest) if X else b"") is None:
+                raise Evicted("a clustering's rows left the cache")
+            learnt = self._table(AttributeJob(model=fit.key, name=name, kind=kind, X=X), lambda _: content)
+            if learnt.dtype.kind not in "biuf":
+                raise _Failed
+            return learnt
+
+        return self._kept(compute, 1, "learnt", fit.key, name, kind)
 
     def cross_validate(self, spec: Any, rows: Rows, splitter: str, folds: int) -> Array:
         """The score on each fold, as `GridSearchCV` would find it; NaN if it cannot."""
@@ -64,6 +84,7 @@ class Recomputer:
         job, fetch = self._fit_job(spec, training)
         self._run(job, fetch)
         held_out, fetch = self._fit_job(spec, validation)
+        assert held_out.y
         score = ScoreJob(model=self._replayer.key(job), X=held_out.X, y=held_out.y, scoring=None)
         return float(self._table(score, fetch)[0])
 

@@ -112,7 +112,7 @@ class Replayer:
             if (trained := self._recall(name)) is None:
                 raise Evicted("a model left the cache while it was in use; grade again")
             model = trained.payload
-        needed: list[Table] = [getattr(job, part) for part in ("X", "y") if hasattr(job, part)]
+        needed: list[Table] = [getattr(job, part) for part in ("X", "y") if getattr(job, part, None)]
         return worker.do(job, [(table, fetch(table)) for table in needed], model, seconds)
 
     def _prefetch(self, worker: Worker) -> None:

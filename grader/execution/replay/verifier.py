@@ -1,5 +1,6 @@
 """Receives the recorder's claims, recomputes each, and writes those that hold into the trace."""
 
+import contextlib
 import functools
 import math
 
@@ -36,6 +37,8 @@ _GAPS = {
     "untried-functions": "was the last to run, and the notebook's functions could not be tried",
     "unknown-rows": "trains on rows that were not recognised as the lab's data",
 }
+# More than these are a picture of decision regions, and not a score.
+_MOST_SCORES = 500_000
 
 
 class Refuted(Exception):
@@ -61,12 +64,12 @@ class Verifier:
         match claim:
             case messages.WantFit():
                 job = replace(claim.job, model=None)
-            case messages.Predicted(want=str()) if (
+            case messages.Predicted(want=True) if (
                 fit := self._models.find(claim.state, claim.spec)
             ) is not None:
                 if dumps(self.trace.fits[fit].spec) != dumps(claim.spec):
                     return None
-                job = messages.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.want)  # type: ignore[arg-type]
+                job = messages.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.method)
             case messages.Planned():
                 self._plan(claim, fetch)
                 return None
@@ -108,14 +111,17 @@ class Verifier:
                 self.trace.seeds.append(claim.seed)
             case messages.Fitted():
                 self._fitted(claim, at, fetch)
+            case messages.Predicted(method="transform"):
+                self._transformed(claim, fetch)
             case messages.Predicted():
                 self._predicted(claim, at, fetch)
             case messages.Scored():
                 self._scored(claim, at, fetch)
             case messages.Rescaled():
                 self._recogniser.expect(claim.offset, claim.divisor)
-            case messages.Projected():
-                self._recogniser.expect_projection(claim.matrix, claim.shift)
+            case messages.Selected():
+                for part in claim.parts:
+                    self._recogniser.orders.suggest(claim.size, part.astype(np.int32))
             case messages.SearchBegan():
                 self._search = len(self.trace.searches)
                 self.trace.searches.append(SearchCall(at=at, kind=claim.kind, splitter=claim.splitter))
@@ -136,42 +142,82 @@ class Verifier:
     def _fitted(self, claim: messages.Fitted, at: At, fetch: Fetch) -> None:
         after = self._known_fit(claim.after) if claim.after else None
         job = replace(claim.job, model=None if after is None else self.trace.fits[after].key)
-        outcome = self._replay(job, fetch)
+        try:
+            outcome = self._replay(job, fetch)
+        except Refuted:
+            # What a transformer put out may still be recognised.
+            if job.method == "fit_transform":
+                return
+            raise
         if not outcome.fingerprints.items() <= claim.state.items():
+            if outcome.task == "transformation":
+                return
             raise Refuted("forged-trace", "a model that its settings and rows do not produce")
-        number = self._rows(job.X, fetch)
+        number, dataset = self._rows(job.X, fetch), self._index.dataset
         rows = self.trace.rows[number]
-        known = rows.index >= 0
-        if not known.all():
-            self.notice(at, "unknown-rows", "")
-        y, dataset = np.asarray(tables.unpack(job.y, fetch(job.y))), self._index.dataset
-        meanings = labels.meanings(y[known], rows.index[known], dataset) if known.any() else None
-        self._models.add(len(self.trace.fits), outcome.fingerprints, job.spec)
-        self.trace.fits.append(
-            Fit(
-                at=at,
-                key=self._replayer.key(job),
-                spec=job.spec,
-                rows=number,
-                meanings=meanings,
-                task=outcome.task,
-                targets=labels.translate(y, meanings) if dataset.disputed else None,
-                loss_curve=outcome.loss_curve,
-                parameter_count=outcome.parameter_count,
-                after=after,
-                search=self._search,
-                in_fold=claim.in_fold,
-            )
+        fit = Fit(
+            at=at,
+            key=self._replayer.key(job),
+            spec=job.spec,
+            rows=number,
+            meanings={},
+            task=outcome.task,
+            loss_curve=outcome.loss_curve,
+            parameter_count=outcome.parameter_count,
+            after=after,
+            search=self._search,
+            in_fold=claim.in_fold,
         )
+        if job.y and outcome.task in ("classification", "regression"):
+            y = np.asarray(tables.unpack(job.y, fetch(job.y)))
+            meanings, recoding = labels.read(y, rows, dataset) if dataset.has_labels else ({}, None)
+            targets = labels.translate(y, meanings) if dataset.disputed and not recoding else None
+            fit = replace(fit, meanings=meanings, recoding=recoding, targets=targets)
+        position = len(self.trace.fits)
+        if outcome.clusters is not None:
+            self._replayer.cache.put(job.X.digest, bytes(fetch(job.X)))
+            fit = replace(fit, table=job.X)
+            self.trace.predictions.append(
+                Prediction(at=at, fit=position, rows=number, values=outcome.clusters)
+            )
+        if outcome.signature:
+            self._recogniser.lineage.add(position, rows, outcome.signature)
+        if not rows.known and outcome.task != "transformation":
+            self.notice(at, "unknown-rows", "")
+        self._models.add(position, outcome.fingerprints, job.spec)
+        self.trace.fits.append(fit)
+
+    def _transformed(self, claim: messages.Predicted, fetch: Fetch) -> None:
+        """Rows that cannot be followed here may still be recognised in another way."""
+        if (number := self._models.find(claim.state, claim.spec)) is not None:
+            job = messages.PredictJob(model=self.trace.fits[number].key, X=claim.X, method="transform")
+            with contextlib.suppress(Refuted):
+                if signature := self._replay(job, fetch).signature:
+                    self._recogniser.lineage.add(
+                        number, self.trace.rows[self._rows(claim.X, fetch)], signature
+                    )
 
     def _predicted(self, claim: messages.Predicted, at: At, fetch: Fetch) -> None:
         number = self._known_fit(claim.state, claim.spec)
-        fit = self.trace.fits[number]
-        values = labels.translate(
-            self._table(messages.PredictJob(model=fit.key, X=claim.X), fetch), fit.meanings
-        )
+        fit, job = self.trace.fits[number], messages.PredictJob(model=self.trace.fits[number].key, X=claim.X)
+        targets = self._index.dataset.labels[0].size if fit.task != "clustering" else 1
+        values, scores = labels.translate(self._table(job, fetch), fit.meanings, targets), None
+        if claim.method != "predict":
+            scores = self._scores(fit, replace(job, method=claim.method), fetch)
         rows = self._rows(claim.X, fetch)
-        self.trace.predictions.append(Prediction(at=at, fit=number, rows=rows, values=values))
+        self.trace.predictions.append(Prediction(at=at, fit=number, rows=rows, values=values, scores=scores))
+
+    def _scores(self, fit: Fit, job: messages.PredictJob, fetch: Fetch) -> Array | None:
+        """Probabilities or decisions, with a column for each class in the data set's order."""
+        scores = self._table(job, fetch)
+        if scores.dtype.kind != "f" or scores.ndim > 2 or scores.size > _MOST_SCORES:
+            return None
+        scores = np.exp(scores) if job.method == "predict_log_proba" else scores
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        if fit.meanings:
+            classes = self._table(messages.AttributeJob(model=fit.key, name="classes_"), fetch)
+            return scores[:, np.argsort(labels.translate(classes, fit.meanings))]
+        return scores
 
     def _scored(self, claim: messages.Scored, at: At, fetch: Fetch) -> None:
         if not estimator_spec.stages(claim.spec):
@@ -195,7 +241,7 @@ class Verifier:
         fit, rows = self.trace.fits[number], self.trace.rows[self._rows(claim.X, fetch)]
         if math.isnan(claim.score):
             return claim.score, claim.scoring
-        if fit.meanings is not None and rows.known:
+        if fit.meanings is not None and not fit.recoding and rows.known and self._index.dataset.has_labels:
             y = tables.unpack(claim.y, fetch(claim.y))
             if not labels.agree(y, fit.meanings, rows.index, self._index.dataset):
                 raise Refuted("forged-trace", "a score against labels that are not the data's")
@@ -227,14 +273,16 @@ class Verifier:
         skipped = {fit.after for fit in self.trace.fits} | self._weights.keys()
         for number, fit in enumerate(self.trace.fits):
             if fit.parameter_count and not fit.in_fold and number not in skipped:
-                self._weights[number] = self._table(messages.WeightsJob(model=fit.key), lambda _: b"")
+                self._weights[number] = self._table(
+                    messages.AttributeJob(model=fit.key, name="first layer"), lambda _: b""
+                )
         return self._weights
 
     def _plan(self, claim: messages.Planned, fetch: Fetch) -> None:
         contents = [(table, fetch(table)) for table in (claim.X, claim.y)]
 
         def prepare(spec: object, rows: Array) -> tuple[messages.FitJob, Fetch]:
-            packed = [tables.pack(tables.unpack(*content).take(rows, axis=0)) for content in contents]
+            packed = [tables.pack(tables.take(tables.unpack(*content), rows)) for content in contents]
             return messages.FitJob(spec=spec, X=packed[0][0], y=packed[1][0]), dict(packed).__getitem__
 
         self._replayer.plan(functools.partial(prepare, *fit) for fit in claim.fits)
@@ -262,13 +310,14 @@ class Verifier:
     def _rows(self, table: Table, fetch: Fetch) -> int:
         if table not in self._row_numbers:
             key = digest("rows", platform.fingerprint(), self._data_name, table)
-            if stored := self._replayer.cache.get(key):
-                rows = loads(stored, Rows)
+            # What a table has been through is not a matter of its content alone.
+            if not self._recogniser.lineage and (stored := self._replayer.cache.get(key)):
+                rows = self._recogniser.placed(loads(stored, Rows))
             else:
                 rows = self._recogniser.rows(tables.unpack(table, fetch(table)))
                 # Rows scaled column by column may be found only through this notebook's earlier tables.
-                if rows.known and rows.divisor.size == 1:
-                    self._replayer.cache.put(key, dumps(rows))
+                if rows.known and rows.divisor.size == 1 and rows.columns != ():
+                    self._replayer.cache.put(key, dumps(replace(rows, labels=None, through=())))
             self._row_numbers[table] = len(self.trace.rows)
             self.trace.rows.append(rows)
         return self._row_numbers[table]

@@ -11,13 +11,23 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 from sklearn import metrics, model_selection
-from sklearn.base import is_regressor
+from sklearn.base import is_classifier, is_regressor
 from sklearn.neural_network import _multilayer_perceptron
 from sklearn.pipeline import Pipeline
 
-from grader.execution.protocol import chunks, estimator_spec, model_state, pickling, tables
-from grader.execution.protocol.messages import FitJob, Job, Outcome, PredictJob, ScoreJob, SplitJob, Warned
+from grader.execution.protocol import chunks, estimator_spec, model_state, pickling, signatures, tables
+from grader.execution.protocol.messages import (
+    AttributeJob,
+    FitJob,
+    Job,
+    Outcome,
+    PredictJob,
+    ScoreJob,
+    SplitJob,
+    Warned,
+)
 from grader.records.codec import dumps, loads
+from grader.records.trace import TaskKind
 
 
 def main(connection: Any, _: bytes) -> None:
@@ -52,7 +62,7 @@ def perform(job: Job, model: Any, data: list[Any]) -> Outcome:
         warnings.simplefilter("always")
         np.random.seed(0)
         try:
-            outcome = _fit(job, model, *data) if isinstance(job, FitJob) else _table(_ask(job, model, data))
+            outcome = _do(job, model, data)
         except Exception as error:
             return Outcome(
                 error=f"{type(error).__name__}: {error}"[:500], seconds=time.process_time() - began
@@ -73,25 +83,46 @@ def perform(job: Job, model: Any, data: list[Any]) -> Outcome:
     )
 
 
-def _fit(job: FitJob, earlier: Any, X: Any, y: Any) -> Outcome:
+def _do(job: Job, model: Any, data: list[Any]) -> Outcome:
+    if isinstance(job, FitJob):
+        return _fit(job, model, *data)
+    if isinstance(job, PredictJob) and job.method == "transform":
+        return Outcome(signature=signatures.of_output(model.transform(*data), *data))
+    return _table(_ask(job, model, data))
+
+
+def _task(model: Any) -> TaskKind:
+    if is_classifier(model) or is_regressor(model):
+        return "classification" if is_classifier(model) else "regression"
+    return "clustering" if hasattr(model, "fit_predict") else "transformation"
+
+
+def _fit(job: FitJob, earlier: Any, X: Any, y: Any = None) -> Outcome:
     model = estimator_spec.build(job.spec)
     if earlier is not None:
         _resume(model, earlier)
     if job.rng:
         np.random.set_state(estimator_spec.build(job.rng))
     before = estimator_spec.write(np.random.get_state())
-    getattr(model, job.method)(X, y, **(estimator_spec.build(job.arguments) or {}))
+    given = [X] if y is None else [X, y]
+    output = getattr(model, job.method)(*given, **(estimator_spec.build(job.arguments) or {}))
     after = estimator_spec.write(np.random.get_state())
     if not job.rng and after != before:
         raise RuntimeError("it draws random numbers, but has no random_state")
     last = _last_step(model)
     layers = [*getattr(last, "coefs_", []), *getattr(last, "intercepts_", [])]
+    task, clusters = _task(last), None
+    if task == "clustering":
+        clusters = output if job.method == "fit_predict" else getattr(last, "labels_", None)
+        clusters = model.predict(X) if clusters is None and hasattr(model, "predict") else clusters
     return Outcome(
         payload=pickling.freeze(model),
         rng=after if job.rng else None,
         fingerprints=model_state.fingerprints(model),
         loss_curve=tuple(map(float, getattr(last, "loss_curve_", ()))),
-        task="regression" if is_regressor(model) else "classification",
+        task=task,
+        clusters=clusters,
+        signature=signatures.of_output(output, X) if job.method == "fit_transform" else None,
         parameter_count=sum(layer.size for layer in layers),
     )
 
@@ -116,8 +147,27 @@ def _ask(job: Job, model: Any, data: list[Any]) -> Any:
         for number, (_, held_out) in enumerate(splitter[job.splitter](job.folds).split(fold_of, data[0])):
             fold_of[held_out] = number
         return fold_of
-    last = _last_step(model)
-    return np.float32(last.coefs_[0].T if hasattr(last, "coefs_") else last.coef_)
+    assert isinstance(job, AttributeJob)
+    return _attribute(job, model, data)
+
+
+def _attribute(job: AttributeJob, model: Any, data: list[Any]) -> Any:
+    step = next((step for step in _steps(model) if type(step).__name__ == job.kind), _last_step(model))
+    if job.name == "first layer":
+        return np.float32(step.coefs_[0].T)
+    if job.name == "silhouette":
+        X = model[:-1].transform(*data) if isinstance(model, Pipeline) and len(model) > 1 else data[0]
+        return [metrics.silhouette_score(X, step.labels_ if hasattr(step, "labels_") else step.predict(X))]
+    value = getattr(step, job.name)
+    return np.atleast_1d(value.toarray() if tables.is_sparse(value) else value)
+
+
+def _steps(model: Any) -> list[Any]:
+    return (
+        [inner for _, step in model.steps for inner in _steps(step)]
+        if isinstance(model, Pipeline)
+        else [model]
+    )
 
 
 def _table(value: Any) -> Outcome:

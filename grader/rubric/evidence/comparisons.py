@@ -11,7 +11,7 @@ from grader.execution.protocol import estimator_settings
 from grader.execution.protocol.estimator_settings import Settings, plain
 from grader.records.codec import dumps
 from grader.records.trace import Fold
-from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
+from grader.rubric.evidence.models import HARDLY_ANY, METRICS, Model, Result
 from grader.rubric.evidence.searches import Search, Sweep, Trial
 
 if TYPE_CHECKING:
@@ -23,11 +23,14 @@ def sweeps(work: "Work", over: str) -> list[Sweep]:
         return _others(model.settings, over), model.rows.key
 
     models = [model for model in work.models() if model not in work.run.refits.values()]
+    models += [m for m in work.run.transformers if m.at in work.places and work.run.fits[m.number] is m]
     groups = _grouped((key(model), model) for model in models if model.settings.lists(over))
     runs = [run for group in groups for run in _runs(group, over, work)]
     if not runs and work is not work.whole:
         fits = [
-            m for m in work.run.fits if m.at in work.places and m.settings.lists(over) and not m.fit.in_fold
+            m
+            for m in work.run.fits
+            if m.at in work.places and m.settings.lists(over) and not m.fit.in_fold and m.task != "transformation"
         ]
         runs = [loop for loop in _grouped(((m.at, key(m)), m) for m in fits) if _is_botched(loop, over)]
     return sorted((Sweep(over, run) for run in runs), key=lambda each: each.at)
@@ -41,7 +44,7 @@ def _is_botched(loop: list[Model], over: str) -> bool:
 
 def searches(work: "Work", over: str) -> list[Search]:
     """The soundest come last: by training rows, then by held-out rows, then cross-validated."""
-    swept = work.sweeps(over)
+    swept = [sweep for sweep in sweeps(work, over) if METRICS[sweep.models[0].task]]
     found = [search for sweep in swept for search in _by_training_loss(work, sweep)]
     scored = [search for sweep in swept for search in _by_accuracy(work, sweep)]
     found += sorted(scored, key=lambda search: -search.trials[0].validation[0].overlap(search.rows))

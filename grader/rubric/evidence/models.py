@@ -1,18 +1,21 @@
 """A trained model of any library, and how it did on the rows that the notebook showed it."""
 
+import dataclasses
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from grader.execution.protocol import estimator_settings, estimator_spec
 from grader.execution.protocol.estimator_settings import Settings
 from grader.records.codec import Array
 from grader.records.dataset import Rows
+from grader.records.recoding import Formula, Merged
 from grader.records.trace import At, Fit, TaskKind
 from grader.rubric.attempt import Attempt
 
@@ -23,17 +26,51 @@ _ENOUGH_TO_SCORE = 20
 
 # A function of the true labels and a model's answers.
 Measure = Callable[[Array, Array], float]
+
+
+def _explained(truth: Array, answers: Array) -> Array:
+    """R², for each target."""
+    spread = np.where(np.ptp(truth, axis=0), np.var(truth, axis=0), math.nan)
+    share: Array = 1 - np.mean((truth - answers) ** 2, axis=0) / spread
+    return share
+
+
+def _of_classes(function: str, truth: Array, answers: Array) -> float:
+    """That of the second class, or the plain mean over more than two."""
+    from sklearn import metrics
+
+    classes = np.unique([truth, answers])
+    how = {"pos_label": classes[-1]} if len(classes) == 2 else {"average": "macro"}
+    return float(getattr(metrics, function)(truth, answers, zero_division=0, **how))
+
+
+def _area(truth: Array, scores: Array) -> float:
+    """Under the ROC curve of the second class, or its mean over more than two."""
+    from sklearn.metrics import roc_auc_score
+
+    classes = np.unique(truth)
+    if len(classes) != scores.shape[1]:
+        return math.nan
+    areas = [roc_auc_score(truth == label, column) for label, column in zip(classes, scores.T, strict=True)]
+    return float(areas[1] if len(classes) == 2 else np.mean(areas))
+
+
 MEASURES: dict[str, Measure] = {
-    "accuracy": lambda truth, answers: np.mean(answers == truth),
-    "error": lambda truth, answers: np.mean(answers != truth),
+    "accuracy": lambda truth, answers: np.mean((answers == truth).reshape(len(truth), -1).all(axis=1)),
+    "error": lambda truth, answers: 1 - MEASURES["accuracy"](truth, answers),
     "MSE": lambda truth, answers: np.mean((truth - answers) ** 2),
-    "RMSE": lambda truth, answers: np.mean((truth - answers) ** 2) ** 0.5,
+    "RMSE": lambda truth, answers: np.mean(np.mean((truth - answers) ** 2, axis=0) ** 0.5),
     "MAE": lambda truth, answers: np.mean(np.abs(truth - answers)),
-    "R²": lambda truth, answers: 1 - np.mean((truth - answers) ** 2) / (np.var(truth) or math.nan),
+    "R²": lambda truth, answers: float(np.mean(_explained(truth, answers))),
+    "precision": partial(_of_classes, "precision_score"),
+    "recall": partial(_of_classes, "recall_score"),
+    "F1": partial(_of_classes, "f1_score"),
 }
 METRICS: dict[TaskKind, tuple[str, ...]] = {
     "classification": ("accuracy", "error"),
     "regression": ("R²", "MSE", "RMSE", "MAE"),
+    "clustering": (),
+    "transformation": (),
 }
 
 
@@ -50,6 +87,8 @@ class Result:
     # How many steps a network had taken, and whether its metrics are against the rows' own labels.
     step: int = 0
     labelled: bool = True
+    # Probabilities or decisions, with a column for each class, if the notebook asked for those.
+    scores: Array | None = None
 
     @property
     def places(self) -> list[At]:
@@ -59,8 +98,19 @@ class Result:
     def truth(self) -> Array:
         return self._truths[0]
 
+    def only(self, positions: Array) -> "Result":
+        """On some of its rows."""
+        answers, scores, labels = (
+            None if a is None else a[positions] for a in (self.answers, self.scores, self.rows.labels)
+        )
+        return dataclasses.replace(
+            self, rows=self.rows.at(self.rows.index[positions], labels), answers=answers, scores=scores
+        )
+
     def value(self, metric: str | Measure) -> float:
         """NaN if it was not measured."""
+        if metric == "AUC":
+            return self._measured(metric, self.truth)
         if isinstance(metric, str) and (self.answers is None or metric not in MEASURES):
             return 1 - self.value("accuracy") if metric == "error" else self.metrics.get(metric, math.nan)
         return self._measured(metric, self.truth)
@@ -86,7 +136,7 @@ class Result:
     @property
     def score(self) -> float:
         """What its model's own `score` gives."""
-        return self.value(METRICS[self.model.task][0])
+        return self.value("R²" if self.model.task == "regression" else "accuracy")
 
     @cached_property
     def seen(self) -> float:
@@ -109,6 +159,8 @@ class Result:
     def _measured(self, metric: str | Measure, truth: Array) -> float:
         if self.answers is None or np.isnan(self.answers).all():
             return math.nan
+        if metric == "AUC":
+            return math.nan if self.scores is None else _area(truth, self.scores)
         if callable(metric):
             return float(metric(truth, self.answers))
         return float(MEASURES[metric](truth.astype(float), self.answers))
@@ -120,6 +172,11 @@ class Result:
         Equal rows get equal answers, so it is enough to know how many of them have each label.
         """
         dataset, index, fit = self.model.attempt.dataset, self.rows.index, self.model.fit
+        if isinstance(fit.recoding, Merged):
+            labels = dataset.labels[index] if self.rows.labels is None else self.rows.labels
+            low, high = (fit.recoding.apply(labels, side) for side in (0, 1))
+            best = np.where(low == self.answers, low, high)
+            return [low] if np.array_equal(low, high) else [low, best, low + high - best]
         if self.rows.labels is not None:
             return [self.rows.labels]
         truths = [dataset.labels[index] for _ in range(3)]
@@ -132,9 +189,8 @@ class Result:
             likely = learnt if self.rows.same_as(trained) else every - learnt
             pool = sorted((likely if likely.total() >= len(places) else every).elements())
             pool.sort(key=lambda label: abs(label - self.answers[places[0]]))
-            for truth, labels in zip(truths, (pool, pool, pool[::-1]), strict=True):
-                truth[places] = np.resize(labels, len(places))
-                truth[places] = np.sort(truth[places])
+            for truth, order in zip(truths, (pool, pool, pool[::-1]), strict=True):
+                truth[places] = np.sort(np.resize(order, len(places)))
         return truths[:1] if np.array_equal(truths[1], truths[2]) else truths
 
 
@@ -190,6 +246,26 @@ class Model:
         joined = tables[0].at(np.concatenate([table.index for table in tables]))
         return joined.at(np.repeat(joined.distinct, joined.counts))
 
+    def learnt(self, name: str) -> Array:
+        """An attribute of the fitted estimator, such as "coef_", or "silhouette". NaN if it has none."""
+        return (
+            self.attempt.recomputer.learnt(self.fit, name, self.kind)
+            if self.fit.key
+            else np.full(1, math.nan)
+        )
+
+    @cached_property
+    def parts(self) -> list["Model"]:
+        """The transformers inside it, each as a model of its own."""
+        steps = estimator_spec.stages(self.fit.spec)[:-1]
+        fits = [replace(self.fit, spec=step, task="transformation", recoding=None) for step in steps]
+        return [Model(self.attempt, self.number, fit) for fit in fits]
+
+    @property
+    def steps_before(self) -> list[Any]:
+        """The specs of the transformers that its rows had been through, outside any pipeline of its own."""
+        return [self.attempt.trace.fits[number].spec for number in self.rows.through]
+
     def is_same(self, other: "Model | None") -> bool:
         """Whether it is that model, or the same training done again."""
         return other is self or bool(other and self.fit.key and other.fit.key == self.fit.key)
@@ -206,7 +282,7 @@ class Model:
         found = list(self.predictions)
         loops: dict[object, list[Result]] = defaultdict(list)
         for result in self.predictions:
-            loop = result.at, result.step, result.answers is None
+            loop = result.at, result.step, result.answers is None, result.scores is None
             loops[loop].append(result)
             loops[loop, result.split, result.hidden].append(result)
         distinct = {tuple(map(id, parts)): parts for parts in loops.values() if len(parts) > 1}
@@ -225,11 +301,7 @@ class Model:
         seen = np.zeros(len(result.rows), bool)
         for position, row in enumerate(result.rows.index.tolist()):
             seen[position], left[row] = left[row] > 0, left[row] - 1
-        rows, answers = result.rows, result.answers
-        return [
-            Result(self, result.at, rows.at(rows.index[k]), answers[k], step=result.step)
-            for k in (seen, ~seen)
-        ]
+        return [result.only(seen), result.only(~seen)]
 
     @cached_property
     def results(self) -> list[Result]:
@@ -240,27 +312,28 @@ class Model:
     def on(self, rows: Rows) -> Result:
         """How it does on any rows, whether or not the notebook asked."""
         ours = self.rows.at(rows.index, rows.labels)
-        for made in (result for result in self.results + self.predictions if result.answers is not None):
-            alike = np.array_equal(made.rows.divisor, ours.divisor) or made.rows.columns == ()
-            if alike and np.isin(ours.distinct, made.rows.distinct).all():
-                order = np.argsort(made.rows.index)
-                answers = made.answers[order[np.searchsorted(made.rows.index, rows.index, sorter=order)]]
-                return Result(self, made.at, ours, answers)
+        made = [result for result in self.results + self.predictions if result.answers is not None]
+        for result in sorted(made, key=lambda result: result.scores is None):
+            alike = np.array_equal(result.rows.divisor, ours.divisor) or result.rows.columns == ()
+            if alike and np.isin(ours.distinct, result.rows.distinct).all():
+                order = np.argsort(result.rows.index)
+                picked = result.only(order[np.searchsorted(result.rows.index, rows.index, sorter=order)])
+                return dataclasses.replace(picked, rows=picked.rows.at(rows.index, rows.labels))
         if not self.fit.key:
             return Result(self, self.at, ours, np.full(len(ours), math.nan))
-        return Result(
-            self, self.at, ours, self.attempt.recomputer.predict(self.fit, self.rows.at(rows.index))
-        )
+        answers = self.attempt.recomputer.predict(self.fit, self.rows.at(rows.index))
+        return Result(self, self.at, ours, self._as_labels(answers))
 
     def add(self, at: At, rows: Rows, answers: Array | None, **more: Any) -> None:
         """Keeps a prediction, less any rows that are not the lab's."""
         known = rows.index >= 0
         self.has_unknown_rows |= 1 < (~known).sum() <= len(self.attempt.dataset.labels)
-        if known.any() and (answers is None or answers.shape == known.shape):
-            kept = None if answers is None else answers[known]
-            self.predictions.append(
-                Result(self, at, rows if known.all() else rows.at(rows.index[known]), kept, **more)
-            )
+        if known.any() and (answers is None or answers.shape[:1] == known.shape):
+            result = Result(self, at, rows, None if answers is None else self._as_labels(answers), **more)
+            self.predictions.append(result if known.all() else result.only(known))
+
+    def _as_labels(self, answers: Array) -> Array:
+        return self.fit.recoding.undo(answers) if isinstance(self.fit.recoding, Formula) else answers
 
 
 def _joined(parts: list[Result]) -> Result:
@@ -280,5 +353,7 @@ def of(attempt: Attempt) -> list[Model]:
     """One for each of the trace's fits, in the same order."""
     models = [Model(attempt, number, fit) for number, fit in enumerate(attempt.trace.fits)]
     for prediction in attempt.trace.predictions:
-        models[prediction.fit].add(prediction.at, attempt.rows[prediction.rows], prediction.values)
+        models[prediction.fit].add(
+            prediction.at, attempt.rows[prediction.rows], prediction.values, scores=prediction.scores
+        )
     return models

@@ -52,9 +52,17 @@ class Run:
             for one, again in pairwise(self.fits)
             if not one.predictions and _training(one) == _training(again)
         }
+        left_out = stages | unused
         return [
-            m for m in self.fits if not m.fit.in_fold and m.number not in stages and m.number not in unused
+            m for m in self.fits if not (m.fit.in_fold or m.task == "transformation" or m.number in left_out)
         ]
+
+    @cached_property
+    def transformers(self) -> list[Model]:
+        """Those fitted on their own, and those in pipelines."""
+        whole = [m for m in self.fits if m.task == "transformation" and not m.fit.in_fold]
+        parts = [part for model in [*self.models, *whole] for part in model.parts]
+        return sorted([*parts, *whole], key=lambda model: model.number)
 
     @cached_property
     def refits(self) -> dict[int, Model]:

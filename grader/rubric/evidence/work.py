@@ -87,8 +87,9 @@ class Work:
         )
 
     def models(self, *kinds: str) -> list[Model]:
-        """The models trained here, of any kind or of these scikit-learn classes."""
-        return [m for m in self.run.models if m.at in self.places and (m.kind in kinds or not kinds)]
+        """The models fitted here that are of these classes. With none named, all but transformers."""
+        models = [*self.run.transformers, *self.run.models] if kinds else self.run.models
+        return [m for m in models if m.at in self.places and (m.kind in kinds or not kinds)]
 
     def results(self, *kinds: str) -> list[Result]:
         """What models predicted here, wherever they were trained."""

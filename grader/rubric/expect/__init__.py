@@ -1,6 +1,7 @@
 """Ready-made checks, each of which yields findings."""
 
 from grader.rubric.expect.charts import captions_images, plots_class_counts, plots_confusions, plots_function
+from grader.rubric.expect.classifiers import plots_roc, prints_confusions, prints_report, shows_mistake
 from grader.rubric.expect.designs import compiled_with, has_layers, initialised_with, learns_at
 from grader.rubric.expect.functions import computes
 from grader.rubric.expect.histories import marks_minimum, plots_history
@@ -31,6 +32,7 @@ from grader.rubric.expect.training import (
     learns_from,
     validates,
 )
+from grader.rubric.expect.values import finds_clusters, plots_sweep, shows_learnt, shows_values
 
 __all__ = [
     "captions_images",
@@ -40,6 +42,7 @@ __all__ = [
     "compiled_with",
     "computes",
     "cross_validates",
+    "finds_clusters",
     "given_settings",
     "has_layers",
     "initialised_with",
@@ -59,10 +62,14 @@ __all__ = [
     "plots_points",
     "plots_predictions",
     "plots_residuals",
+    "plots_roc",
+    "plots_sweep",
     "prints_all_scores",
     "prints_best_score",
+    "prints_confusions",
     "prints_error",
     "prints_metric",
+    "prints_report",
     "prints_score",
     "prints_times",
     "prints_validation_accuracy",
@@ -71,6 +78,9 @@ __all__ = [
     "score_table",
     "searches_with",
     "seeded",
+    "shows_learnt",
+    "shows_mistake",
+    "shows_values",
     "shows_weights",
     "sound_data",
     "submission_format",

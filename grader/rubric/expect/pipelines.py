@@ -10,16 +10,23 @@ from grader.rubric.findings import Findings, Right, Wrong
 from grader.rubric.words import counted, listed
 
 
-def pipeline(trained: Model | Search, *steps: str) -> Findings:
-    """What is fitted holds each of these scikit-learn classes, at any depth."""
+def pipeline(trained: Model | Search, *steps: str, together: bool = True) -> Findings:
+    """What is fitted holds each of these scikit-learn classes, at any depth.
+
+    Unless they must be `together`, its rows may have been through some of them beforehand.
+    """
     cell = trained.at.cell
     held = set(_classes(trained.fit.spec if isinstance(trained, Model) else trained.trials[0].spec))
+    if not together:
+        held.update(kind for model in trained.models[:1] for kind in _classes(model.steps_before))
     if missing := [step for step in steps if step not in held]:
         message = f"What cell {cell} fits has no {listed((f'`{step}`' for step in missing), 'or')} in it."
         advice = "Make each a step of one `Pipeline`, so that it learns only from the rows being trained on."
+        advice = advice if together else "Give the model what that step puts out."
         yield Wrong(message, advice, cell=cell, cost=0.5, once=("steps", *missing))
     else:
-        yield Right(f"Cell {cell} fits {listed(f'`{step}`' for step in steps)} as one pipeline.", cell=cell)
+        how = "as one pipeline" if together else "in turn"
+        yield Right(f"Cell {cell} fits {listed(f'`{step}`' for step in steps)} {how}.", cell=cell)
 
 
 def searches_with(work: Work, search: Search, *kinds: str, at_least: int = 2) -> Findings:

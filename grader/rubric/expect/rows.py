@@ -1,8 +1,12 @@
 """Whether models were trained on the right rows, rightly prepared."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from grader.execution.protocol.estimator_settings import learning_steps
 from grader.records.dataset import Rows
+from grader.records.recoding import Merged
 from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL
 from grader.rubric.evidence.searches import Search
 from grader.rubric.evidence.work import Work
@@ -11,11 +15,17 @@ from grader.rubric.findings import Findings, Held, Note, Right, Wrong
 
 
 def trains_on(
-    work: Work, trained: Trained, training: Rows, test: Rows | None = None, choosing_on_test: float = 0
+    work: Work,
+    trained: Trained,
+    training: Rows,
+    test: Rows | None = None,
+    choosing_on_test: float = 0,
+    leaking: float = 0.5,
 ) -> Findings:
     """Uses these training rows, as many as the solution does, and none of the test rows.
 
-    A search that picks its winner by the test rows loses the share `choosing_on_test`.
+    A search that picks its winner by the test rows loses the share `choosing_on_test`. Preprocessing that
+    has learnt from the test rows loses the share `leaking`, unless the solution's has too.
     """
     rows, cell = trained.rows, trained.at.cell
     if isinstance(trained, Search) and trained.method == "held-out accuracy":
@@ -50,13 +60,39 @@ def trains_on(
         yield Wrong(message, advice, cell=cell, found=found, expected=expected, cost=0.5, once=once)
     else:
         yield Right(f"Cell {cell} uses {expected}.", cell=cell)
+    leak = _leak(work, trained, test) if test and rows.overlap(test) <= HARDLY_ANY else None
+    if not work.usual("leaks", leak is not None) and leak:
+        yield replace(leak, cost=leaking) if leaking else Note(f"{leak.message} {leak.advice}")
     yield from sound_data(work, trained)
+
+
+def _leak(work: Work, trained: Trained, test: Rows) -> Wrong | None:
+    advice = "That leaks the test rows into training. Split first, and learn from the training rows alone."
+    for step in (work.run.fits[number] for number in trained.rows.through):
+        if (kinds := learning_steps(step.fit.spec)) and step.rows.overlap(test) > HARDLY_ANY:
+            message = f"Cell {step.at.cell} fits `{kinds[0]}` on rows that include the test rows."
+            return Wrong(message, advice, cell=step.at.cell, once=("leak", step.at))
+    offset, features = trained.rows.offset, work.dataset.features[: work.dataset.labelled]
+    if (
+        offset.size > 1
+        and not trained.rows.through
+        and np.allclose(offset, features.mean(axis=0), 1e-6, 1e-9)
+    ):
+        message = (
+            f"Cell {trained.at.cell} trains on rows that were standardised with the test rows' values too."
+        )
+        return Wrong(message, advice, cell=trained.at.cell, once=("leak", None))
+    return None
 
 
 def sound_data(work: Work, trained: Trained) -> Findings:
     """The rows are the lab's, with their own labels, and scaled if the solution's are."""
     rows, cell = trained.rows, trained.at.cell
     divisor = work.given("divisor", float(rows.divisor[0]) if rows.divisor.size == 1 else None)
+    merges = any(isinstance(model.fit.recoding, Merged) for model in trained.models)
+    if merges > work.usual("merges classes", merges):
+        message = f"Cell {cell} trains on classes of its own making, which the task may not ask for."
+        yield Held(message, cause="A cell trains on merged classes", cell=cell)
     if not len(rows.distinct):
         message = f"Cell {cell} trains on rows that were not recognised as the lab's data."
         yield Held(message, cause="A cell trains on rows that were not recognised", cell=cell)

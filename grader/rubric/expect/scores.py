@@ -5,9 +5,13 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from grader.execution.protocol.estimator_settings import learning_steps
 from grader.records.dataset import Rows
+from grader.records.recoding import Formula
 from grader.rubric.evidence import vocabulary
-from grader.rubric.evidence.models import HARDLY_ANY, METRICS, Measure, Model, Result
+from grader.rubric.evidence.models import HARDLY_ANY, METRICS, NEARLY_ALL, Measure, Model, Result
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.training import NO_VALIDATION, scaled_alike
 from grader.rubric.findings import Finding, Findings, Held, Missing, Note, Right, Wrong
@@ -20,6 +24,8 @@ _HOW = {
 }
 _HOW |= {"MSE": "mean_squared_error(y, model.predict(X))", "MAE": "mean_absolute_error(y, model.predict(X))"}
 _HOW |= {"RMSE": "root_mean_squared_error(y, model.predict(X))"}
+_HOW |= {"AUC": "roc_auc_score(y, model.predict_proba(X)[:, 1])", "F1": "f1_score(y, model.predict(X))"}
+_HOW |= {name: f"{name}_score(y, model.predict(X))" for name in ("precision", "recall")}
 # An error rate on this many rows is good to about two points, whichever rows they are.
 _PLENTY = 500
 
@@ -48,7 +54,7 @@ def prints_score(
     work: Work, model: Model, split: str | Split, name: str = "accuracy", measure: Measure | None = None
 ) -> Findings:
     """The model's `measure(truth, answers)` on these rows, which messages call `name`."""
-    if measure is None and name != "accuracy":
+    if measure is None and name not in _HOW:
         raise TypeError(f"give a function of the truth and the answers that computes the {name}")
     return _Score(work, model, split, name, measure).findings()
 
@@ -96,7 +102,7 @@ def leak(result: Result, cell: int) -> Wrong:
     return Wrong(message, advice, cell=cell, cost=0.5, once=once)
 
 
-def figures(work: Work, metric: str = "", measure: Measure | None = None) -> Figures:
+def figures(work: Work, metric: str = "", measure: str | Measure | None = None) -> Figures:
     """The true figures of the notebook's models and cross-validations, and their `measure` too."""
 
     def readings() -> Iterator[Reading]:
@@ -142,13 +148,19 @@ class _Score:
         self._work, self._model, self._name, self._instead, self._fewest = work, model, name, instead, fewest
         self._split = split.name if isinstance(split, Split) else split
         self._own_measure, self._measure = measure, measure or name
+        # Other models' figures are worked out by this too, if it is not one of their usual ones.
+        self._extra = None if self._measure in METRICS[model.task] else self._measure
         named = vocabulary.metrics(name) - {"score"}
         self._metric = min(named) if len(named) == 1 else ""
         self._results = scored(work, model, split)
+        if name == "AUC" and not measure:
+            self._results.sort(key=lambda result: result.scores is None)
         self._unvalidated = fewest is not None and not any(result.held_out for result in model.results)
         if self._unvalidated:
             self._results += [result for result in model.results if not result.hidden]
         self._usual = work.usual(f"{self._split} rows", len(self._results[0].rows) if self._results else 0)
+
+        self._solution_recodes = work.usual("recodes", isinstance(model.fit.recoding, Formula))
 
     def findings(self) -> list[Finding]:
         work, model, split = self._work, self._model, self._split
@@ -163,7 +175,7 @@ class _Score:
             split=split,
             right=[reading for result in self._results for reading in self._right(result)],
             slips=self._slips,
-            others=lambda: figures(work, self._metric, self._own_measure),
+            others=lambda: figures(work, self._metric, self._extra),
             advice=f"{how} for the {split} rows and their own labels.",
             cell=model.at.cell,
             model=model,
@@ -185,6 +197,17 @@ class _Score:
         flaws, where = list(self._flaws(result)), f"on {len(result.rows):,} {self._split} rows"
         value, slack = result.value(self._measure), result.slack(self._measure)
         yield Reading(value, self._metric, self._split, slack, f"the model's {self._name} {where}", flaws)
+        if isinstance(formula := self._model.fit.recoding, Formula):
+            rows, answers = (
+                result.rows.at(result.rows.index, formula.apply(result.truth)),
+                formula.apply(result.answers),
+            )
+            doubt = Held(
+                "It is in the units of a transformed target, which the task may not ask for.", cost=0.5
+            )
+            remarks = flaws if self._solution_recodes else [*flaws, doubt]
+            value = replace(result, rows=rows, answers=answers).value(self._measure)
+            yield Reading(value, self._metric, self._split, 0, f"the model's {self._name} {where}", remarks)
         if instead := self._instead:
             note = Note(f"The task asks for the {self._name}, which is one minus the {instead}: {value:.4f}.")
             yield Reading(
@@ -206,6 +229,12 @@ class _Score:
         elif self._fewest is None and len(rows) < min(self._usual / 2, there / 2, _PLENTY):
             message = f"Cell {cell} scores only {len(rows):,} rows, which may not be all the {split} rows."
             yield Held(message, cell=cell, cost=0.5)
+        for step in (self._work.run.fits[number] for number in set(rows.through) - set(trained.through)):
+            refitted = split != "training" and step.rows.overlap(rows) > NEARLY_ALL
+            if refitted and (kinds := learning_steps(step.fit.spec)):
+                message = f"Cell {step.at.cell} fits `{kinds[0]}` again, on the {split} rows."
+                advice = "They must be prepared as the training rows were. Call `transform`, and not `fit`."
+                yield Wrong(message, advice, cell=step.at.cell, cost=0.5, once=("leak", step.at))
         comparable = rows.columns != () != trained.columns and rows.divisor.size == trained.divisor.size
         if comparable and not scaled_alike(rows, trained):
             message = f"Cell {cell} scores rows that are not scaled like those that the model was trained on."
@@ -220,12 +249,23 @@ class _Score:
                 advice = "" if self._own_measure else f"The {self._name} is `{_HOW[self._name]}`."
                 text = f"which is the {other}"
                 yield Reading(result.value(other), other, self._split, text=text, advice=advice, cost=0.5)
-            if result.answers is not None and (self._own_measure or self._name == "R²"):
+            if result.answers is not None and (
+                self._own_measure or self._name in ("R²", "precision", "recall")
+            ):
                 swapped = replace(
                     result, rows=result.rows.at(result.rows.index, result.answers), answers=result.truth
                 )
                 text, advice = "which comes from swapping its arguments", "Pass the true values first."
                 yield Reading(_tried(swapped, measure), text=text, advice=advice, cost=0.5, sure=True)
+            if self._name == "AUC" and result.answers is not None:
+                votes = 1.0 * (result.answers[:, None] == np.unique(result.truth))
+                text, advice = (
+                    "which comes from predicted classes",
+                    "An AUC needs `predict_proba`, and not `predict`.",
+                )
+                yield Reading(
+                    replace(result, scores=votes).value("AUC"), text=text, advice=advice, cost=0.5, sure=True
+                )
             advice = "A `neg_` scorer returns the error negated."
             yield Reading(-result.value(measure), text="which has the wrong sign", advice=advice, cost=0.5)
         for result in model.results:
@@ -258,7 +298,8 @@ class _Score:
 
     def _may_be_unseen(self) -> bool:
         """Whether a number that no model gives is printed, and the grader may not know the true one."""
-        model, known = self._model, figures(self._work, self._metric, self._own_measure)
-        unmeasured = any(math.isnan(r.value(self._measure)) for r in self._results if r in model.results)
+        model, known = self._model, figures(self._work, self._metric, self._extra)
+        made = (result for result in self._results if result in model.results and self._name != "AUC")
+        unmeasured = any(math.isnan(result.value(self._measure)) for result in made)
         numbers = (n for n in self._work.printed.numbers if n.at >= model.at and not n.whole)
         return (model.has_unknown_rows or unmeasured) and not all(map(known.behind, numbers))

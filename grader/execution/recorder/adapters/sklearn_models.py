@@ -7,29 +7,46 @@ import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import sklearn
 from msgspec.structs import replace
-from scipy.sparse import issparse
+from scipy.sparse import issparse, vstack
 from sklearn.base import BaseEstimator
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils import all_estimators
 
 from grader.execution.protocol import estimator_spec, model_state, tables
-from grader.execution.protocol.messages import FitJob, Fitted, Method, Noticed, Predicted, State, WantFit
+from grader.execution.protocol.messages import (
+    FitJob,
+    FitMethod,
+    Fitted,
+    Method,
+    Noticed,
+    Predicted,
+    Rescaled,
+    State,
+    WantFit,
+)
+from grader.execution.recorder.adapters.sklearn_selections import Selections
 from grader.execution.recorder.adapters.sklearn_side_effects import SideEffects
 from grader.execution.recorder.channel import Channel
 from grader.execution.recorder.patching import wrap
 from grader.execution.recorder.seeds import Seeds
 from grader.records.codec import digest
 
-_MODELS = [kind for _, kind in all_estimators(["classifier", "regressor"])]
-_PREDICTORS: tuple[Method, ...] = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+# These are fitted on labels, and not on rows.
+_OF_LABELS = ("LabelBinarizer", "LabelEncoder", "MultiLabelBinarizer")
+_ESTIMATORS = {kind for name, kind in all_estimators() if name not in _OF_LABELS}
+_SUPERVISED = {kind for _, kind in all_estimators(["classifier", "regressor"])}
+_SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
 # Smaller predictions are made here and reported together, so that a loop over rows stays quick.
 _WORTH_ASKING = 32
+# Fewer rows than this are examples, which are not followed through a transformer.
+_WORTH_FOLLOWING = 5
 Packed = tuple[tables.Table, tables.Content]
 
 
@@ -48,10 +65,11 @@ class Estimators:
         self._channel, self._seeds, self._effects = channel, seeds, SideEffects()
         self._defaults = _configuration()
         self._small: dict[str, tuple[State, Any, list[Any]]] = {}
-        for owner in {base for kind in [*_MODELS, Pipeline] for base in kind.__mro__}:
-            for name in vars(owner).keys() & {"fit", "partial_fit"}:
+        self.selections = Selections(channel, lambda: self.context.inside_model)
+        for owner in {base for kind in _ESTIMATORS for base in kind.__mro__}:
+            for name in vars(owner).keys() & set(get_args(FitMethod)):
                 wrap(owner, name, functools.partial(self._fit, name))
-            for name in vars(owner).keys() & set(_PREDICTORS):
+            for name in vars(owner).keys() & set(get_args(Method)):
                 wrap(owner, name, functools.partial(self._predict, name))
         # Any other model scores by calling its own `predict`.
         wrap(Pipeline, "score", functools.partial(self._predict, "predict"))
@@ -69,8 +87,9 @@ class Estimators:
         if not self.stock or _configuration() != self._defaults or vars(model).get("_skl_callbacks"):
             return False
         if type(model) is Pipeline:
-            return model.memory is None and not model.verbose and all(map(_stands_alone, _steps(model)))
-        return type(model) in _MODELS and _stands_alone(model)
+            plain = model.memory is None and not model.verbose and _is_supervised(model)
+            return plain and all(map(_stands_alone, _steps(model)))
+        return type(model) in _SUPERVISED and _stands_alone(model)
 
     def _fit(self, method: Any, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
@@ -81,6 +100,7 @@ class Estimators:
         with self._seeds.forced_on(model):
             job, packed = self._describe(model, method, original, args, kwargs)
             if job is None:
+                # A pipeline's own steps are then seen one by one.
                 return original(model, *args, **kwargs)
             resumes = method == "partial_fit" or _starts_warm(job.spec)
             after = model_state.fingerprints(model) if resumes and hasattr(model, "n_features_in_") else None
@@ -95,6 +115,9 @@ class Estimators:
                 # Some steps draw random numbers although no setting says so.
                 if job.rng is None and digest(before) != digest(np.random.get_state()):
                     job = replace(job, rng=estimator_spec.write(before))
+        if isinstance(model, _SCALERS):
+            zero, one = model.inverse_transform(np.outer([0.0, 1.0], np.ones(model.n_features_in_)))
+            self._channel.tell(Rescaled(offset=zero, divisor=one - zero))
         learnt = model_state.fingerprints(model)
         self._channel.tell(Fitted(job=job, state=learnt, after=after, in_fold=self.context.in_fold), packed)
         if outcome:
@@ -105,23 +128,20 @@ class Estimators:
         self, model: Any, method: Any, original: Callable[..., Any], args: Any, kwargs: Any
     ) -> tuple[FitJob | None, list[Packed]]:
         try:
-            given = _arguments(original, model, args, kwargs)
-            packed = [tables.pack(given.pop("X")), tables.pack(given.pop("y"))]
-        except (TypeError, KeyError, tables.Unsupported):
-            if args and issparse(args[0]):
-                self._channel.tell(Noticed(kind="unreplayable", detail="it is trained on a sparse matrix"))
-            return None, []  # Otherwise the real call will say what is wrong with it.
+            X, y, given = _arguments(original, model, args, kwargs)
+        except TypeError:
+            return None, []  # The real call will say what is wrong with it.
         try:
+            self.selections.notice(X)
+            packed = [tables.pack(table) for table in (X, y) if table is not None]
             spec, extra = estimator_spec.write(model), estimator_spec.write(given) if given else None
         except tables.Unsupported as error:
-            # A pipeline's own steps are still seen, one by one.
-            if not isinstance(model, Pipeline):
-                self._channel.tell(Noticed(kind="unreplayable", detail=f"one of its settings is a {error}"))
+            if not isinstance(model, Pipeline) and not hasattr(model, "transform"):
+                self._channel.tell(Noticed(kind="unreplayable", detail=f"it is given a {error}"))
             return None, []
         rng = None if estimator_spec.is_seeded(spec) else estimator_spec.write(np.random.get_state())
-        return FitJob(
-            spec=spec, X=packed[0][0], y=packed[1][0], method=method, arguments=extra, rng=rng
-        ), packed
+        labels = None if y is None else packed[1][0]
+        return FitJob(spec=spec, X=packed[0][0], y=labels, method=method, arguments=extra, rng=rng), packed
 
     def _predict(
         self, method: Method, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any
@@ -133,29 +153,32 @@ class Estimators:
             X = args[0] if args else kwargs["X"]
             spec, packed = estimator_spec.write(model), tables.pack(X)
         except (KeyError, tables.Unsupported):
+            self.selections.notice(args[0] if args else None)
             return original(model, *args, **kwargs)
-        learnt = model_state.fingerprints(model)
-        large = packed[0].shape[0] >= _WORTH_ASKING
+        self.selections.notice(X)
+        learnt, transforms = model_state.fingerprints(model), method == "transform"
+        large = packed[0].shape[0] >= (_WORTH_ASKING if method == "predict" else _WORTH_FOLLOWING)
         # Wrong shapes and unfitted models go to the real call, for its own error.
         fits = packed[0].shape[1:] == (vars(model).get("n_features_in_"),)
         asked = (
-            large
+            packed[0].shape[0] >= _WORTH_ASKING
+            and not transforms
             and fits
             and len(args) + len(kwargs) == 1
             and self.delegable(model)
             and "Dummy" not in spec[2]
         )
-        claim = Predicted(state=learnt, spec=spec, X=packed[0], want=method if asked else None)
+        claim = Predicted(state=learnt, spec=spec, X=packed[0], want=asked, method=method)
         began = time.monotonic()
         if asked and (outcome := self._channel.tell(claim, [packed])) and outcome.table:
             self._effects.apply(outcome, began)
             return tables.unpack(outcome.table, bytearray(outcome.payload))
         with self._inside_model():
             result = original(model, *args, **kwargs)
-        if not large:
+        if not large and not transforms:
             parts = self._small.setdefault(digest(learnt), (learnt, spec, []))[2]
             parts.append(tables.unpack(packed[0], bytes(packed[1])))
-        elif not asked:
+        elif large and not asked:
             self._channel.tell(claim, [packed])
         return result
 
@@ -175,17 +198,31 @@ def _starts_warm(spec: Any) -> bool:
 
 
 def _is_model(model: Any) -> bool:
-    """Transformers share base classes with models, and a search is reported fold by fold."""
+    """Any estimator but a search, which is reported fold by fold."""
     if isinstance(model, Pipeline):
         return bool(model.steps) and _is_model(model.steps[-1][1])
-    return not isinstance(model, BaseSearchCV) and estimator_spec.stock_class(model) in _MODELS
+    return not isinstance(model, BaseSearchCV) and estimator_spec.stock_class(model) in _ESTIMATORS
 
 
-def _arguments(original: Callable[..., Any], model: Any, args: Any, kwargs: Any) -> dict[str, Any]:
-    _, *names = inspect.signature(original).parameters
-    inspect.signature(original).bind(model, *args, **kwargs)
-    given = dict(zip(names, args, strict=False)) | kwargs
-    return {name: value for name, value in given.items() if value is not None}
+def _is_supervised(model: Any) -> bool:
+    return _is_supervised(model.steps[-1][1]) if isinstance(model, Pipeline) else type(model) in _SUPERVISED
+
+
+def _arguments(
+    original: Callable[..., Any], model: Any, args: Any, kwargs: Any
+) -> tuple[Any, Any, dict[str, Any]]:
+    """The rows, the labels, and any others. Vectorisers have a name of their own for the rows."""
+    signature = inspect.signature(original)
+    signature.bind(model, *args, **kwargs)
+    _, rows, *names = signature.parameters
+    given = dict(zip([rows, *names], args, strict=False)) | kwargs
+    if given.get(rows) is None:
+        raise TypeError(rows)
+    return (
+        given.pop(rows),
+        given.pop("y", None),
+        {k: value for k, value in given.items() if value is not None},
+    )
 
 
 def _steps(pipeline: Pipeline) -> list[Any]:
@@ -221,4 +258,4 @@ def _joined(parts: list[Any]) -> Any:
         import pandas as pd
 
         return pd.concat(parts)
-    return np.concatenate(parts)
+    return vstack(parts) if issparse(parts[0]) else np.concatenate(parts)

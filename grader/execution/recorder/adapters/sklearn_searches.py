@@ -11,18 +11,14 @@ import joblib
 import numpy as np
 from sklearn import metrics
 from sklearn.base import clone, is_classifier
-from sklearn.decomposition import PCA
 from sklearn.model_selection import _search, _validation, check_cv
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils import _safe_indexing, parallel
 
 from grader.execution.protocol import estimator_spec, model_state, tables
 from grader.execution.protocol.messages import (
     Noticed,
     Planned,
-    Projected,
-    Rescaled,
     Scored,
     SearchBegan,
     SearchEnded,
@@ -50,10 +46,6 @@ class Searches:
         wrap(joblib.Parallel, "__init__", _one_job)
         # Forests ask how many cores `n_jobs=-1` means, which a confined process may not look up.
         wrap(joblib._parallel_backends, "cpu_count", lambda *_, **__: 1)
-        for scaler in (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler):
-            wrap(scaler, "fit", self._scaler)
-        for method in ("fit", "fit_transform"):
-            wrap(PCA, method, self._pca)
 
     def notice_edits(self) -> None:
         for search, before in list(self._results.items()):
@@ -105,6 +97,7 @@ class Searches:
             return
         training, held_out = (_safe_indexing(X, options[part]) for part in ("train", "test"))
         failed = bool(result["fit_error"])
+        self._estimators.selections.notice(held_out)
         while not failed and _seen_step_by_step(model):
             for _, step in model.steps[:-1]:
                 held_out = step.transform(held_out) if hasattr(step, "transform") else held_out
@@ -146,23 +139,6 @@ class Searches:
         with self._seeds.forced_on(model):
             spec = estimator_spec.write(model)
         return (spec, np.asarray(options["train"])) if estimator_spec.is_seeded(spec) else None
-
-    def _scaler(self, original: Callable[..., Any], scaler: Any, *args: Any, **kwargs: Any) -> Any:
-        __tracebackhide__ = True
-        result = original(scaler, *args, **kwargs)
-        if not self._estimators.context.inside_model:
-            zero, one = scaler.inverse_transform(np.outer([0.0, 1.0], np.ones(scaler.n_features_in_)))
-            self._channel.tell(Rescaled(offset=zero, divisor=one - zero))
-        return result
-
-    def _pca(self, original: Callable[..., Any], pca: Any, *args: Any, **kwargs: Any) -> Any:
-        __tracebackhide__ = True
-        result = original(pca, *args, **kwargs)
-        # Wider ones would crowd the cell's other work out of its trace.
-        if not self._estimators.context.inside_model and pca.components_.size <= 100_000:
-            matrix = pca.components_.T / (np.sqrt(pca.explained_variance_.clip(1e-30)) if pca.whiten else 1)
-            self._channel.tell(Projected(matrix=matrix, shift=-pca.mean_ @ matrix))
-        return result
 
 
 def _seen_step_by_step(model: Any) -> bool:

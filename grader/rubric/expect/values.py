@@ -1,0 +1,143 @@
+"""Whether several values are shown: what a model has learnt, a sweep's scores, or a table of results."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grader.records.codec import Array
+from grader.rubric.evidence.models import Model
+from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.searches import Sweep
+from grader.rubric.evidence.work import Work
+from grader.rubric.expect.plots import labelled
+from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
+from grader.rubric.matching import Reading, fitting
+
+
+def shows_values(work: Work, values: ArrayLike, what: str, at_least: int | None = None) -> Findings:
+    """All of these are printed or plotted, in any order, or `at_least` so many of them."""
+    wanted = np.ravel(values).astype(float)
+    return _shows(work, [wanted], what, at_least or len(wanted))
+
+
+def shows_learnt(work: Work, model: Model, name: str, at_least: int | None = None) -> Findings:
+    """An attribute such as "coef_". Shares may be summed up, and a component may have either sign."""
+    learnt, what = model.learnt(name).astype(float), f"the model's `{name}`"
+    if np.isnan(learnt).all():
+        return [
+            Held(f"The model of cell {model.at.cell} has no `{name}` to compare with.", cell=model.at.cell)
+        ]
+    values = learnt.ravel()
+    forms = [values]
+    if name.startswith("explained_variance"):
+        forms.append(np.cumsum(values))
+    if name == "components_":
+        signed = ([row, -row] for row in learnt)
+        forms.append(np.concatenate([max(rows, key=lambda row: _count(work, row)[0]) for rows in signed]))
+    return _shows(work, forms, what, min(at_least or len(values), len(values)))
+
+
+def _shows(work: Work, forms: list[Array], what: str, at_least: int) -> Findings:
+    count, cell = max((_count(work, values) for values in forms), key=lambda found: found[0])
+    if count >= at_least:
+        return [Right(f"Cell {cell} shows {what}.", cell=cell)]
+    # NumPy and pandas leave out the middle of a long table.
+    if count and any("..." in line.text for line in work.printed.lines):
+        return [Held(f"Cell {cell} shows {count} values of {what}, and may cut off the rest.", cell=cell)]
+    expected = ", ".join(f"{value:.4g}" for value in forms[0][:5]) + (", …" if len(forms[0]) > 5 else "")
+    if 2 * count >= at_least:
+        message = f"Cell {cell} shows only {count} values of {what}, of {at_least}."
+        return [Wrong(message, cell=cell, expected=expected, cost=0.5)]
+    return [Missing(f"No cell prints or plots {what}.", expected=expected)]
+
+
+def _count(work: Work, values: Array) -> tuple[int, int | None]:
+    """How many of the values are printed, or are drawn in one figure, and in which cell."""
+    printed = [fitting(work.printed, Reading(value)) or _whole(work, value) for value in values.tolist()]
+    cells = [numbers[-1].at.cell for numbers in printed if numbers]
+    counts: list[tuple[int, int | None]] = [(len(cells), max(cells, key=cells.count, default=None))]
+    for plot in work.plots:
+        pixels = [picture.pixels.ravel() for picture in plot.pictures if picture.pixels is not None]
+        drawn = np.concatenate([[], *pixels, *(a for c in plot.curves for a in (c.series.x, c.series.y))])
+        counts += [(int(_among(scale * values, drawn).sum()), plot.at.cell) for scale in (1, 100)]
+    return max(counts, key=lambda found: found[0])
+
+
+def _whole(work: Work, value: float) -> list[Number]:
+    return [number for number in work.printed.near(value) if number.value == value]
+
+
+def _among(values: Array, drawn: Array) -> Array:
+    """They may have been rounded to three digits. A curve of many points passes near any value, though."""
+    drawn = np.sort(drawn[np.isfinite(drawn)])
+    share = 6e-3 if len(drawn) <= 4 * len(values) + 20 else 1e-6
+    margin = share * np.maximum(np.abs(values), np.abs(values).max() / 10)
+    found: Array = np.searchsorted(drawn, values + margin, "right") > np.searchsorted(drawn, values - margin)
+    return found
+
+
+def plots_sweep(work: Work, sweep: Sweep, of: str | Callable[[Model], float], what: str = "") -> Findings:
+    """Each model's value against the setting: "inertia_", "silhouette" or any function of it."""
+    values = np.array(
+        [model.learnt(of)[0] if isinstance(of, str) else of(model) for model in sweep.models], float
+    )
+    what = what or (of.rstrip("_") if isinstance(of, str) else "value")
+    known = np.isfinite(values)
+    if not known.any():
+        return [
+            Held(
+                f"The {what} of the models of cell {sweep.at.cell} could not be recomputed.",
+                cell=sweep.at.cell,
+            )
+        ]
+    for curve in work.curves:
+        x, y, cell = curve.series.x, curve.series.y, curve.plot.at.cell
+        if _among(values[known], y).all():
+            places = [x[np.nanargmin(np.abs(y - value))] for value in values[known]]
+            settings = [setting for setting, has in zip(sweep.values, known, strict=True) if has]
+            named = all(
+                str(s) in curve.names(p) and curve.series.kind == "bars"
+                for s, p in zip(settings, places, strict=True)
+            )
+            placeable = len(set(values[known])) == known.sum() and all(
+                isinstance(s, int | float) for s in settings
+            )
+            if (
+                named
+                or not placeable
+                or np.allclose(places, settings)
+                or np.allclose(np.power(10, np.minimum(places, 99)), settings)
+            ):
+                return [
+                    Right(f"Cell {cell} plots the {what} of all {known.sum()} models.", cell=cell),
+                    *labelled([curve]),
+                ]
+            message = f"Cell {cell} plots each {what}, but not at its own value of `{sweep.over}`."
+            return [Wrong(message, "Pass the values that you tried as x.", cell=cell, cost=0.5)]
+    expected = ", ".join(f"{value:.4g}" for value in values[:5])
+    return [
+        Missing(
+            f"No figure shows the {what} of each model.", "Plot it against the setting.", expected=expected
+        )
+    ]
+
+
+def finds_clusters(model: Model, clusters: ArrayLike, at_least: float = 1) -> Findings:
+    """It groups its rows as these labels do, one for each row of the data set, whatever it calls each group.
+
+    `at_least` is the adjusted Rand index that will do.
+    """
+    from sklearn.metrics import adjusted_rand_score
+
+    cell = model.at.cell
+    if not model.predictions:
+        return [Held(f"The clusters of cell {cell} could not be tied to the lab's rows.", cell=cell)]
+    result = model.predictions[0]
+    agreement = adjusted_rand_score(np.asarray(clusters)[result.rows.index], result.answers)
+    if agreement >= at_least - 1e-9:
+        return [Right(f"Cell {cell} finds those clusters.", cell=cell)]
+    message = (
+        f"The clusters of cell {cell} are not those expected: their adjusted Rand index is {agreement:.2f}."
+    )
+    return [Wrong(message, "Check how the rows were prepared, and each setting.", cell=cell)]
