@@ -27,6 +27,11 @@ def new(folder: Path, original: Lab | None = None) -> list[str]:
             path = file.relative_to(theirs)
             if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in path.parts):
                 contents[ours / path] = file.read_bytes()
+    if original.settings.data_from:
+        # The lab whose data it shares is not copied, so the copy gets that data.py as its own.
+        contents |= {lab.public / file.name: file.read_bytes() for file in original.recipe_files}
+        settings = lab.public / "lab.toml"
+        contents[settings] = re.sub(rb"(?m)^[ \t]*data_from\b.*\n", b"", contents[settings])
     contents[lab.stub] = Solution.of(original).stub().ipynb()
     for file, content in contents.items():
         files.write(file, content)

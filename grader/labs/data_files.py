@@ -55,6 +55,7 @@ def data_files(recipe: Recipe, folder: Path) -> list[Path]:
 def _find(file: DataFile, folder: Path) -> Path | None:
     present = {path.name.casefold(): path for path in sorted(folder.iterdir()) if path.is_file()}
     names = [f"{name}{end}".casefold() for name in file.names for end in (".gz", "")]
+    names += [name.removesuffix(".gz") for name in names]
     return next((present[name] for name in names if name in present), None)
 
 

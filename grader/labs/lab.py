@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -53,8 +53,23 @@ class Settings(Strict, frozen=True):
     extra: str = ""
     # A lab beside this one, whose data.py it shares.
     data_from: Annotated[str, Meta(pattern=r"^[\w-]*$")] = ""
+    # A CSV file in the lab's public folder, which replaces data.py, and its columns of labels.
+    data: str = ""
+    target: str | tuple[str, ...] = ""
+    # Libraries with scikit-learn's interface, by the names that notebooks import.
+    libraries: tuple[Annotated[str, Meta(pattern=r"^\w+$")], ...] = ()
 
     def __post_init__(self) -> None:
+        if self.target and not self.data:
+            raise ValueError("`target` is a column of the CSV file that `data` names, and there is no `data`")
+        if self.data.lower().endswith((".gz", ".zip", ".xlsx", ".xls")):
+            raise ValueError(
+                f"`data` must be a plain CSV file. Save {self.data!r} as one, or write a data.py"
+            )
+        if self.data and self.data_from:
+            raise ValueError("give `data` or `data_from`, and not both")
+        if PureWindowsPath(self.data).anchor or ".." in PureWindowsPath(self.data).parts:
+            raise ValueError(f"`data` must be a file in lab.toml's own folder, and {self.data!r} is not")
         parts: list[TaskEntry | QuestionEntry] = [*self.task, *self.question]
         for names in ([part.id for part in parts], [part.label for part in parts]):
             if twice := [name for name in names if names.count(name) > 1]:
@@ -122,7 +137,8 @@ class Lab:
 
     def files(self) -> dict[str, bytes]:
         """Every file of the lab that can affect a grade, by its path from the root."""
-        found = {f.relative_to(self.root).as_posix(): f.read_bytes() for f in self.recipe_files if f.exists()}
+        sources = [*self.recipe_files, self.public / self.settings.data]
+        found = {f.relative_to(self.root).as_posix(): f.read_bytes() for f in sources if f.is_file()}
         for folder in (self.public, self.private):
             for file in sorted(folder.rglob("*")):
                 parts = file.relative_to(folder).parts

@@ -1,8 +1,8 @@
 """A lab's data.py: which files it needs, and how they become a data set.
 
-It defines `prepare(files) -> Data`. `files` holds each of its optional `FILES`, unzipped, under its first
-name, or else each of `OTHER_FILES`, the same data in another format. It may also define `stand_in()`, which
-makes up such files for demos and tests.
+It defines `prepare(files) -> Data`. `files` holds each of its optional `FILES` under its first name, or else
+each of `OTHER_FILES`, the same data in another format. It may also define `stand_in()`, which makes up such
+files for demos and tests. A file is gzipped if its name ends in .gz, and otherwise not.
 """
 
 import gzip
@@ -14,9 +14,12 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
+from typing import Any
 
+from grader import libraries
 from grader.errors import UserError
+from grader.labs.csv_table import CsvTable
 from grader.labs.lab import Lab
 from grader.records.codec import digest
 from grader.records.dataset import Dataset
@@ -43,7 +46,7 @@ class DataFile:
 @dataclass(frozen=True)
 class Data:
     dataset: Dataset
-    # What a notebook finds beside itself, by relative path. Those named .gz are zipped for it.
+    # What a notebook finds beside itself, by relative path. Those named .gz are zipped if they are not yet.
     files: Mapping[str, bytes] = field(default_factory=dict)
     # Rows whose labels only the grader has, besides `dataset.hidden`. A handout has 0 there.
     withheld: Sequence[int] | None = None
@@ -55,28 +58,42 @@ class Recipe:
             raise UserError(
                 f"The lab {lab.name} needs {extra}. In the grader's folder, run: pip install '.[{extra}]'"
             )
+        for library in lab.settings.libraries:
+            libraries.distribution(library)
+        self._module = self._of_table(lab) if lab.settings.data else self._of_code(lab)
+        self.files: tuple[DataFile, ...] = tuple(getattr(self._module, "FILES", ()))
+        self.other_files: tuple[DataFile, ...] = tuple(getattr(self._module, "OTHER_FILES", ()))
+        self.has_stand_in = hasattr(self._module, "stand_in")
+
+    def _of_table(self, lab: Lab) -> Any:
+        table, self._file = CsvTable(lab), lab.public / lab.settings.data
+        self.name = digest(table.content, repr(table.options), table.paths, lab.settings.target)
+        files = dict.fromkeys(table.paths, table.content)
+        return SimpleNamespace(prepare=lambda _: Data(table.dataset(), files))
+
+    def _of_code(self, lab: Lab) -> Any:
         self._file = lab.recipe_files[0].with_name("data.py")
         sources = {file.name: file.read_bytes() for file in lab.recipe_files if file.exists()}
         if "data.py" not in sources:
-            raise UserError(f"{self._file} is missing. It says how the lab's data is loaded.")
+            raise UserError(
+                f"{self._file} is missing. It says how the lab's data is loaded. "
+                'For a CSV file, put `data = "NAME.csv"` in lab.toml instead.'
+            )
         self.name = digest(sources)
         # As part of a package, data.py can import its neighbours.
         name = f"_lab_{digest(self.name, str(lab.public))}"
         package = sys.modules.setdefault(name, ModuleType(name))
         package.__path__ = [str(self._file.parent)]
         with self._as_user_errors():
-            self._module = importlib.import_module(f"{name}.data")
-        self.files: tuple[DataFile, ...] = tuple(getattr(self._module, "FILES", ()))
-        self.other_files: tuple[DataFile, ...] = tuple(getattr(self._module, "OTHER_FILES", ()))
-        self.has_stand_in = hasattr(self._module, "stand_in")
+            return importlib.import_module(f"{name}.data")
 
     def prepare(self, found: Mapping[str, bytes]) -> Data:
-        plain = {name: _unzipped(name, content) for name, content in found.items()}
+        stand_in = is_stand_in(found)
+        given = {name: _as_named(name, content, stand_in) for name, content in found.items()}
         with self._as_user_errors():
-            data: Data = self._module.prepare(plain)
-            # Stored, not compressed: every notebook reads them.
+            data: Data = self._module.prepare(given)
             zipped = {
-                name: _zipped(content, 0, is_stand_in(found))
+                name: _as_named(name, content, stand_in)
                 for name, content in data.files.items()
                 if name.endswith(".gz")
             }
@@ -102,7 +119,8 @@ class Recipe:
         """Made-up data files. Their gzip headers mark them as such, even after copying and renaming."""
         with self._as_user_errors():
             return {
-                f"{name}.gz": _zipped(content, 1, True) for name, content in self._module.stand_in().items()
+                f"{name}.gz": _zipped(_unzipped(name, content), 1, True)
+                for name, content in self._module.stand_in().items()
             }
 
     @contextmanager
@@ -121,6 +139,12 @@ class Recipe:
 
 def is_stand_in(found: Mapping[str, bytes]) -> bool:
     return any(content.startswith(_GZIP) and _STAND_IN.encode() in content[:64] for content in found.values())
+
+
+def _as_named(name: str, content: bytes, stand_in: bool) -> bytes:
+    plain = _unzipped(name, content)
+    # Stored, not compressed: every notebook reads them.
+    return _zipped(plain, 0, stand_in) if name.endswith(".gz") else plain
 
 
 def _zipped(content: bytes, level: int, stand_in: bool) -> bytes:

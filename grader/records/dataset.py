@@ -28,14 +28,15 @@ class Dataset:
     # These are filled in from what is given: the columns' names, each text column's texts by its position,
     # and the labels' names if they are not numbers.
     columns: tuple[str, ...] = ()
-    texts: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    text_columns: tuple[tuple[int, tuple[str, ...]], ...] = ()
     classes: tuple[str, ...] = ()
     has_labels: bool = True
 
     def __post_init__(self) -> None:
         fields = vars(self)
         if not _is_numeric(self.features):
-            fields["features"], fields["columns"], fields["texts"] = _as_numbers(self.features)
+            fields["features"], fields["columns"], texts = _as_numbers(self.features)
+            fields["text_columns"] = tuple(texts.items())
         if self.labels is None or not len(self.labels):
             fields["labels"], fields["has_labels"] = np.zeros(len(self.features), int), False
         elif not _is_numeric(self.labels):
@@ -44,6 +45,11 @@ class Dataset:
             fields["labels"], fields["classes"] = numbers, names.get(0, ())
         if self.labels.shape[1:] == (1,):
             fields["labels"] = self.labels[:, 0]
+
+    @cached_property
+    def texts(self) -> dict[int, tuple[str, ...]]:
+        """Not a field, because a handout stores only dictionaries whose keys are strings."""
+        return dict(self.text_columns)
 
     @cached_property
     def frame(self) -> Any:

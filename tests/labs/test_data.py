@@ -176,3 +176,16 @@ def test_the_kmnist_recipe():
     ]:
         with pytest.raises(UserError, match=cause):
             recipe.prepare(found | {labels: wrong})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("points.csv.gz", gzip.compress(CSV)), ("points.csv", CSV)], ids=range(2)
+)
+def test_a_file_that_is_named_gz_is_zipped_once(lab, tmp_path, name, content):
+    source = tiny_lab.DATA.replace("points.csv", "points.csv.gz").replace("import io", "import gzip, io")
+    (lab.public / "data.py").write_text(
+        source.replace("np.loadtxt(io", "np.loadtxt(gzip.open(io").replace("]), d", "])), d")
+    )
+    found = obtain(Recipe(lab), folder_of(tmp_path / "d", {name: content}), [], tmp_path).files
+    data = Recipe(lab).prepare(found)
+    assert data.dataset.labels.tolist() == [0, 1] and gzip.decompress(data.files["data/points.csv.gz"]) == CSV
