@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template
 from msgspec.structs import replace
 
-from grader import bundled
+from grader import bundled, libraries
 from grader.cli import terminal
 from grader.cli.options import LabName
 from grader.errors import UserError
@@ -78,13 +78,15 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
             needs_figure=_needing_figures(grader, reference),
             dataset=recipe.for_students(grader.data, source.files),
             files={name: digest(content) for name, content in given.items()},
-            versions=platform.versions(),
+            versions=platform.versions(lab.settings.libraries),
         )
         points = _public_points(grader, public, manifest)
     wheel_name, wheel = student_wheel.wheel()
     requirements = [
         "# The versions that grading uses.",
-        *student_wheel.pins([lab.settings.extra]),
+        *student_wheel.pins(
+            [lab.settings.extra], [libraries.distribution(name) for name in lab.settings.libraries]
+        ),
         f"./{handout.FOLDER}/{wheel_name}",
     ]
     contents = {

@@ -14,6 +14,7 @@ from grader.cli.options import LabName
 from grader.errors import UserError
 from grader.execution.protocol import estimator_spec
 from grader.execution.protocol.estimator_settings import Settings, plain
+from grader.execution.protocol.tables import Unsupported
 from grader.grading import machine
 from grader.grading.lab_grader import opened
 from grader.intake import handed_in_files, notebooks
@@ -22,6 +23,7 @@ from grader.labs.lab import Lab, locate
 from grader.labs.recipe import Recipe
 from grader.records.dataset import Rows
 from grader.records.trace import At
+from grader.rubric import loading
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.comparisons import cross_validations
 from grader.rubric.evidence.models import Result
@@ -61,7 +63,12 @@ def trace_lines(lab: Lab, file: Path | None, data: Path | None, sandbox: bool) -
         raise UserError(f"{file or lab.solution}: {error}") from None
     if file:
         notebook = replace(notebook, attachments=handed_in_files.on_disk(file, lab.settings.limits))
-    spec = Recipe(lab)
+    spec, remarks = Recipe(lab), []
+    try:
+        loading.load(lab.rubric_files, [task.id for task in lab.settings.task])
+    except UserError as error:
+        remarks.append(f"Without the rubric, so no function is tried and no file is kept. {error}")
+        lab = _WithoutRubric(lab.root, lab.name)
     if data is None and spec.has_stand_in:
         source = data_files.Source({name.removesuffix(".gz"): each for name, each in spec.stand_in().items()})
     else:
@@ -71,7 +78,15 @@ def trace_lines(lab: Lab, file: Path | None, data: Path | None, sandbox: bool) -
         limits = lab.settings.limits
         ran = lab_grader.recall(notebook, limits, lab_grader.cache_key(notebook, limits, None))
         lines = lab_grader.assess(notebook, ran, limits, None, lambda attempt: list(describe(attempt)))[0]
-    return [*(["On stand-in data."] * source.stand_in), *lines]
+    if source.stand_in:
+        remarks.append("On stand-in data.")
+    return [*remarks, *lines]
+
+
+class _WithoutRubric(Lab):
+    def files(self) -> dict[str, bytes]:
+        found = super().files()
+        return {name: found[name] for name in found if self.root / name not in self.rubric_files}
 
 
 def describe(attempt: Attempt) -> Iterator[str]:
@@ -166,8 +181,13 @@ def _output(work: Work) -> Iterator[Event]:
 
 def _estimator(stage: list[object]) -> str:
     """As scikit-learn shows it: with the settings that are not its defaults."""
-    with np.printoptions(legacy="1.25"):
-        return " ".join(repr(estimator_spec.build(stage)).split())
+    try:
+        with np.printoptions(legacy="1.25"):
+            return " ".join(repr(estimator_spec.build(stage)).split())
+    except Unsupported:
+        # Another library's classes are built only in a confined process.
+        settings = [f"{name}={value!r}" for name, value in Settings(stage).items() if value is not None]
+        return f"{stage[2]}({', '.join(settings)})"
 
 
 def _scores(result: Result) -> str:

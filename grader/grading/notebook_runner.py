@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from grader.execution import library_versions
 from grader.execution.recognition.rows import RowIndex
-from grader.execution.replay import cores, worker_process
+from grader.execution.replay import cores, platform, worker_process
 from grader.execution.replay.recompute import Recomputer
 from grader.execution.replay.replayer import Evicted, Replayer
 from grader.execution.replay.verifier import Verifier
@@ -70,7 +70,7 @@ class NotebookRunner:
         return index
 
     def cache_key(self, notebook: Notebook, limits: Limits | None, seed: int | None) -> str:
-        given = digest(self.data_name, self.rubric.requests)
+        given = digest(self.data_name, self.rubric.requests, platform.versions(self.lab_summary.libraries))
         return cache_keys.of_run(notebook, given, self.policy is None, limits, seed)
 
     def run(self, notebook: Notebook, limits: Limits, seed: int | None) -> Trace:
@@ -81,7 +81,7 @@ class NotebookRunner:
 
         with self._replayer(limits) as replayer:
             verifier = Verifier(replayer, self._index, self.data_name)
-            files, requests = dict(self.data.files), self.rubric.requests
+            files, requests = dict(self.data.files), replace(self.rubric.requests, libraries=replayer.libraries)
             folder = NotebookFolder(notebook.attachments, files, requests.files)
             config = KernelConfig(
                 self._launcher, self._policy, limits, verifier, seed, files, requests, folder.files
@@ -135,6 +135,8 @@ class NotebookRunner:
 
     @contextlib.contextmanager
     def _replayer(self, limits: Limits) -> Iterator[Replayer]:
-        replayer = Replayer(self.cache, self._launcher, self._policy, limits, self._cores)
+        replayer = Replayer(
+            self.cache, self._launcher, self._policy, limits, self._cores, self.lab_summary.libraries
+        )
         with cores.occupy(self.cache, self._cores), contextlib.closing(replayer):
             yield replayer

@@ -76,7 +76,7 @@ def notes(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> I
     for flag in result.flags:
         if flag.id in _UNSEEN:
             yield Advice("Your instructor will be told", flag.message.removesuffix(" Please look."))
-    here = platform.versions()
+    here = platform.versions(handout.lab_summary.libraries)
     if other := [
         f"{name} {here.get(name, 'is missing')} (grading has {version})"
         for name, version in handout.versions.items()

@@ -38,11 +38,11 @@ def statements(notebook: Notebook) -> list[Statement]:
 
 def is_code(source: str) -> bool:
     """Whether the text of a raw or Markdown cell is Python that calls something."""
-    tree = _parse(source)
+    tree = parse(source)
     return tree is not None and "=" in source and any(isinstance(node, ast.Call) for node in ast.walk(tree))
 
 
-def _parse(source: str) -> ast.Module | None:
+def parse(source: str) -> ast.Module | None:
     plain = _MAGIC.sub(
         lambda magic: magic[1] if magic[0].lstrip().startswith("%time ") else f"{magic[1]}pass", source
     )
@@ -54,7 +54,7 @@ def _parse(source: str) -> ast.Module | None:
 
 
 def _of_cell(cell: Cell) -> Iterator[Statement]:
-    if (tree := _parse(cell.source)) is None:
+    if (tree := parse(cell.source)) is None:
         targets = " ".join(_TARGETS.findall(cell.source))
         reads, binds = frozenset(_NAME.findall(cell.source)), frozenset(_NAME.findall(targets))
         yield Statement(At(cell.number, 0), cell.source, reads, binds)

@@ -101,6 +101,7 @@ class Solution:
             questions=tuple(questions),
             data_credit=settings.data_credit,
             stand_in_data=stand_in_data,
+            libraries=settings.libraries,
         )
 
     def stub(self) -> "Solution":

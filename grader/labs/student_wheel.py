@@ -60,10 +60,10 @@ def _package_files() -> dict[str, bytes]:
     return files
 
 
-def pins(extras: Collection[str] = ()) -> list[str]:
+def pins(extras: Collection[str] = (), besides: Collection[str] = ()) -> list[str]:
     """Each library that the grader needs with these extras, directly or not, at its installed version."""
     found: dict[str, str] = {}
-    waiting, seen = list(_needs(PROJECT, extras)), set()
+    waiting, seen = [*_needs(PROJECT, extras), *map(Requirement, besides)], set()
     while waiting:
         requirement = waiting.pop()
         name = canonicalize_name(requirement.name)

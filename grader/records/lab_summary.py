@@ -33,6 +33,8 @@ class LabSummary(Struct, frozen=True, kw_only=True):
     stand_in_data: bool = False
     # Hashes of the lab's own sentences and lines of code, in every edition. See `LabText`.
     own_text: tuple[str, ...] = ()
+    # Those whose estimators are recorded, besides scikit-learn.
+    libraries: tuple[str, ...] = ()
 
     @property
     def max_points(self) -> float:

@@ -17,3 +17,7 @@ class Requests(Struct, frozen=True, eq=False):
     inputs: tuple[Inputs, ...] = ()
     # The names of the files to keep, if the notebook writes them.
     files: tuple[str, ...] = ()
+    # The libraries and names to look out for while functions are tried.
+    forbidden: tuple[str, ...] = ()
+    # The libraries whose estimators are recorded, besides scikit-learn.
+    libraries: tuple[str, ...] = ()

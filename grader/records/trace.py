@@ -129,6 +129,8 @@ class Call(Struct, frozen=True, eq=False, kw_only=True):
     # The numbers that it returned; several if it returned a tuple.
     outputs: tuple[Array, ...] = ()
     error: str = ""
+    # The forbidden names that it called: True if the notebook's code did, and False if only a library did.
+    forbidden: dict[str, bool] = {}
 
 
 class File(Struct, frozen=True, eq=False, kw_only=True):

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from grader.execution.protocol.forbidden import is_within
 from grader.intake.statements import is_code
 from grader.records.notebook import MACHINE_ERRORS, Incident
 from grader.records.trace import At
+from grader.rubric.evidence import functions, library_names
 from grader.rubric.evidence.run import Run
 from grader.rubric.findings import Held, Wrong
+from grader.rubric.scheme import Task
 
 # What these do is recorded, or leaves nothing to record.
 _SEEN = {
@@ -79,6 +82,28 @@ class Causes:
             if at.cell in cells and not untouched:
                 yield Held(f"Cell {at.cell} {what}.", cause=f"A cell {what}", cell=at.cell)
 
+    def not_by_hand(self, task: Task, cells: set[int]) -> Held | None:
+        """With no function to try, a forbidden library may have done the work, or only have checked it."""
+        trace = self._run.attempt.trace
+        tried = [function for probe in task.probes for function in functions.tried(trace, probe)]
+        if not task.forbidden or any(call.outputs for function in tried for call in function.calls.values()):
+            return None
+        for at, used in self._library_names:
+            for name in task.forbidden if at.cell in cells else ():
+                if any(is_within(full, name) for full in used):
+                    message = (
+                        f"Cell {at.cell} uses `{name}`, and the task is to be done without it. "
+                        "The grader cannot tell whether it does the work or only checks it."
+                    )
+                    return Held(message, cause=f"A task to be done by hand uses `{name}`", cell=at.cell)
+        return None
+
+    @cached_property
+    def _library_names(self) -> list[tuple[At, set[str]]]:
+        """Those that each of the student's own statements uses."""
+        found = library_names.used(self._code.statements)
+        return [(statement.at, used) for statement, used in found if statement.at not in self._code.given]
+
     def mistake(self, task: str, cells: set[int]) -> Wrong | None:
         """What the student did that kept the task's code from running."""
         for failure in self.failures:
@@ -140,7 +165,9 @@ class Causes:
         for cell in trace.cells:
             if cell.incident and cell.incident.kind == "flood":
                 found.append((At(cell.number, 0), "puts out more than the grader keeps"))
-        for package in sorted({name for name in code.imports.values() if _is_unrecorded(name)}):
+        # A trace has the version of each library that the lab names.
+        packages = set(code.imports.values()) - trace.versions.keys()
+        for package in sorted(filter(_is_unrecorded, packages)):
             importing = [s for s in code.statements if package in dict(s.imports).values()]
             what = f"uses `{package}`, whose work the grader cannot see"
             found += [(statement.at, what) for statement in code.depending_on(importing)]

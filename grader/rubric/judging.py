@@ -171,6 +171,9 @@ class _Judge:
         if self._learning:
             self._reference.unseen[task.id] = tuple(dict.fromkeys(doubt.cause for doubt in doubts))
         doubt = next((d for d in doubts if d.cause not in self._reference.unseen.get(task.id, ())), None)
+        for subject in task.subjects:
+            # An earlier task's subject may have had this name.
+            self._doubted.pop(subject.name, None)
         if doubt:
             self._doubted |= {subject.name: doubt for subject in task.subjects}
         untouched = work.run.code.is_untouched(task.id)
@@ -178,6 +181,10 @@ class _Judge:
             inherited = (self._doubted[name] for name in verdict.check.needs if name in self._doubted)
             if verdict.least < 1 and (reason := doubt or (None if untouched else next(inherited, None))):
                 verdict.doubt(reason)
+        if not untouched and (unsure := self._causes.not_by_hand(task, cells)):
+            for verdict in verdicts:
+                if verdict.most:
+                    verdict.holds.insert(0, unsure)
         if untouched:
             _withhold(verdicts, work.run.code.section(task.id))
         if short := [verdict for verdict in verdicts if verdict.wrongs]:

@@ -30,10 +30,32 @@ def slips(source: bytes, names: dict[str, Any]) -> Iterator[tuple[int, str]]:
                 expect, name
             ):
                 yield node.lineno, f"`expect` has no {name!r}{_nearest(name, expect.__all__)}"
+            case ast.For() if late := next(_read_late(node), None):
+                advice = f"Add the parameter `{late.id}={late.id}`"
+                yield late.lineno, f"{late.id!r} will have the loop's last value for every task. {advice}"
             case ast.Call() if problem := _misfit(node, names):
                 yield node.lineno, f"`{ast.unparse(node.func)}`: {problem}"
             case ast.Expr(ast.Call(called)) if _ours(called, names):
                 yield node.lineno, f"what `{ast.unparse(called)}` finds is thrown away. Return it or yield it"
+
+
+def _read_late(loop: ast.For) -> Iterator[ast.Name]:
+    """Where a subject or a check that is defined in a loop reads one of the loop's variables."""
+    functions = [node for node in loop.body if isinstance(node, ast.FunctionDef)]
+    assignments = [node for node in loop.body if isinstance(node, ast.Assign)]
+    changing = _bound([loop.target, *(target for node in assignments for target in node.targets)])
+    for function in functions:
+        shared = changing - _bound([function])
+        for statement in function.body if function.decorator_list else ():
+            yield from (
+                node for node in ast.walk(statement) if isinstance(node, ast.Name) and node.id in shared
+            )
+
+
+def _bound(trees: list[ast.AST]) -> set[str]:
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return stored | {node.arg for node in nodes if isinstance(node, ast.arg)}
 
 
 def _globals(scope: symtable.SymbolTable) -> Iterator[str]:

@@ -10,21 +10,26 @@ from types import ModuleType
 
 from grader.errors import UserError
 from grader.rubric import lint
-from grader.rubric.scheme import RUBRIC_ERRORS, Rubric, Step, Task
+from grader.rubric.scheme import MADE, RUBRIC_ERRORS, Rubric, Step, Task
 
 
 def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
     """A later file can import an earlier one by its stem, and add to its tasks."""
     shadowed = {file.stem: sys.modules.get(file.stem) for file in files}
     found: dict[str, Task] = {}
+    made: list[Task] = []
+    token = MADE.set(made)
     try:
         for file in files:
-            for task in [each for each in vars(_run(file)).values() if isinstance(each, Task)]:
+            # A task that another module made is there only by its name, once Python has cached that module.
+            named = [value for value in vars(_run(file)).values() if isinstance(value, Task)]
+            for task in [*made, *named]:
                 if task.id not in task_ids:
                     raise UserError(f"{_where(task, file)}: lab.toml has no task {task.id!r}.")
                 if found.setdefault(task.id, task) is not task:
                     raise UserError(f"{_where(task, file)}: {task.id!r} is made twice. Import the first.")
     finally:
+        MADE.reset(token)
         for name, module in shadowed.items():
             sys.modules.pop(name, None)
             sys.modules.update({name: module} if module else {})
@@ -69,28 +74,30 @@ def _run(file: Path) -> ModuleType:
 def _validate(rubric: Rubric) -> None:
     known = {"work"}
     for task in rubric.tasks.values():
-        for sign in task.signs:
-            _needs_only(sign, {"work"})
+        task.signs = [_needing_only(sign, {"work"}) for sign in task.signs]
+        task.subjects = [_needing_only(subject, known) for subject in task.subjects]
+        own = {"work"}
         for subject in task.subjects:
-            _needs_only(subject, known)
-        for subject in task.subjects:
-            if subject.name in known:
-                raise _mistake(subject, "has the name of an earlier subject")
-            known.add(subject.name)
+            if subject.name in own:
+                raise _mistake(subject, "has the name of an earlier subject of this task")
+            own.add(subject.name)
+        known |= own
+        task.checks = [_needing_only(check, known) for check in task.checks]
         for position, check in enumerate(task.checks):
-            _needs_only(check, known)
             if not isinstance(check.points, int | float) or not check.points > 0:
                 raise _mistake(check, "must be worth a positive number of points")
             if check.name in (earlier.name for earlier in task.checks[:position]):
                 raise _mistake(check, "has the name of an earlier check of this task")
 
 
-def _needs_only(step: Step, known: set[str]) -> None:
+def _needing_only(step: Step, known: set[str]) -> Step:
+    step = step.knowing(known)
     for name in step.needs:
         if name not in known:
             raise _mistake(
                 step, f"asks for {name!r}, but only these exist by then: {', '.join(sorted(known))}"
             )
+    return step
 
 
 def _mistake(step: Step, problem: str) -> UserError:

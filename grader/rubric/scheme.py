@@ -1,13 +1,16 @@
 """How a rubric is written down: tasks, the subjects that they look at, and their checks."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 from numpy.typing import ArrayLike
 
 from grader.errors import UserError
+from grader.execution.protocol.forbidden import Forbidden
 from grader.records.requests import Requests
 from grader.records.trace import At
 from grader.rubric.evidence.functions import Probe
@@ -18,6 +21,10 @@ RUBRIC_ERRORS = (
     *(ArithmeticError, AssertionError, AttributeError, ImportError, LookupError),
     *(NameError, StopIteration, TypeError, ValueError, UserError),
 )
+# While a rubric is loaded, every task that it makes, wherever it keeps them.
+MADE: ContextVar[list["Task"]] = ContextVar("made")
+# The ready-made checks' names for the subject that they look at.
+_SUBJECTS = ("trained", "model", "models", "search", "sweep", "network", "built", "file")
 
 
 class Evidence(Protocol):
@@ -39,6 +46,10 @@ class Step:
     points: float = 0
     # Whether what it finds says where in a notebook the task is.
     locates: bool = False
+    # Its file and line, if the rubric did not define the function.
+    place: str = ""
+    # Parameters that keep their defaults, as no subject has their name.
+    defaults: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -46,16 +57,25 @@ class Step:
 
     @property
     def needs(self) -> list[str]:
-        return list(inspect.signature(self.function).parameters)
+        return [name for name in inspect.signature(self.function).parameters if name not in self.defaults]
+
+    def knowing(self, names: set[str]) -> "Step":
+        """Leaves its default to a parameter that is none of these, as in `kernel=kernel` in a loop."""
+        parameters = inspect.signature(self.function).parameters.values()
+        unknown = [p.name for p in parameters if p.default is not p.empty and p.name not in names]
+        return replace(self, defaults=tuple(unknown))
 
     @property
     def where(self) -> str:
         code = inspect.unwrap(self.function).__code__
-        return f"{code.co_filename}:{code.co_firstlineno}"
+        return self.place or f"{code.co_filename}:{code.co_firstlineno}"
 
     def __call__(self, available: dict[str, Any]) -> list[Any]:
         """A check's findings, or a subject's candidates."""
-        said = self.function(*(available[name] for name in self.needs))
+        if self.defaults:
+            said = self.function(**{name: available[name] for name in self.needs})
+        else:
+            said = self.function(*(available[name] for name in self.needs))
         found = list(said) if isinstance(said, Iterable) and not isinstance(said, str) else [said]
         if self.points and not found:
             raise self._gives(None, "a finding on every path", " Return `Right` when nothing is wrong.")
@@ -81,10 +101,18 @@ class Task:
     checks: list[Step] = field(default_factory=list, init=False)
     probes: list[Probe] = field(default_factory=list, init=False)
     files: list[str] = field(default_factory=list, init=False)
+    forbidden: list[str] = field(default_factory=list, init=False)
+
+    def __post_init__(self) -> None:
+        MADE.get([]).append(self)
+
+    def forbid(self, *names: str) -> None:
+        """The task is to be done without these libraries, or these full names in them."""
+        self.forbidden += [Forbidden(name).name for name in names]
 
     def probe(self, cases: Mapping[str, Sequence[ArrayLike]], spare: Sequence[ArrayLike] = ()) -> Probe:
         """Has the notebook's functions tried on each case's arguments. One that needs more gets `spare`."""
-        self.probes.append(Probe.of(cases, spare))
+        self.probes.append(Probe.of(cases, spare, self.forbidden))
         return self.probes[-1]
 
     def collect(self, name: str) -> str:
@@ -125,6 +153,44 @@ class Task:
 
         return register
 
+    def expects(
+        self,
+        title: str,
+        points: float,
+        ready: Callable[..., Findings],
+        *args: Any,
+        of: str = "",
+        **kwargs: Any,
+    ) -> None:
+        """A check that is one ready-made check. It gets `work`, the latest subject or `of`, and the rest."""
+        if not isinstance(title, str) or not callable(ready):
+            raise TypeError('write it as task.expects("Prints the error", 2, expect.prints_error, "test")')
+        signature, needs = inspect.signature(ready), []
+        for name in list(signature.parameters)[:2]:
+            if name == "work":
+                needs.append(name)
+            elif name in _SUBJECTS and not (of or self.subjects):
+                raise TypeError(f"{ready.__name__} needs a subject. Define one first, or name one with `of`")
+            elif name in _SUBJECTS:
+                needs.append(of or self.subjects[-1].name)
+                break
+        signature.bind(*needs, *args, **kwargs)
+        caller = inspect.stack(0)[1]
+        place = f"{caller.filename}:{caller.lineno}"
+
+        def check(*given: Any) -> Findings:
+            try:
+                return list(ready(*given, *args, **kwargs))
+            except RUBRIC_ERRORS as error:
+                raise UserError(
+                    f"{place}: {ready.__name__} fails with {type(error).__name__}: {error}"
+                ) from error
+
+        check.__name__ = re.sub(r"\W+", "_", title.lower()).strip("_")
+        parameters = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in needs]
+        vars(check)["__signature__"] = inspect.Signature(parameters)
+        self.checks.append(Step(check, title, points, place=place))
+
 
 @dataclass(frozen=True)
 class Rubric:
@@ -134,4 +200,6 @@ class Rubric:
     def requests(self) -> Requests:
         tasks = self.tasks.values()
         inputs = (each for task in tasks for probe in task.probes for each in probe.cases.values())
-        return Requests(tuple(inputs), tuple(name for task in tasks for name in task.files))
+        files = tuple(name for task in tasks for name in task.files)
+        forbidden = {name for task in tasks if task.probes for name in task.forbidden}
+        return Requests(tuple(inputs), files, tuple(sorted(forbidden)))

@@ -42,6 +42,21 @@ def test_a_copy_is_the_same_lab(tmp_path):
     assert locate(str(tmp_path / "ours")).files() == locate("kmnist").files()
 
 
+def test_a_copy_of_a_lab_that_shares_its_data_has_its_own(tmp_path):
+    assert main(["new", str(tmp_path), "--copy", "mnist-convnet"]) == 0
+    lab, shared = locate(str(tmp_path)), locate("mnist-convnet").recipe_files
+    assert lab.public / "data.py" in lab.recipe_files
+    assert [file.read_bytes() for file in lab.recipe_files] == [file.read_bytes() for file in shared]
+
+
+def test_a_trace_needs_no_working_rubric(tmp_path, inline, capsys):
+    lab = tiny_lab.write(tmp_path)
+    tiny_lab.change(lab.private / "rubric.py", 'Task("line")', 'Task("lime")')
+    assert main(["trace", "--lab", str(lab.root)]) == 0
+    said = capsys.readouterr().out
+    assert "Without the rubric" in said and "'lime'" in said and "LogisticRegression(C=3)" in said
+
+
 def test_the_hook_fails_with_what_verify_found(tmp_path, monkeypatch):
     request = types.SimpleNamespace(path=tmp_path / "tests/test_lab.py")
     with pytest.raises(UserError, match="No folder above"):

@@ -73,8 +73,8 @@ def _cache(folder=None):
     return Cache(folder or shared_cache or _folder() / "cache")
 
 
-def replayer(cache=None, policy=CONFINED, cores=1, **limits):
-    return Replayer(_cache(cache), launcher(), policy, Limits(**limits), cores)
+def replayer(cache=None, policy=CONFINED, cores=1, libraries=(), **limits):
+    return Replayer(_cache(cache), launcher(), policy, Limits(**limits), cores, libraries)
 
 
 def notebook_of(*sources):
@@ -92,12 +92,11 @@ def percent_notebook(text):
 
 
 def trace_of(notebook, dataset, data_files, seed=None, policy=CONFINED, requests=None, **options):
-    served = replayer(policy=policy, **options)
+    requests = requests or Requests()
+    served = replayer(policy=policy, libraries=requests.libraries, **options)
     verifier = Verifier(served, RowIndex(dataset), digest(dataset.features, dataset.labels))
     try:
-        config = kernel.KernelConfig(
-            launcher(), policy, served.limits, verifier, seed, data_files, requests or Requests()
-        )
+        config = kernel.KernelConfig(launcher(), policy, served.limits, verifier, seed, data_files, requests)
         verifier.trace.cells = execute(notebook, config)
     finally:
         served.close()

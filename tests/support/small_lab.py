@@ -120,7 +120,10 @@ class SmallLab:
                 )
                 sections |= {} if task == "setup" else {number: task}
         notebook = Notebook(tuple(cells))
-        trace = replace(engine.recorded_trace(notebook, self.dataset, self.files), replays={})
+        trace = replace(
+            engine.recorded_trace(notebook, self.dataset, self.files, requests=self.rubric.requests),
+            replays={},
+        )
         given = sentences.hashes(Notebook((Cell(1, "code", self.setup),)))
         replayer = engine.replayer()
         try:

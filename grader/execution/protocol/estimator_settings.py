@@ -11,7 +11,15 @@ from typing import Any
 from grader.execution.protocol import estimator_spec
 
 # These change how long a fit runs or what it says, and not what is being tried.
-INCIDENTAL = ("max_iter", "verbose", "n_iter_no_change", "warm_start", "random_state", "cache_size")
+INCIDENTAL: tuple[str, ...] = (
+    "max_iter",
+    "verbose",
+    "n_iter_no_change",
+    "warm_start",
+    "random_state",
+    "cache_size",
+)
+INCIDENTAL += ("n_jobs", "verbosity")
 # These learn nothing from the rows that they are fitted on, or only which categories there are.
 _LEARN_NOTHING = {"Binarizer", "FunctionTransformer", "HashingVectorizer", "Normalizer", "PolynomialFeatures"}
 _LEARN_NOTHING |= {"OneHotEncoder", "OrdinalEncoder", "DictVectorizer", "MissingIndicator"}

@@ -1,4 +1,4 @@
-"""Estimators and their settings as plain data. Only scikit-learn's own classes can be named."""
+"""Estimators and their settings as plain data. Only scikit-learn's and allowed libraries' can be named."""
 
 import functools
 import importlib
@@ -14,11 +14,27 @@ _CONTAINERS = {"list": list, "tuple": tuple}
 _OUTPUT = "set_output"
 # These draw from NumPy's global generator, and take no `random_state`.
 _UNSEEDABLE = ("SVR", "NuSVR", "mutual_info_classif", "mutual_info_regression")
+_libraries: set[str] = set()
+
+
+def allow(libraries: tuple[str, ...]) -> None:
+    """Lets this process name these libraries' estimators. Kernels and workers serve one lab each."""
+    _libraries.update(set(libraries) - {"sklearn"})
+
+
+def in_library(module: str) -> bool:
+    return module.partition(".")[0] in _libraries
+
+
+def is_library_estimator(kind: type) -> bool:
+    return in_library(kind.__module__) and hasattr(kind, "get_params") and hasattr(kind, "fit")
 
 
 def stock_class(value: object) -> type | None:
-    """The scikit-learn class that `value` is, or is a subclass of."""
+    """The class of scikit-learn or an allowed library that `value` is, or is a subclass of."""
     for base in type(value).__mro__:
+        if is_library_estimator(base):
+            return base
         if base.__module__.startswith("sklearn.") and base.__module__ != "sklearn.base" and _usable(base):
             return base
     return None
@@ -64,10 +80,15 @@ def _parameters(kind: type) -> list[str]:
     return list(inspect.signature(kind).parameters)
 
 
-def _arguments(value: object, kind: type) -> dict[str, Any]:
-    names = [name for name in _parameters(kind) if hasattr(value, name)]
+def _arguments(value: Any, kind: type) -> dict[str, Any]:
+    if is_library_estimator(kind):
+        # Its constructor may take `**kwargs`, and it may keep `n_jobs` with what it learns.
+        given = value.get_params(deep=False)
+    else:
+        names = [name for name in _parameters(kind) if hasattr(value, name) and name != "n_jobs"]
+        given = {name: getattr(value, name) for name in names}
     # A pipeline's `memory` is a folder of pickles, and neither it nor `n_jobs` changes a result.
-    found = {name: write(getattr(value, name)) for name in names if name not in ("memory", "n_jobs")}
+    found = {name: write(argument) for name, argument in given.items() if name != "memory"}
     if hasattr(value, "set_output") and kind.__name__ != "Pipeline" and not hasattr(value, "predict"):
         usual = importlib.import_module("sklearn").get_config()["transform_output"]
         output = getattr(value, "_sklearn_output_config", {}).get("transform", usual)
@@ -108,9 +129,11 @@ def build(spec: Any) -> Any:
 
 
 def _class(module: str, name: str) -> Any:
-    if module.startswith("sklearn.") and "._build_utils" not in module and ".tests" not in module:
+    allowed = module.startswith("sklearn.") or in_library(module)
+    if allowed and not any(part in module for part in ("._build_utils", ".tests", ".__main__")):
         kind = getattr(importlib.import_module(module), name)
-        if isinstance(kind, type) and kind.__module__ == module and _usable(kind):
+        usable = is_library_estimator if in_library(module) else _usable
+        if isinstance(kind, type) and kind.__module__ == module and usable(kind):
             return kind
     raise Unsupported(f"{module}.{name}")
 

@@ -223,6 +223,7 @@ class Called(Message, frozen=True):
     inputs: str
     outputs: tuple[Array, ...]
     error: str
+    forbidden: dict[str, bool] = {}
 
 
 class Wrote(Message, frozen=True):

@@ -5,8 +5,20 @@ from typing import Any
 import numpy as np
 from blake3 import blake3
 
+from grader.execution.protocol import estimator_spec
+
 # Set on an estimator by its user, or by the search that is running it.
-_BORROWED = ("_parent_callback_ctx", "_skl_callbacks", "_sklearn_output_config", "_stop_words_id")
+_BORROWED: tuple[str, ...] = (
+    "_parent_callback_ctx",
+    "_skl_callbacks",
+    "_sklearn_output_config",
+    "_stop_words_id",
+)
+# LightGBM's `set_params` writes to this.
+_BORROWED += ("_other_params",)
+# How another library's object gives up what it holds. The first two are XGBoost's and LightGBM's, whose
+# whole state has settings that change after a fit.
+_DUMPS = ("save_raw", "model_to_string", "__getstate__")
 
 # A dictionary this large is a vocabulary, which its words tell from any other.
 _VOCABULARY = 1000
@@ -44,6 +56,8 @@ def _feed(hasher: blake3, value: Any, depth: int) -> None:
         hasher.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
     elif isinstance(value, dict) and len(value) > _VOCABULARY:
         hasher.update("\0".join(sorted(map(str, value))).encode(errors="replace"))
+    elif isinstance(value, bytes | bytearray):
+        hasher.update(bytes(value))
     elif value is None or isinstance(value, bool | int | float | str | np.number):
         hasher.update(str(value).encode())
     else:
@@ -65,4 +79,6 @@ def _inside(value: Any) -> list[Any]:
         return [_parts(value)]
     if type(value).__name__ in ("Tree", "TreePredictor"):
         return [value.__getstate__()]
+    if estimator_spec.in_library(type(value).__module__):
+        return [getattr(value, next(name for name in _DUMPS if hasattr(value, name)))()]
     return []

@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from grader.execution.protocol.forbidden import Forbidden
 from grader.execution.protocol.messages import Called, Defined, Stepped
 from grader.execution.recorder.channel import Channel
 from grader.records.codec import Array, digest
-from grader.records.requests import Inputs
+from grader.records.requests import Inputs, Requests
 
 # Of processor time, so that a busy machine changes nothing.
 _SECONDS = 3
@@ -30,8 +31,9 @@ class _TooSlow(BaseException):
 
 
 class Functions:
-    def __init__(self, channel: Channel, inputs: tuple[Inputs, ...], variables: dict[str, Any]) -> None:
-        self._channel, self._inputs, self._variables = channel, inputs, variables
+    def __init__(self, channel: Channel, requests: Requests, variables: dict[str, Any]) -> None:
+        self._channel, self._inputs, self._variables = channel, requests.inputs, variables
+        self._forbidden = requests.forbidden
         self._folder = f"{Path.cwd()}{os.sep}"
         # Kept even when their names are reused.
         self._found: dict[object, tuple[str, Callable[..., Any]]] = {}
@@ -49,14 +51,17 @@ class Functions:
 
     def try_from(self, first: int) -> None:
         """Each function is a step, so that a new kernel can carry on after one that ended this kernel."""
+        forbidden = [Forbidden(name) for name in self._forbidden]
         for step, (key, function) in list(enumerate(self._found.values()))[first:]:
             self._channel.tell(Stepped(step=step))
             for inputs in self._inputs:
                 if (arguments := _fitting(function, inputs)) is None:
                     continue
-                with self._channel.muted():
+                with self._channel.muted(), _watching(forbidden) as called:
                     outputs, error = _call(function, arguments)
-                self._channel.tell(Called(key=key, inputs=digest(inputs), outputs=outputs, error=error))
+                self._channel.tell(
+                    Called(key=key, inputs=digest(inputs), outputs=outputs, error=error, forbidden=called)
+                )
                 if error == _TOO_SLOW:
                     break
 
@@ -88,6 +93,24 @@ def _fitting(function: Callable[..., Any], inputs: Inputs) -> list[Any] | None:
             inspect.signature(function).bind(*given)
             return [argument.copy() if argument.ndim else argument.item() for argument in given]
     return None
+
+
+@contextlib.contextmanager
+def _watching(forbidden: list[Forbidden]) -> Iterator[dict[str, bool]]:
+    """Collects the forbidden names that are called, each with whether the notebook's own code did so."""
+    called: dict[str, bool] = {}
+
+    def profile(frame: FrameType, event: str, argument: Any) -> None:
+        for target in forbidden:
+            is_new = not called.get(target.name) and target.is_called(frame, event, argument)
+            if is_new and (direct := target.is_direct(frame, event)) is not None:
+                called[target.name] = direct
+
+    sys.setprofile(profile if forbidden else None)
+    try:
+        yield called
+    finally:
+        sys.setprofile(None)
 
 
 def _call(function: Callable[..., Any], arguments: list[Any]) -> tuple[tuple[Array, ...], str]:

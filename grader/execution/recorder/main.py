@@ -17,6 +17,7 @@ from traitlets.config import Config
 from grader.execution.protocol.messages import KernelSetup, Noticed, Stepped
 from grader.execution.recorder import carrying_on, compat, machine_faults, semaphores
 from grader.execution.recorder.adapters.keras_import import KerasFinder
+from grader.execution.recorder.adapters.library_import import LibraryFinder
 from grader.execution.recorder.adapters.matplotlib_figures import Figures
 from grader.execution.recorder.adapters.sklearn_models import Estimators
 from grader.execution.recorder.adapters.sklearn_searches import Searches
@@ -51,11 +52,12 @@ class Recorder:
         self._seeds = seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
         self._estimators = Estimators(channel, seeds)
         self._searches = Searches(channel, self._estimators, seeds)
+        LibraryFinder(channel, self._estimators, setup.requests.libraries)
         Figures(channel, lambda: (self._cell, self._step))
         self._flushes = [self._estimators.flush]
         KerasFinder(self._watch_keras)
         self._files = Files(channel, setup.requests.files)
-        self._functions = Functions(channel, setup.requests.inputs, shell.user_ns)
+        self._functions = Functions(channel, setup.requests, shell.user_ns)
         kernel.try_functions = self._try_functions
         self._patches = PatchDetector("sklearn")
         self._estimators.before_fit = self._notice_patches

@@ -5,7 +5,7 @@ import os
 import platform
 from importlib import metadata
 
-from grader import bundled
+from grader import bundled, libraries
 from grader.execution import library_versions
 from grader.execution.sandbox.launcher import INHERITED
 from grader.records.codec import digest, source_digest
@@ -14,8 +14,10 @@ _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "matplotlib", "seaborn
 
 
 @functools.cache
-def versions() -> dict[str, str]:
-    return {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+def versions(named: tuple[str, ...] = ()) -> dict[str, str]:
+    """`named` are a lab's own libraries."""
+    usual = {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+    return usual | {name: libraries.version(name) for name in named}
 
 
 @functools.cache

@@ -29,19 +29,26 @@ class Replayer:
     """Serves one notebook. Its workers serve no other."""
 
     def __init__(
-        self, cache: Cache, launcher: Launcher, policy: Policy | None, limits: Limits, core_count: int
+        self,
+        cache: Cache,
+        launcher: Launcher,
+        policy: Policy | None,
+        limits: Limits,
+        core_count: int,
+        libraries: tuple[str, ...] = (),
     ) -> None:
         self.cache, self.limits, self._core_count = cache, limits, core_count
-        self._new_worker = functools.partial(Worker, launcher, policy, limits)
+        self.libraries = libraries
+        self._platform = digest(platform.fingerprint(), platform.versions(libraries))
+        self._new_worker = functools.partial(Worker, launcher, policy, limits, libraries)
         self._worker = self._new_worker()
         self._helpers: list[tuple[Worker, threading.Thread]] = []
         self._plan: deque[PrepareFit] = deque()
         self._recent: dict[str, Outcome] = {}
         self._recent_bytes = 0
 
-    @staticmethod
-    def key(job: Job) -> str:
-        return digest(platform.fingerprint(), job)
+    def key(self, job: Job) -> str:
+        return digest(self._platform, job)
 
     def run(self, job: Job, fetch: Fetch, seconds: float) -> Outcome:
         key = self.key(job)

@@ -31,7 +31,14 @@ class UnverifiedClaims:
                 at, name = self._functions[claim.key]
                 outputs, error = claim.outputs, claim.error[:200]
                 trace.calls.append(
-                    Call(at=at, function=name, inputs=claim.inputs, outputs=outputs, error=error)
+                    Call(
+                        at=at,
+                        function=name,
+                        inputs=claim.inputs,
+                        outputs=outputs,
+                        error=error,
+                        forbidden=claim.forbidden,
+                    )
                 )
             case said.Wrote():
                 trace.files.append(File(at=at, name=claim.name, content=claim.content))

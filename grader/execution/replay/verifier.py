@@ -47,7 +47,7 @@ class Refuted(Exception):
 
 class Verifier:
     def __init__(self, replayer: Replayer, index: RowIndex, data_name: str) -> None:
-        self.trace = Trace(versions=platform.versions())
+        self.trace = Trace(versions=platform.versions(replayer.libraries))
         self._replayer, self._index, self._data_name = replayer, index, data_name
         self._recogniser = Recogniser(index)
         self._row_numbers: dict[Table, int] = {}

@@ -30,8 +30,9 @@ from grader.records.codec import dumps, loads
 from grader.records.trace import TaskKind
 
 
-def main(connection: Any, _: bytes) -> None:
+def main(connection: Any, libraries: bytes) -> None:
     """Each job is followed by its tables' contents, then by its model if it has one."""
+    estimator_spec.allow(loads(libraries, tuple[str, ...]))
     _index_arrays_directly()
     while True:
         try:

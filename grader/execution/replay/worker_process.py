@@ -21,7 +21,10 @@ OUT_OF_TIME = "it ran out of time"
 class Worker:
     """Started at its first job, and again after a job that it had to be killed for."""
 
-    def __init__(self, launcher: Launcher, policy: Policy | None, limits: Limits) -> None:
+    def __init__(
+        self, launcher: Launcher, policy: Policy | None, limits: Limits, libraries: tuple[str, ...] = ()
+    ) -> None:
+        self._libraries = libraries
         self._launcher, self._policy, self._limits = launcher, policy, limits
         self._child: Child | None = None
         self.cancelled = threading.Event()
@@ -31,7 +34,9 @@ class Worker:
     ) -> Outcome:
         if self._child is None:
             self._scratch = self._launcher.scratch()
-            self._child = self._launcher.start(MODULE, b"", self._scratch.name, self._policy)
+            self._child = self._launcher.start(
+                MODULE, dumps(self._libraries), self._scratch.name, self._policy
+            )
         child, exit_code = self._child, None
         try:
             began = _processor_time(child)

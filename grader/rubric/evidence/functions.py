@@ -18,12 +18,16 @@ class Probe:
 
     # By what messages call them, as in "a batch of rows".
     cases: dict[str, Inputs]
+    # What its task forbids.
+    forbidden: Sequence[str] = ()
 
     @classmethod
-    def of(cls, cases: Mapping[str, Sequence[ArrayLike]], spare: Sequence[ArrayLike]) -> "Probe":
-        if not cases or not all(isinstance(case, tuple | list) for case in cases.values()):
+    def of(
+        cls, cases: Mapping[str, Sequence[ArrayLike]], spare: Sequence[ArrayLike], forbidden: Sequence[str]
+    ) -> "Probe":
+        if not cases or not all(isinstance(each, tuple | list) for each in cases.values()):
             raise TypeError('a probe takes a tuple of arguments for each case, as in {"a row": (row,)}')
-        return cls({name: Inputs(_arrays(case), _arrays(spare)) for name, case in cases.items()})
+        return cls({name: Inputs(_arrays(each), _arrays(spare)) for name, each in cases.items()}, forbidden)
 
     def apply(self, function: Callable[..., Any], case: str) -> Any:
         """What one of the author's own functions returns in this case."""
@@ -42,6 +46,11 @@ class Function:
     @property
     def places(self) -> list[At]:
         return [self.at]
+
+    def uses(self, probe: Probe, directly: bool) -> list[str]:
+        """The names that the probe's task forbids, and that it calls itself or only through a library."""
+        calls = self.calls.values()
+        return [name for name in probe.forbidden if any(c.forbidden.get(name) is directly for c in calls)]
 
 
 def tried(trace: Trace, probe: Probe) -> list[Function]:

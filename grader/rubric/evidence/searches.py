@@ -55,6 +55,15 @@ class Trial:
         return fmean(self.scores)
 
 
+class Best(list[Trial]):
+    """The trials that tie for first place. It also reads as the first of them, as in `best.score`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if not self:
+            raise AttributeError(f"no trial has a score, so the best has no {name!r}")
+        return getattr(self[0], name)
+
+
 @dataclass(frozen=True, eq=False)
 class Search:
     work: "Work" = field(repr=False)
@@ -124,12 +133,12 @@ class Search:
         return bool(np.ptp(counts, axis=0).max() <= 1 < np.max(counts))
 
     @cached_property
-    def best(self) -> list[Trial]:
+    def best(self) -> Best:
         """The winner, and any that tie with it."""
         finalists = self.finalists or self.trials
         scores = [trial.score for trial in finalists if not math.isnan(trial.score)]
         top = (min if self.method == "training loss" else max)(scores, default=math.nan)
-        return [trial for trial in finalists if math.isclose(trial.score, top, abs_tol=1e-9)]
+        return Best(trial for trial in finalists if math.isclose(trial.score, top, abs_tol=1e-9))
 
     @property
     def winners(self) -> list[Any]:

@@ -108,8 +108,9 @@ class Work:
         return [each for each in self.run.attempt.trace.designs if each.at in self.places]
 
     def functions(self, probe: Probe) -> list[Function]:
-        """The functions defined here that can take the probe's arguments, with what they returned."""
-        return [each for each in functions.tried(self.run.attempt.trace, probe) if each.at in self.places]
+        """The functions defined here that can take the probe's arguments, and call nothing forbidden."""
+        tried = functions.tried(self.run.attempt.trace, probe)
+        return [found for found in tried if found.at in self.places and not found.uses(probe, directly=True)]
 
     def files(self, name: str) -> list[File]:
         """Each version written here of a file that a task collects."""

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from grader.records.trace import Call
-from grader.rubric.evidence.functions import Function, Probe
+from grader.rubric.evidence.functions import Function, Probe, tried
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.training import unseen
-from grader.rubric.findings import Findings, Missing, Right, Wrong
+from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 from grader.rubric.words import counted
 
 Behaviour = Callable[..., Any]
@@ -50,18 +50,26 @@ def computes(
         function, behaviour = pair
         signs = bool(slip(function)), _is_named(function, what), function.at in work.places
         returns = any(call.outputs for call in function.calls.values())
-        return len(passed(function, behaviour)), *signs, returns, *function.at
+        right = len(passed(function, behaviour))
+        by_hand = right > 0 and not function.uses(probe, directly=False)
+        return right + by_hand / 2, *signs, returns, *function.at
 
     # A task with no heading and no other sign could be anywhere.
     cells = work.cells or work.whole.cells
-    tried = work.whole.functions(probe)
-    functions = [function for function in tried if not (besides and passed(function, besides))]
+    functions = [function for function in work.whole.functions(probe) if not (besides and passed(function, besides))]
     nearest = max(product(functions, correct), key=nearness, default=None)
     passes, slipped, named, here = nearness(nearest)[:4] if nearest else (0, 0, 0, 0)
+    every = list(tried(work.run.attempt.trace, probe))
+    # A function that is partly right by hand keeps its points, whatever else compares it with a library.
+    for function in () if passes else every:
+        if (used := function.uses(probe, directly=True)) and any(passed(function, each) for each in correct):
+            name, cell = function.name.replace("`", ""), function.at.cell
+            message = f"`{name}` in cell {cell} calls `{used[0]}`, but the task is to compute {what} without it."
+            return [Wrong(message, "Write the steps yourself. You may use it to check your result.", cell=cell)]
     # Functions that need other arguments than the probe's have no calls.
     defined = {s.at for s in work.run.code.statements if s.defines and s.at.cell in cells}
     untried = [function.at for function in functions if is_meant(function) and _is_untried(function)]
-    untried += sorted(defined - work.run.code.given - {function.at for function in tried})
+    untried += sorted(defined - work.run.code.given - {function.at for function in every})
     is_seen = passes or named or (slipped and here)
     if untried and not (nearest and is_seen and not _is_untried(nearest[0])):
         return [unseen(untried[0].cell, "has a function that could not be tried on NumPy arrays")]
@@ -76,6 +84,9 @@ def computes(
         if miss := _miss(function.calls.get(case), probe.apply(behaviour, case), tolerance):
             message = f"Given {case}, {name} in cell {cell} {miss}."
             return [Wrong(message, advice, cell=cell, cost=0.5 if right else 1)]
+    if used := function.uses(probe, directly=False):
+        message = f"{name} in cell {cell} calls a library function that uses `{used[0]}`."
+        return [Held(message, cause=f"A function uses `{used[0]}` through another library function", cell=cell)]
     return [Right(f"{name} in cell {cell} computes {what} on inputs that you haven't seen.", cell=cell)]
 
 

@@ -1,6 +1,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import engine
 import pytest
 from engine import GLYPHS, LOAD, incidents, printed, replayer, run
 from msgspec.structs import replace
@@ -8,7 +9,6 @@ from msgspec.structs import replace
 from grader.execution.protocol import tables
 from grader.execution.protocol.messages import FitJob, Outcome
 from grader.execution.replay.cache import Cache
-from grader.execution.replay.replayer import Replayer
 from grader.records.codec import dumps, loads
 
 PACKED = [tables.pack(GLYPHS.features), tables.pack(GLYPHS.labels)]
@@ -111,7 +111,7 @@ def test_the_key_holds_everything_that_a_fit_depends_on():
         {"model": "earlier"},
         {"method": "partial_fit"},
     ]
-    assert len({Replayer.key(replace(JOB, **change)) for change in changes}) == len(changes)
+    assert len({engine.replayer().key(replace(JOB, **change)) for change in changes}) == len(changes)
 
 
 def test_a_hit_is_charged_what_the_fit_first_took(tmp_path):

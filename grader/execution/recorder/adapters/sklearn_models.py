@@ -66,13 +66,20 @@ class Estimators:
         self._defaults = _configuration()
         self._small: dict[str, tuple[State, Any, list[Any]]] = {}
         self.selections = Selections(channel, lambda: self.context.inside_model)
-        for owner in {base for kind in _ESTIMATORS for base in kind.__mro__}:
-            for name in vars(owner).keys() & set(get_args(FitMethod)):
-                wrap(owner, name, functools.partial(self._fit, name))
-            for name in vars(owner).keys() & set(get_args(Method)):
-                wrap(owner, name, functools.partial(self._predict, name))
+        self._watched: set[type] = set()
+        for kind in _ESTIMATORS:
+            self.watch(kind)
         # Any other model scores by calling its own `predict`.
         wrap(Pipeline, "score", functools.partial(self._predict, "predict"))
+
+    def watch(self, kind: type) -> None:
+        """Reports the fits and predictions of this class from now on."""
+        for owner in set(kind.__mro__) - self._watched:
+            self._watched.add(owner)
+            for name in vars(owner).keys() & set(get_args(FitMethod)):
+                wrap(owner, name, functools.partial(self._fit, name))
+            for method in set(get_args(Method)).intersection(vars(owner)):
+                wrap(owner, method, functools.partial(self._predict, method))
 
     def flush(self) -> None:
         """Reports the small predictions made since the last call."""
@@ -201,7 +208,9 @@ def _is_model(model: Any) -> bool:
     """Any estimator but a search, which is reported fold by fold."""
     if isinstance(model, Pipeline):
         return bool(model.steps) and _is_model(model.steps[-1][1])
-    return not isinstance(model, BaseSearchCV) and estimator_spec.stock_class(model) in _ESTIMATORS
+    if isinstance(model, BaseSearchCV) or (kind := estimator_spec.stock_class(model)) is None:
+        return False
+    return kind in _ESTIMATORS or estimator_spec.is_library_estimator(kind)
 
 
 def _is_supervised(model: Any) -> bool:
@@ -231,7 +240,9 @@ def _steps(pipeline: Pipeline) -> list[Any]:
 
 def _stands_alone(step: Any) -> bool:
     """Whether its class is stock, and fitting it changes nothing that the notebook may also hold."""
-    stock = type(step) is estimator_spec.stock_class(step)
+    stock = type(step) is estimator_spec.stock_class(step) and not estimator_spec.is_library_estimator(
+        type(step)
+    )
     if not stock or vars(step).get("_skl_callbacks"):
         return False
     given = step.get_params()

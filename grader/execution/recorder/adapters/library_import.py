@@ -1,0 +1,54 @@
+"""Records the estimators of the libraries that a lab names, as a notebook imports their modules."""
+
+import functools
+import importlib.abc
+import inspect
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from grader.execution.protocol import estimator_spec
+from grader.execution.protocol.messages import Noticed
+from grader.execution.recorder.adapters.sklearn_models import Estimators
+from grader.execution.recorder.channel import Channel
+from grader.execution.recorder.patching import wrap
+
+
+class LibraryFinder(importlib.abc.MetaPathFinder):
+    def __init__(self, channel: Channel, estimators: Estimators, libraries: tuple[str, ...]) -> None:
+        self._channel, self._estimators = channel, estimators
+        estimator_spec.allow(libraries)
+        sys.meta_path.insert(0, self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if not estimator_spec.in_library(name):
+            return None
+        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, specs), None)
+        loader: Any = spec and spec.loader
+        if loader:
+            loader.exec_module = functools.partial(self._load, loader.exec_module)
+        return spec
+
+    def _load(self, run: Callable[[ModuleType], None], module: ModuleType) -> None:
+        run(module)
+        for name, value in list(vars(module).items()):
+            if inspect.isclass(value) and estimator_spec.is_library_estimator(value):
+                self._estimators.watch(value)
+            elif "." not in module.__name__ and _may_train(name, value):
+                wrap(module, name, functools.partial(self._unrecorded, f"{module.__name__}.{name}"))
+
+    def _unrecorded(self, name: str, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        if not self._estimators.context.inside_model:
+            detail = f"`{name}` is not part of scikit-learn's interface"
+            self._channel.tell(Noticed(kind="unreplayable", detail=detail))
+        return original(*args, **kwargs)
+
+
+def _may_train(name: str, value: object) -> bool:
+    """Whether this is a library's own function, such as `xgboost.train`, that does more than draw."""
+    is_own = inspect.isfunction(value) and estimator_spec.in_library(value.__module__)
+    return is_own and not name.startswith(("_", "plot"))
