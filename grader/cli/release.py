@@ -6,7 +6,7 @@ from pathlib import Path
 from jinja2 import StrictUndefined, Template
 from msgspec.structs import replace
 
-from grader import bundled, libraries
+from grader import bundled
 from grader.cli import terminal
 from grader.cli.options import LabName
 from grader.errors import UserError
@@ -84,9 +84,7 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
     wheel_name, wheel = student_wheel.wheel()
     requirements = [
         "# The versions that grading uses.",
-        *student_wheel.pins(
-            [lab.settings.extra], [libraries.distribution(name) for name in lab.settings.libraries]
-        ),
+        *student_wheel.pins([lab.settings.extra], lab.settings.libraries),
         f"./{handout.FOLDER}/{wheel_name}",
     ]
     contents = {

@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from grader import bundled
+from grader import bundled, libraries
 from grader.records.codec import digest
 
 PROJECT = "ml-lab-grader"
@@ -60,10 +60,14 @@ def _package_files() -> dict[str, bytes]:
     return files
 
 
-def pins(extras: Collection[str] = (), besides: Collection[str] = ()) -> list[str]:
-    """Each library that the grader needs with these extras, directly or not, at its installed version."""
+def pins(extras: Collection[str] = (), named: Collection[str] = ()) -> list[str]:
+    """Each library that the grader needs with these extras, directly or not, at its installed version.
+
+    `named` are a lab's own libraries, which are pinned too.
+    """
+    own = [Requirement(libraries.distribution(name)) for name in named]
     found: dict[str, str] = {}
-    waiting, seen = [*_needs(PROJECT, extras), *map(Requirement, besides)], set()
+    waiting, seen = [*_needs(PROJECT, extras), *own], set()
     while waiting:
         requirement = waiting.pop()
         name = canonicalize_name(requirement.name)

@@ -29,6 +29,8 @@ _SETTINGS = {
     # XLA, which JAX computes with, would take every core, and its sums would depend on how many there are.
     "NPROC": "1",
     "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
+    # Otherwise LightGBM has joblib count the physical cores, which fails here and prints a traceback.
+    "LOKY_MAX_CPU_COUNT": "1",
     "JAX_PLATFORMS": "cpu",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",

@@ -16,6 +16,7 @@ MODELS = {
     "xgboost": "xgboost.XGBClassifier(n_estimators=3, random_state=1, n_jobs=2)",
     "lightgbm": "lightgbm.LGBMClassifier(n_estimators=3, random_state=1, verbose=-1, min_child_samples=3)",
 }
+NATIVE_HOME = {"xgboost": "xgboost.training", "lightgbm": "lightgbm.engine"}
 NATIVE = {"xgboost": "DMatrix", "lightgbm": "Dataset"}
 
 
@@ -34,11 +35,16 @@ def test_a_named_librarys_models_are_replayed(library, seed):
         """,
         "print(GridSearchCV(make(), {'max_depth': [1, 2]}, cv=2).fit(X_train, y_train).best_score_)",
         f"_ = {library}.train({{}}, {library}.{NATIVE[library]}(X, y), 1)",
+        f"from {NATIVE_HOME[library]} import train\n_ = train({{}}, {library}.{NATIVE[library]}(X, y), 1)",
         requests=Requests(libraries=(library,)),
         seed=seed,
     )
     assert not engine.incidents(trace) and not trace.flags
-    assert [(gap.at.cell, f"`{library}.train`" in gap.message) for gap in trace.gaps] == [(6, True)]
+    assert [(gap.at.cell, f"`{library}.train`" in gap.message) for gap in trace.gaps] == [
+        (6, True),
+        (7, True),
+    ]
+    assert not engine.printed(trace.cells[1]) and not engine.printed(trace.cells[1], "stderr")
     assert [prediction.fit for prediction in trace.predictions] == [0, 1, 0, 2]
     accuracies = [(made.values == engine.GLYPHS.labels[90:]).mean() for made in trace.predictions[:2]]
     assert accuracies == pytest.approx([float(word) for word in engine.printed(trace.cells[2]).split()])
@@ -66,7 +72,7 @@ def test_a_spec_names_only_the_allowed_libraries_estimators(monkeypatch, tmp_pat
 def test_a_librarys_version_is_in_the_cache_key_and_the_pins():
     job = PredictJob(model="", X=None)
     assert engine.replayer().key(job) != engine.replayer(libraries=("pytest",)).key(job)
-    assert f"pytest=={pytest.__version__}" in student_wheel.pins([], [libraries.distribution("pytest")])
+    assert f"pytest=={pytest.__version__}" in student_wheel.pins([], ["pytest"])
 
 
 def test_a_missing_library_stops_the_run_before_anybody_is_graded(tmp_path, capsys):

@@ -4,6 +4,7 @@ import functools
 import importlib.abc
 import inspect
 import sys
+import traceback
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -39,10 +40,14 @@ class LibraryFinder(importlib.abc.MetaPathFinder):
                 self._estimators.watch(value)
             elif "." not in module.__name__ and _may_train(name, value):
                 wrap(module, name, functools.partial(self._unrecorded, f"{module.__name__}.{name}"))
+                # A notebook may import it from the module that defines it.
+                setattr(sys.modules[value.__module__], value.__name__, getattr(module, name))
 
     def _unrecorded(self, name: str, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
-        if not self._estimators.context.inside_model:
+        callers = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(sys._getframe()))
+        # The library's calls of its own functions belong to whatever the notebook called.
+        if not any(map(estimator_spec.in_library, callers)):
             detail = f"`{name}` is not part of scikit-learn's interface"
             self._channel.tell(Noticed(kind="unreplayable", detail=detail))
         return original(*args, **kwargs)
