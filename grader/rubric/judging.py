@@ -157,6 +157,8 @@ class _Judge:
         except RUBRIC_ERRORS as error:
             if self._learning:
                 raise
+            if any(self._subjects.get(name, work) is None for name in check.needs):
+                return [Missing("This builds on the work of an earlier task, which is not there.")]
             cause = f"The rubric fails in `{check.name}`: {type(error).__name__}: {error}"
             return [Held("The lab's check could not judge this work.", cause=cause[:300])]
 

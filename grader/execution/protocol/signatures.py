@@ -43,17 +43,17 @@ def project(table: Any) -> Array | None:
     return np.asarray(matrix @ np.random.default_rng(0).normal(size=(matrix.shape[1], _DIRECTIONS)))
 
 
-def dense(table: Any) -> Array:
-    """Its first columns of numbers, or a sparse matrix's fullest."""
+def dense(table: Any, rows: Any = slice(None)) -> Array:
+    """These rows of its first columns of numbers, or a sparse matrix's fullest."""
     if is_sparse(table):
         matrix = table.tocsr()
         filled = np.bincount(matrix.indices, minlength=matrix.shape[1])
         fullest = np.argsort(-filled, kind="stable")[: _COLUMNS_TRIED // 10]
-        return np.asarray(matrix[:, fullest].toarray(), float)
+        return np.asarray(matrix[rows][:, fullest].toarray(), float)
     if hasattr(table, "columns"):
-        numbers = table.select_dtypes(["number", "bool"]).iloc[:, :_COLUMNS_TRIED]
+        numbers = table.select_dtypes(["number", "bool"]).iloc[rows, :_COLUMNS_TRIED]
     else:
-        numbers = np.asarray(table).reshape(len(table), -1)[:, :_COLUMNS_TRIED]
+        numbers = np.asarray(table).reshape(len(table), -1)[rows, :_COLUMNS_TRIED]
     try:
         return np.asarray(numbers, float)
     except (TypeError, ValueError):

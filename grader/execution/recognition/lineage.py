@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from grader.execution.protocol import signatures, tables
+from grader.execution.protocol import signatures
 from grader.execution.protocol.signatures import Signature
 from grader.execution.recognition.orders import Orders
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 
-_REMEMBERED, _SAMPLE = 40, 100
+_REMEMBERED, _SAMPLE, _FEWEST_VARIED = 40, 200, 5
 # Of the largest value: a notebook may keep the output as 32-bit numbers.
 _CLOSE = 2e-6
 
@@ -38,7 +38,7 @@ class Lineage:
             self._outputs.appendleft(_Output(signature, rows, (*rows.through, fit)))
 
     def find(self, table: Any) -> tuple[Array, tuple[int, ...]] | None:
-        """The rows of a table that is a transformer's output or a part of one, and the fits behind it."""
+        """The rows of a table that is some transformer's output, or rows of it, and the fits behind it."""
         outputs = [output for output in self._outputs if table.shape[1:] == (output.signature.width,)]
         if not outputs or (own := signatures.project(table)) is None:
             return None
@@ -52,21 +52,40 @@ class Lineage:
                 return index, output.through
         return None
 
+    def find_by_column(self, table: Any) -> Array | None:
+        """The rows of a table that has a column of some transformer's output, among others."""
+        sample, own = _sample(table)
+        for output in self._outputs:
+            for part in self._orders.parts(len(output.rows), table.shape[0]):
+                if _shares_column(own, output.signature.columns[part[sample]]):
+                    index: Array = output.rows.index[part]
+                    return index
+        return None
+
     def behind(self, table: Any, index: Array) -> tuple[int, ...]:
         """The fits whose output is among the columns of a table with these rows."""
-        sample = np.unique(np.linspace(0, len(index) - 1, _SAMPLE).astype(int))
-        own, through = signatures.dense(tables.take(table, sample)), set[int]()
+        (sample, own), through = _sample(table), set[int]()
         for output in self._outputs:
             if np.isin(index[sample], output.rows.distinct).all():
                 order = np.argsort(output.rows.index)
-                kept = output.signature.columns[
-                    order[np.searchsorted(output.rows.index, index[sample], sorter=order)]
-                ]
-                if any(
-                    np.ptp(c) and np.isclose(own, c[:, None], _CLOSE, 1e-9).all(axis=0).any() for c in kept.T
-                ):
+                places = order[np.searchsorted(output.rows.index, index[sample], sorter=order)]
+                if _shares_column(own, output.signature.columns[places]):
                     through.update(output.through)
         return tuple(sorted(through))
+
+
+def _sample(table: Any) -> tuple[Array, Array]:
+    sample = np.unique(np.linspace(0, table.shape[0] - 1, _SAMPLE).astype(int))
+    return sample, signatures.dense(table, sample)
+
+
+def _shares_column(own: Array, kept: Array) -> bool:
+    """A column that is nearly constant could be shared by chance."""
+    for column in kept.T:
+        varied = len(column) - np.unique(column, return_counts=True)[1].max() >= _FEWEST_VARIED
+        if varied and np.isclose(own, column[:, None], _CLOSE, 1e-9).all(axis=0).any():
+            return True
+    return False
 
 
 def _nearest(own: Array, output: _Output, close: float) -> Array | None:

@@ -172,6 +172,8 @@ class Recogniser:
     def _guesses(self, table: Any, numbers: Any, followed: Array | None) -> Iterator[Array]:
         if followed is not None:
             yield followed
+        if self.lineage and (joined := self.lineage.find_by_column(table)) is not None:
+            yield joined
         if (positions := self.orders.find(table)) is not None:
             yield self.index.dataset.canonical[positions]
         if numbers is not None:

@@ -204,6 +204,8 @@ class Model:
     predictions: list[Result] = field(default_factory=list, repr=False)
     # Whether it also predicted about as many rows as a split has, which were not recognised.
     has_unknown_rows: bool = False
+    # Of a step of a pipeline, the specs of those before it.
+    earlier_steps: list[Any] = field(default_factory=list, repr=False)
 
     @property
     def at(self) -> At:
@@ -259,12 +261,12 @@ class Model:
         """The transformers inside it, each as a model of its own."""
         steps = estimator_spec.stages(self.fit.spec)[:-1]
         fits = [replace(self.fit, spec=step, task="transformation", recoding=None) for step in steps]
-        return [Model(self.attempt, self.number, fit) for fit in fits]
+        return [Model(self.attempt, self.number, fit, earlier_steps=steps[:n]) for n, fit in enumerate(fits)]
 
     @property
     def steps_before(self) -> list[Any]:
-        """The specs of the transformers that its rows had been through, outside any pipeline of its own."""
-        return [self.attempt.trace.fits[number].spec for number in self.rows.through]
+        """The specs of the transformers that its rows had been through before it got them."""
+        return [*(self.attempt.trace.fits[number].spec for number in self.rows.through), *self.earlier_steps]
 
     def is_same(self, other: "Model | None") -> bool:
         """Whether it is that model, or the same training done again."""
