@@ -81,7 +81,10 @@ class NotebookRunner:
 
         with self._replayer(limits) as replayer:
             verifier = Verifier(replayer, self._index, self.data_name)
-            files, requests = dict(self.data.files), replace(self.rubric.requests, libraries=replayer.libraries)
+            files, requests = (
+                dict(self.data.files),
+                replace(self.rubric.requests, libraries=replayer.libraries),
+            )
             folder = NotebookFolder(notebook.attachments, files, requests.files)
             config = KernelConfig(
                 self._launcher, self._policy, limits, verifier, seed, files, requests, folder.files

@@ -12,6 +12,7 @@ from grader.records.trace import At
 from grader.rubric import flags, scopes
 from grader.rubric.attempt import Attempt
 from grader.rubric.causes import Causes
+from grader.rubric.evidence.functions import Faulty
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
 from grader.rubric.findings import Finding, Held, Missing, Wrong
@@ -166,6 +167,19 @@ class _Judge:
         subjects = [self._subjects[name] for name in verdict.check.needs if name != "work"]
         return [(subject, wrong.once) for subject in subjects for wrong in verdict.wrongs + verdict.repeats]
 
+    def _faulty_call(self, work: Work, verdict: Verdict) -> Held | None:
+        """A false value may come from a function that has already cost points, which it must not do again."""
+        cells = {wrong.cell for wrong in verdict.wrongs if wrong.found}
+        for faulty, charged in self._charged.items() if cells else ():
+            if isinstance(faulty, Faulty) and charged is not verdict:
+                defining = [s for s in work.run.code.statements if faulty.name in s.binds]
+                for cell in cells & {s.at.cell for s in work.run.code.depending_on(defining)}:
+                    message = (
+                        f"Cell {cell} uses `{faulty.name}`, whose mistake cost points in {charged.task}."
+                    )
+                    return Held(message, cause="A value comes from a function that is wrong", cell=cell)
+        return None
+
     def _explain(self, task: Task, work: Work, verdicts: list[Verdict]) -> None:
         """Holds what may be short through no fault of the student's, or else names the first cause."""
         cells = self._causes.cells(task.id, work.cells)
@@ -182,6 +196,8 @@ class _Judge:
         for verdict in verdicts:
             inherited = (self._doubted[name] for name in verdict.check.needs if name in self._doubted)
             if verdict.least < 1 and (reason := doubt or (None if untouched else next(inherited, None))):
+                verdict.doubt(reason)
+            elif reason := self._faulty_call(work, verdict):
                 verdict.doubt(reason)
         if not untouched and (unsure := self._causes.not_by_hand(task, cells)):
             for verdict in verdicts:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from small_lab import SmallLab
 
+from grader.execution.recognition.rows import RowIndex
 from grader.records.codec import dumps, loads
 from grader.records.dataset import Dataset
 
@@ -26,10 +27,10 @@ import numpy as np, pandas as pd, scipy.sparse as sp
 from sklearn.compose import *
 from sklearn.decomposition import *
 from sklearn.feature_extraction.text import *
-from sklearn.impute import *
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import *
 from sklearn.metrics import *
-from sklearn.model_selection import *
+from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import *
 from sklearn.preprocessing import *
 t = pd.read_csv("t.csv", parse_dates=["day"])
@@ -68,10 +69,12 @@ WAYS = {
     "cleaned text, reduced": "v, d = TfidfVectorizer(), TruncatedSVD(5)\n"
     "A = d.fit_transform(v.fit_transform([text.upper() for text in a.note]))\n"
     "done(A, d.transform(v.transform(b.note.str.upper())))",
-    "a whole pipeline": "c = make_column_transformer((SimpleImputer(), ['weight']), (CountVectorizer(), 'note'))\n"
+    "a whole pipeline": "gaps = (SimpleImputer(), ['weight'])\n"
+    "c = make_column_transformer(gaps, (CountVectorizer(), 'note'))\n"
     "a['colour'] = a.colour.astype('category'); m = make_pipeline(c, RidgeClassifier()).fit(a, ya)\n"
     "print(m.score(b, yb))",
-    "encoded labels": "e = LabelEncoder().fit(ya); done(dummies(a), dummies(b), 2 - e.transform(ya), 2 - e.transform(yb))",
+    "encoded labels": "e = LabelEncoder().fit(ya)\n"
+    "done(dummies(a), dummies(b), 2 - e.transform(ya), 2 - e.transform(yb))",
     "a search": "s = GridSearchCV(RidgeClassifier(), {'alpha': [1, 9]}, cv=2).fit(dummies(a).values, ya)\n"
     "print(s.score(dummies(b).values, yb))",
 }
@@ -111,7 +114,8 @@ def test_merged_classes_are_scored_as_merged():
 
 
 def test_a_transformed_target_is_scored_in_the_tasks_units():
-    fit = "p = Ridge().fit(dummies(a), np.log(pa)).predict(dummies(b))\nprint('RMSE', root_mean_squared_error({}))"
+    fit = "p = Ridge().fit(dummies(a), np.log(pa)).predict(dummies(b))\n"
+    fit += "print('RMSE', root_mean_squared_error({}))"
     rubric = RUBRIC.format('prints_metric(work, model, "RMSE", "test")')
     plain = fit.replace("np.log(pa)", "pa").format("pb, p")
     lab = SmallLab({"task": plain}, rubric, SETUP, Dataset(TABLE, PRICE), FILES)
@@ -121,7 +125,8 @@ def test_a_transformed_target_is_scored_in_the_tasks_units():
 
 
 def test_several_targets():
-    code = "m = Ridge().fit(dummies(a), np.c_[pa, a['size']])\nprint('R2', m.score(dummies({0}), np.c_[p{0}, {0}['size']]))"
+    code = "m = Ridge().fit(dummies(a), np.c_[pa, a['size']])\n"
+    code += "print('R2', m.score(dummies({0}), np.c_[p{0}, {0}['size']]))"
     rubric = RUBRIC.format('prints_metric(work, model, "R²", "test")')
     dataset = Dataset(TABLE, pd.DataFrame({"price": PRICE, "size": TABLE["size"]}))
     lab = SmallLab({"task": code.format("b")}, rubric, SETUP, dataset, FILES)
@@ -134,3 +139,8 @@ def test_a_data_set_keeps_its_texts_through_a_handout():
     assert dataset.frame["note"].tolist() == TABLE["note"].tolist()
     assert np.array(dataset.classes)[dataset.labels].tolist() == GRADE.tolist()
     assert not loads(dumps(Dataset(TABLE)), Dataset).has_labels
+
+
+def test_a_gap_is_not_taken_for_a_zero():
+    features = np.array([[1, 0], [1, np.nan], [2, 3]])
+    assert RowIndex(Dataset(features)).find(features[::-1]).tolist() == [2, 1, 0]

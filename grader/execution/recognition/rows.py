@@ -16,7 +16,7 @@ from grader.records.dataset import Dataset, Rows
 
 Scale = tuple[Array, Array]
 _UNSCALED: Scale = (np.zeros(1), np.ones(1))
-_SAMPLE = 256
+_SAMPLE, _GAP = 256, -1e6
 # With fewer columns than this, a row's shape alone does not identify it.
 _WIDE = 32
 
@@ -79,7 +79,8 @@ class RowIndex:
 
     def _signature(self, X: Array) -> Array:
         if not self.wide:
-            return np.nan_to_num(X / self._spread)
+            # A gap is a value of its own, in a column that has any.
+            return np.nan_to_num(np.where(np.isnan(X), self._gaps, X / self._spread))
         with np.errstate(all="ignore"):
             parts = [_filled(X[start : start + 1024]) @ self._directions for start in range(0, len(X), 1024)]
             projected = np.concatenate(parts)
@@ -90,6 +91,10 @@ class RowIndex:
     def _spread(self) -> Array:
         spread: Array = np.nanstd(self.dataset.features, axis=0)
         return np.where(spread > 0, spread, 1)
+
+    @cached_property
+    def _gaps(self) -> Array:
+        return np.where(np.isnan(self.dataset.features).any(axis=0), _GAP, 0)
 
     @cached_property
     def _tree(self) -> tuple[Array, Any]:

@@ -30,7 +30,10 @@ def sweeps(work: "Work", over: str) -> list[Sweep]:
         fits = [
             m
             for m in work.run.fits
-            if m.at in work.places and m.settings.lists(over) and not m.fit.in_fold and m.task != "transformation"
+            if m.at in work.places
+            and m.settings.lists(over)
+            and not m.fit.in_fold
+            and m.task != "transformation"
         ]
         runs = [loop for loop in _grouped(((m.at, key(m)), m) for m in fits) if _is_botched(loop, over)]
     return sorted((Sweep(over, run) for run in runs), key=lambda each: each.at)

@@ -12,6 +12,14 @@ from grader.records.requests import Inputs
 from grader.records.trace import At, Call, Trace
 
 
+@dataclass(frozen=True)
+class Faulty:
+    """The `once` of a function that computes `what` wrongly."""
+
+    name: str
+    what: str
+
+
 @dataclass(frozen=True, eq=False)
 class Probe:
     """Inputs that every function of the notebook is tried on. `Task.probe` makes one."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -139,7 +139,10 @@ def _labelled(line: str) -> Iterator[tuple[Number, str, list[str]]]:
     fractions = [match.span() for number, match in found if not number.whole]
     first, last = (line[: fractions[0][0]], line[fractions[-1][1] :]) if fractions else ("", "")
     # As in "1% training error, 30% test error", and in "the error is 1% in training but 30% in the test".
-    labels_follow = not _WORD.search(first) and bool(_WORD.search(last)) and not found[0][0].whole
+    between = (line[end:start] for (_, end), (start, _) in pairwise(fractions))
+    labels_follow = (
+        not _WORD.search(first) and all(map(_WORD.search, [last, *between])) and not found[0][0].whole
+    )
     splits_follow = len(fractions) > 1 and not vocabulary.splits(first) and bool(vocabulary.splits(last))
     following = dict(zip(fractions, (start for start, _ in fractions[1:]), strict=False))
     since = 0

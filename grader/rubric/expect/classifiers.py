@@ -93,11 +93,19 @@ def prints_report(work: Work, model: Model, split: str | Split) -> Findings:
 
     def printed(result: Result) -> int | None:
         table = np.array(precision_recall_fscore_support(result.truth, result.answers, zero_division=0)[:3])
-        found = [fitting(work.printed, Reading(value)) for value in table.ravel().tolist()]
-        # With the arguments swapped, each precision stands where the recall should.
-        placed = zip(["precision"] * table.shape[1] + ["recall"] * table.shape[1], found, strict=False)
-        right = all(found) and all(any(n.label.allows(name) for n in numbers) for name, numbers in placed)
-        return found[0][0].at.cell if right else None
+        named = [
+            [
+                n
+                for n in fitting(work.printed, Reading(value))
+                if name.lower() in map(str.lower, n.label.metrics)
+            ]
+            for name, values in zip(("precision", "recall", "F1"), table.tolist(), strict=True)
+            for value in values
+        ]
+        if all(named):
+            return named[0][0].at.cell
+        # Where the labels are not understood, the order tells a precision from a recall.
+        return _in_order(work, table.T) or _in_order(work, table)
 
     return _shown(work, model, split, "classification report", printed)
 

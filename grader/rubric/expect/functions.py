@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from grader.records.trace import Call
-from grader.rubric.evidence.functions import Function, Probe, tried
+from grader.rubric.evidence.functions import Faulty, Function, Probe, tried
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.training import unseen
 from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
@@ -56,7 +56,9 @@ def computes(
 
     # A task with no heading and no other sign could be anywhere.
     cells = work.cells or work.whole.cells
-    functions = [function for function in work.whole.functions(probe) if not (besides and passed(function, besides))]
+    functions = [
+        function for function in work.whole.functions(probe) if not (besides and passed(function, besides))
+    ]
     nearest = max(product(functions, correct), key=nearness, default=None)
     passes, slipped, named, here = nearness(nearest)[:4] if nearest else (0, 0, 0, 0)
     every = list(tried(work.run.attempt.trace, probe))
@@ -64,8 +66,12 @@ def computes(
     for function in () if passes else every:
         if (used := function.uses(probe, directly=True)) and any(passed(function, each) for each in correct):
             name, cell = function.name.replace("`", ""), function.at.cell
-            message = f"`{name}` in cell {cell} calls `{used[0]}`, but the task is to compute {what} without it."
-            return [Wrong(message, "Write the steps yourself. You may use it to check your result.", cell=cell)]
+            message = (
+                f"`{name}` in cell {cell} calls `{used[0]}`, but the task is to compute {what} without it."
+            )
+            return [
+                Wrong(message, "Write the steps yourself. You may use it to check your result.", cell=cell)
+            ]
     # Functions that need other arguments than the probe's have no calls.
     defined = {s.at for s in work.run.code.statements if s.defines and s.at.cell in cells}
     untried = [function.at for function in functions if is_meant(function) and _is_untried(function)]
@@ -83,10 +89,14 @@ def computes(
     for case in probe.cases:
         if miss := _miss(function.calls.get(case), probe.apply(behaviour, case), tolerance):
             message = f"Given {case}, {name} in cell {cell} {miss}."
-            return [Wrong(message, advice, cell=cell, cost=0.5 if right else 1)]
+            return [
+                Wrong(message, advice, cell=cell, cost=0.5 if right else 1, once=Faulty(function.name, what))
+            ]
     if used := function.uses(probe, directly=False):
         message = f"{name} in cell {cell} calls a library function that uses `{used[0]}`."
-        return [Held(message, cause=f"A function uses `{used[0]}` through another library function", cell=cell)]
+        return [
+            Held(message, cause=f"A function uses `{used[0]}` through another library function", cell=cell)
+        ]
     return [Right(f"{name} in cell {cell} computes {what} on inputs that you haven't seen.", cell=cell)]
 
 

@@ -1,6 +1,7 @@
 """Whether a figure's points are a regressor's residuals or predictions, in any order."""
 
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 import numpy as np
 
@@ -88,7 +89,7 @@ def _accept(curve: Curve, what: str) -> Findings:
 
 
 def _drawn(work: Work, x: Array, y: Array, slack: float = 0) -> Curve | None:
-    """A series that holds these points, but for a share of `slack`. It may hold others too."""
+    """A series or a panel that holds these points, but for a share of `slack`. It may hold others too."""
     wanted = np.column_stack([x, y]).astype(float)
     if not len(wanted) or not np.isfinite(wanted).all():
         return None
@@ -96,8 +97,7 @@ def _drawn(work: Work, x: Array, y: Array, slack: float = 0) -> Curve | None:
 
     # Rounded values still land within a small part of the figure.
     unit = np.maximum(np.ptp(wanted, axis=0), 1e-9)
-    for curve in work.curves:
-        points = np.column_stack([curve.series.x, curve.series.y])
+    for curve, points in _clouds(work):
         points = points[np.isfinite(points).all(axis=1)]
         for each in (points, points[:, ::-1]) if len(points) >= min(len(wanted), _ENOUGH) else ():
             near = KDTree(each / unit).query(wanted / unit, distance_upper_bound=2e-3)[0] < np.inf
@@ -105,6 +105,13 @@ def _drawn(work: Work, x: Array, y: Array, slack: float = 0) -> Curve | None:
             if near.mean() >= 1 - slack - 1e-9 or (len(each) >= _ENOUGH and own.mean() >= 1 - slack - 1e-9):
                 return curve
     return None
+
+
+def _clouds(work: Work) -> Iterator[tuple[Curve, Array]]:
+    """The points of each series, and then of each panel, since groups of rows may be drawn one by one."""
+    panels = [list(group) for _, group in groupby(work.curves, lambda curve: id(curve.axes))]
+    for curves in [*([curve] for curve in work.curves), *(panel for panel in panels if len(panel) > 1)]:
+        yield curves[0], np.vstack([np.column_stack([each.series.x, each.series.y]) for each in curves])
 
 
 def _errors(result: Result) -> Iterator[Array]:

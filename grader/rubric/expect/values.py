@@ -1,6 +1,7 @@
 """Whether several values are shown: what a model has learnt, a sweep's scores, or a table of results."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,11 +9,12 @@ from numpy.typing import ArrayLike
 from grader.records.codec import Array
 from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.searches import Sweep
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.plots import labelled
-from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
-from grader.rubric.matching import Reading, fitting
+from grader.rubric.findings import Finding, Findings, Held, Missing, Right, Wrong
+from grader.rubric.matching import Figures, Reading, fitting, unless_by_chance
 
 
 def shows_values(work: Work, values: ArrayLike, what: str, at_least: int | None = None) -> Findings:
@@ -34,12 +36,21 @@ def shows_learnt(work: Work, model: Model, name: str, at_least: int | None = Non
         forms.append(np.cumsum(values))
     if name == "components_":
         signed = ([row, -row] for row in learnt)
-        forms.append(np.concatenate([max(rows, key=lambda row: _count(work, row)[0]) for rows in signed]))
+        forms.append(
+            np.concatenate([max(rows, key=lambda row: _count(work, work.printed, row)[0]) for rows in signed])
+        )
     return _shows(work, forms, what, min(at_least or len(values), len(values)))
 
 
 def _shows(work: Work, forms: list[Array], what: str, at_least: int) -> Findings:
-    count, cell = max((_count(work, values) for values in forms), key=lambda found: found[0])
+    def known() -> Figures:
+        return Figures(map(Reading, np.concatenate(forms).tolist()), str)
+
+    return unless_by_chance(Printed(work.printed.lines), known, partial(_judged, work, forms, what, at_least))
+
+
+def _judged(work: Work, forms: list[Array], what: str, at_least: int, printed: Printed) -> list[Finding]:
+    count, cell = max((_count(work, printed, values) for values in forms), key=lambda found: found[0])
     if count >= at_least:
         return [Right(f"Cell {cell} shows {what}.", cell=cell)]
     # NumPy and pandas leave out the middle of a long table.
@@ -52,20 +63,20 @@ def _shows(work: Work, forms: list[Array], what: str, at_least: int) -> Findings
     return [Missing(f"No cell prints or plots {what}.", expected=expected)]
 
 
-def _count(work: Work, values: Array) -> tuple[int, int | None]:
+def _count(work: Work, printed: Printed, values: Array) -> tuple[int, int | None]:
     """How many of the values are printed, or are drawn in one figure, and in which cell."""
-    printed = [fitting(work.printed, Reading(value)) or _whole(work, value) for value in values.tolist()]
-    cells = [numbers[-1].at.cell for numbers in printed if numbers]
+    found = [fitting(printed, Reading(value)) or _whole(printed, value) for value in values.tolist()]
+    cells = [numbers[-1].at.cell for numbers in found if numbers]
     counts: list[tuple[int, int | None]] = [(len(cells), max(cells, key=cells.count, default=None))]
     for plot in work.plots:
         pixels = [picture.pixels.ravel() for picture in plot.pictures if picture.pixels is not None]
         drawn = np.concatenate([[], *pixels, *(a for c in plot.curves for a in (c.series.x, c.series.y))])
         counts += [(int(_among(scale * values, drawn).sum()), plot.at.cell) for scale in (1, 100)]
-    return max(counts, key=lambda found: found[0])
+    return max(counts, key=lambda each: each[0])
 
 
-def _whole(work: Work, value: float) -> list[Number]:
-    return [number for number in work.printed.near(value) if number.value == value]
+def _whole(printed: Printed, value: float) -> list[Number]:
+    return [number for number in printed.near(value) if number.value == value]
 
 
 def _among(values: Array, drawn: Array) -> Array:

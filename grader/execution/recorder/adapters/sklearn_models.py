@@ -183,7 +183,7 @@ class Estimators:
         with self._inside_model():
             result = original(model, *args, **kwargs)
         if not large and not transforms:
-            parts = self._small.setdefault(digest(learnt), (learnt, spec, []))[2]
+            parts = self._small.setdefault(digest(learnt, spec), (learnt, spec, []))[2]
             parts.append(tables.unpack(packed[0], bytes(packed[1])))
         elif large and not asked:
             self._channel.tell(claim, [packed])

@@ -1,0 +1,68 @@
+"""Right work costs nothing in an unusual form, and one mistake costs once."""
+
+import pytest
+from sklearn.datasets import load_diabetes
+from small_lab import SmallLab
+
+from grader.records.dataset import Dataset
+
+SETUP = """\
+import numpy as np, matplotlib.pyplot as plt
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold, train_test_split
+from sklearn.neighbors import KNeighborsRegressor as KNN
+plt.rcParams["figure.dpi"] = 10
+Xa, Xb, ya, yb = train_test_split(*load_diabetes(return_X_y=True), random_state=3)"""
+FIT = "p = Ridge().fit(Xa, ya).predict(Xb)\nprint('MAE', mae(yb, p))\n"
+SEARCH = "r = GridSearchCV(KNN(), {'n_neighbors': [2, 9, 70]}, cv=20).fit(Xa, ya).cv_results_\n"
+LAB = SmallLab(
+    {
+        "write": "def mae(a, b): return np.abs(a - b).mean()",
+        "use": FIT + "plt.scatter(p, yb - p); plt.show()",
+        "tune": SEARCH + "print(r['mean_test_score'])",
+    },
+    """
+from sklearn.metrics import mean_absolute_error
+from grader.rubric import Task, expect
+write, use, tune = Task("write"), Task("use"), Task("tune")
+pairs = write.probe({"two arrays": ([3.0, -1, 2], [2.5, 1, 8])})
+@write.check("Computes", points=1)
+def computes(work): return expect.computes(work, pairs, "MAE", mean_absolute_error)
+@use.subject("No model is trained.")
+def model(work): return work.models()
+@use.check("Prints", points=1)
+def prints(work, model): return expect.prints_metric(work, model, "MAE", "test")
+@use.check("Plots", points=1)
+def plots(work, model): return expect.plots_residuals(work, model, "test")
+@tune.subject("No search is made.")
+def search(work): return work.searches("n_neighbors", "cross-validation")
+@tune.check("Prints", points=1)
+def scores(work, search): return expect.prints_all_scores(work, search)
+""",
+    SETUP,
+    Dataset(*load_diabetes(return_X_y=True)),
+)
+WAYS = {
+    "points in two colours": {
+        "use": FIT + "for side in (p < yb, p >= yb): plt.scatter(p[side], (yb - p)[side])\nplt.show()"
+    },
+    "a spread, and then the label": {
+        "tune": SEARCH + "for m, s, k in zip(r['mean_test_score'], r['std_test_score'], r['params']):\n"
+        "    print(f'{m:.3f} (+/- {s:.3f}) for {k}')"
+    },
+    "small folds of models that store the same rows": {
+        "tune": "for k in (2, 9, 70):\n"
+        "    print(k, np.mean([KNN(k).fit(Xa[i], ya[i]).score(Xa[j], ya[j]) for i, j in KFold(12).split(Xa)]))"
+    },
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_it_earns_full_points(way):
+    assert LAB.outcomes(**WAYS[way]) == {}
+
+
+def test_a_wrong_function_does_not_cost_again_where_it_is_used():
+    found = LAB.outcomes(write="def mae(a, b): return abs((a - b).mean())")
+    assert {task: kind for task, (kind, _) in found.items()} == {"write": "lost", "use": "held"}
