@@ -21,8 +21,8 @@ from grader.labs.solution import Solution
 TOOLS = ("nbgrader==0.9.6", "otter-grader==7.0.0")
 _SHARED = ("numpy", "scipy", "scikit-learn", "matplotlib", "pandas", "ipykernel", "nbclient")
 _ASSERTS: dict[str, str] = tomllib.loads(Path(__file__).with_name("asserts.toml").read_text(encoding="utf-8"))
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_NBCLIENT = "import nbclient, nbformat, sys; nbclient.execute(nbformat.read(sys.argv[1], 4), timeout=None)"
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+NBCLIENT = "import nbclient, nbformat, sys; nbclient.execute(nbformat.read(sys.argv[1], 4), timeout=None)"
 
 
 class Rivals:
@@ -84,7 +84,7 @@ class Rivals:
 
         def run(name: str) -> float:
             (folder / f"{name}.ipynb").write_bytes(sample[name].submitted({}).ipynb())
-            return self._run(folder, "python", "-c", _NBCLIENT, f"{name}.ipynb", **_ONE_THREAD).seconds
+            return self._run(folder, "python", "-c", NBCLIENT, f"{name}.ipynb", **ONE_THREAD).seconds
 
         with ThreadPoolExecutor(2) as two:
             return sum(two.map(run, sample)) / 2

@@ -133,6 +133,8 @@ class Rows(Struct, frozen=True, eq=False, dict=True):
     labels: Array | None = None
     # The fitted transformers that they have been through, by their positions among a trace's fits.
     through: tuple[int, ...] = ()
+    # The largest standard deviation of a column of numbers, as the notebook held them.
+    spread: float = 0
 
     def __len__(self) -> int:
         return len(self.index)

@@ -70,6 +70,8 @@ class Fold(Struct, frozen=True, eq=False, kw_only=True):
     scoring: str
     score: float
     search: int | None = None
+    # The folds of one cross-validation share it.
+    call: int = 0
 
 
 class SearchCall(Struct, frozen=True, kw_only=True):

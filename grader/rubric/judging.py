@@ -1,7 +1,8 @@
 """Applies a rubric to an attempt."""
 
+import copy
 import functools
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,9 @@ from grader.rubric.evidence.work import Ledger, Work
 from grader.rubric.findings import Finding, Held, Missing, Wrong
 from grader.rubric.scheme import RUBRIC_ERRORS, Rubric, Step, Task
 from grader.rubric.verdicts import Verdict
+
+# The most and the least that some checks earn, and how many of them are flawless.
+_Shares = tuple[float, float, int]
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,8 @@ class _Judge:
         self._flaws: list[tuple[object, Hashable]] = []
         # Why a subject may not be what the student had, by its name.
         self._doubted: dict[str, Held] = {}
+        # For each subject, the other candidates that earned as much in its own task.
+        self._ties: dict[str, Callable[[], list[Any]]] = {}
         whole.run.owners.clear()
 
     def judge(self, tasks: Iterable[TaskSummary], places: scopes.Scopes) -> dict[str, list[Verdict]]:
@@ -94,6 +100,7 @@ class _Judge:
     def _task(self, summary: TaskSummary, work: Work) -> list[Verdict]:
         task = self._rubric.tasks[summary.id]
         self._choose(task, summary, work)
+        self._reconsider(task, summary, work)
         verdicts = self._verdicts(task, summary, work, task.checks, self._charged)
         for verdict in verdicts:
             for repeat in verdict.repeats:
@@ -114,17 +121,46 @@ class _Judge:
         self._subjects |= {name: next(iter(found), None) for name, found in candidates.items()}
         for name, found in candidates.items():
             checks = [check for check in task.checks if name in check.needs]
+            earned = functools.partial(self._frozen()._with, name, task, summary, work, checks)
             best, best_shares = self._subjects[name], (-1.0, -1.0, 0)
             for candidate in found if len(found) > 1 else ():
-                self._subjects[name] = candidate
-                verdicts = self._verdicts(task, summary, work, checks, dict(self._charged))
-                most, least = (sum(getattr(v, end) * v.points for v in verdicts) for end in ("most", "least"))
-                shares = most, least, sum(verdict.least == 1 and not verdict.repeats for verdict in verdicts)
-                if shares > best_shares:
+                if (shares := earned(candidate)) > best_shares:
                     best, best_shares = candidate, shares
-                if shares[2] == len(verdicts):
+                if shares[2] == len(checks):
                     break
             self._subjects[name] = best
+            others = [candidate for candidate in found if candidate is not best]
+            self._ties[name] = functools.cache(functools.partial(_earning, others, earned, best_shares))
+
+    def _reconsider(self, task: Task, summary: TaskSummary, work: Work) -> None:
+        """Of the candidates that tied in an earlier task, the student may have gone on with any."""
+        needed = {name for step in (*task.subjects, *task.checks) for name in step.needs}
+        for name in sorted(needed & self._ties.keys() - {subject.name for subject in task.subjects}):
+            best = self._shares(task, summary, work, task.checks)
+            for candidate in self._ties[name]() if best[2] < len(task.checks) else ():
+                other = self._frozen()
+                other._subjects[name] = candidate
+                other._choose(task, summary, work)
+                if (shares := other._shares(task, summary, work, task.checks))[:2] > best[:2]:
+                    best, self._subjects, self._ties = shares, other._subjects, other._ties
+
+    def _frozen(self) -> "_Judge":
+        """A copy that what is judged later does not change."""
+        judge = copy.copy(self)
+        judge._subjects, judge._ties = dict(self._subjects), dict(self._ties)
+        judge._charged, judge._flaws = dict(self._charged), list(self._flaws)
+        return judge
+
+    def _with(
+        self, name: str, task: Task, summary: TaskSummary, work: Work, checks: list[Step], candidate: Any
+    ) -> _Shares:
+        self._subjects[name] = candidate
+        return self._shares(task, summary, work, checks)
+
+    def _shares(self, task: Task, summary: TaskSummary, work: Work, checks: list[Step]) -> _Shares:
+        verdicts = self._verdicts(task, summary, work, checks, dict(self._charged))
+        most, least = (sum(getattr(v, end) * v.points for v in verdicts) for end in ("most", "least"))
+        return most, least, sum(verdict.least == 1 and not verdict.repeats for verdict in verdicts)
 
     def _verdicts(
         self,
@@ -195,9 +231,8 @@ class _Judge:
         untouched = work.run.code.is_untouched(task.id)
         for verdict in verdicts:
             inherited = (self._doubted[name] for name in verdict.check.needs if name in self._doubted)
-            if verdict.least < 1 and (reason := doubt or (None if untouched else next(inherited, None))):
-                verdict.doubt(reason)
-            elif reason := self._faulty_call(work, verdict):
+            reason = doubt or (None if untouched else next(inherited, None))
+            if verdict.least < 1 and (reason := reason or self._faulty_call(work, verdict)):
                 verdict.doubt(reason)
         if not untouched and (unsure := self._causes.not_by_hand(task, cells)):
             for verdict in verdicts:
@@ -208,6 +243,10 @@ class _Judge:
         if short := [verdict for verdict in verdicts if verdict.wrongs]:
             _blame(short, self._causes.mistake(task.id, cells))
             short[0].notes += filter(None, [self._causes.order(cells)])
+
+
+def _earning(candidates: list[Any], earned: Callable[[Any], _Shares], shares: _Shares) -> list[Any]:
+    return [candidate for candidate in candidates if earned(candidate) == shares]
 
 
 def _withhold(verdicts: list[Verdict], section: list[int]) -> None:

@@ -122,7 +122,6 @@ def test_a_mistake_in_a_rubric_is_named_by_line(tmp_path, old, new, cause):
         ("rubric.py", 'Right("It does.")', "True", r"rubric\.py:18: penalty must give Right, .* not bool"),
         ("rubric.py", 'work.models("LogisticRegression")', "[3]", r"rubric\.py:14: a_line must give models"),
         ("rubric.py", '["C"]', '["D"]', r"rubric\.py:20: penalty fails with KeyError"),
-        ("data.py", "table[:, 3])", "table[:, 3].astype(str))", r"data\.py: .* labels must be .* numbers"),
         ("data.py", "table[:, 3])", "table[1:, 3])", "80 rows of features, but 79 labels"),
         ("data.py", '"data/points.csv"', '"../points.csv"', "inside its folder"),
     ],

@@ -10,22 +10,24 @@ SETUP = """\
 import numpy as np, matplotlib.pyplot as plt
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, KFold, train_test_split
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
 from sklearn.neighbors import KNeighborsRegressor as KNN
 plt.rcParams["figure.dpi"] = 10
 Xa, Xb, ya, yb = train_test_split(*load_diabetes(return_X_y=True), random_state=3)"""
-FIT = "p = Ridge().fit(Xa, ya).predict(Xb)\nprint('MAE', mae(yb, p))\n"
+FIT = "model = Ridge().fit(Xa, ya)\np = model.predict(Xb)\nprint('MAE', mae(yb, p))\n"
 SEARCH = "r = GridSearchCV(KNN(), {'n_neighbors': [2, 9, 70]}, cv=20).fit(Xa, ya).cv_results_\n"
 LAB = SmallLab(
     {
         "write": "def mae(a, b): return np.abs(a - b).mean()",
         "use": FIT + "plt.scatter(p, yb - p); plt.show()",
         "tune": SEARCH + "print(r['mean_test_score'])",
+        "fold": "print(cross_val_score(Ridge(), Xa, ya, cv=4).mean())",
+        "reuse": "print('Training MAE', np.abs(model.predict(Xa) - ya).mean())",
     },
     """
 from sklearn.metrics import mean_absolute_error
-from grader.rubric import Task, expect
-write, use, tune = Task("write"), Task("use"), Task("tune")
+from grader.rubric import Task, cross_validations, expect
+write, use, tune, fold, reuse = map(Task, ["write", "use", "tune", "fold", "reuse"])
 pairs = write.probe({"two arrays": ([3.0, -1, 2], [2.5, 1, 8])})
 @write.check("Computes", points=1)
 def computes(work): return expect.computes(work, pairs, "MAE", mean_absolute_error)
@@ -39,11 +41,23 @@ def plots(work, model): return expect.plots_residuals(work, model, "test")
 def search(work): return work.searches("n_neighbors", "cross-validation")
 @tune.check("Prints", points=1)
 def scores(work, search): return expect.prints_all_scores(work, search)
+@fold.subject("Nothing is cross-validated.")
+def folds(work): return cross_validations(work)
+fold.expects("Has 4 folds", 1, expect.cross_validates)
+@reuse.check("Prints", points=1)
+def again(work, model): return expect.prints_metric(work, model, "MAE", "training")
 """,
     SETUP,
     Dataset(*load_diabetes(return_X_y=True)),
 )
 WAYS = {
+    "several numbers of folds in one loop": {
+        "fold": "for k in (4, 3): cross_val_score(Ridge(), Xa, ya, cv=k)"
+    },
+    "going on with the first of two good models": {
+        "use": LAB.solution["use"] + "\nq = Ridge(0.01).fit(Xa, ya).predict(Xb)\n"
+        "print('MAE', mae(yb, q)); plt.scatter(q, yb - q); plt.show()"
+    },
     "points in two colours": {
         "use": FIT + "for side in (p < yb, p >= yb): plt.scatter(p[side], (yb - p)[side])\nplt.show()"
     },
@@ -53,7 +67,8 @@ WAYS = {
     },
     "small folds of models that store the same rows": {
         "tune": "for k in (2, 9, 70):\n"
-        "    print(k, np.mean([KNN(k).fit(Xa[i], ya[i]).score(Xa[j], ya[j]) for i, j in KFold(12).split(Xa)]))"
+        "    folds = [KNN(k).fit(Xa[i], ya[i]).score(Xa[j], ya[j]) for i, j in KFold(12).split(Xa)]\n"
+        "    print(k, np.mean(folds))"
     },
 }
 

@@ -151,6 +151,8 @@ class Scored(Message, frozen=True):
     y: Table
     scoring: str | None
     score: float
+    # The folds of one cross-validation share it.
+    call: int = 0
 
 
 class Rescaled(Message, frozen=True):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from grader.execution.protocol import tables
+from grader.execution.protocol import signatures, tables
 from grader.execution.recognition.columns import Columns
 from grader.execution.recognition.lineage import Lineage
 from grader.execution.recognition.orders import Orders
@@ -142,7 +142,9 @@ class Recogniser:
             rows = self._changed_rows(table, numbers, followed, rows)
         if not through and self.lineage and len(rows.distinct):
             through = self.lineage.behind(table, rows.index)
-        return self.placed(replace(rows, through=through))
+        sample = signatures.dense(table, np.unique(np.linspace(0, len(rows) - 1, _SAMPLE).astype(int)))
+        spread = np.ma.masked_invalid(sample).std(axis=0).filled(0).max(initial=0)
+        return self.placed(replace(rows, through=through, spread=float(spread)))
 
     def placed(self, rows: Rows) -> Rows:
         """With their labels, if equal rows have unequal ones and a selection says which these are."""

@@ -233,6 +233,7 @@ class Verifier:
                 validation=self._rows(claim.X, fetch),
                 scoring=scoring or "default",
                 score=score,
+                call=claim.call,
                 search=self._search,
             )
         )

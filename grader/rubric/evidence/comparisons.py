@@ -57,9 +57,15 @@ def searches(work: "Work", over: str) -> list[Search]:
 def cross_validations(work: "Work", *kinds: str) -> list[Search]:
     """Those made here, of any model or of these scikit-learn classes. Each is a search of one trial."""
     folds = [each for each in work.run.attempt.trace.folds if each.at in work.places and each.search is None]
-    groups = groupby(folds, lambda fold: (fold.at, dumps(fold.spec), fold.scoring))
-    found = [Search(work, "", "cross-validation", [_trial(work, list(each))]) for _, each in groups]
+    found = [Search(work, "", "cross-validation", [_trial(work, each)]) for each in by_call(folds)]
     return [each for each in found if each.kind in kinds or not kinds]
+
+
+def by_call(folds: list[Fold]) -> Iterator[list[Fold]]:
+    """The folds of each cross-validation. Like ones in one loop also count together."""
+    for _, group in groupby(folds, lambda fold: (fold.at, dumps(fold.spec), fold.scoring)):
+        calls = _grouped((fold.call, fold) for fold in group)
+        yield from [[fold for call in calls for fold in call]] * (len(calls) > 1) + calls
 
 
 def _cross_validated(work: "Work", over: str) -> Iterator[Search]:

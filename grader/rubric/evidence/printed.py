@@ -23,7 +23,7 @@ _VERBOSE = re.compile(
 # A warning runs on to the indented line of source that raised it.
 _WARNING = re.compile(r"^.{0,300}?Warning: .*(?:(?:\n.*){0,40}?\n  .*)?", re.MULTILINE)
 _UNIT = re.compile(r"\s?(m?s|secs?|seconds|min(ute)?s?|[µu]s)\b(?![:=]|\s?\d)")
-_WORD = re.compile(r"[^\W\d_]{2}|\b[Rr]2\b")
+_WORD = re.compile(r"[^\W\d_]{2}|\b[^\W\d_]\d\b")
 _SEPARATOR = re.compile(r"[,;|]| and ")
 _LABEL = 160
 _TYPE = re.compile(r"np\.(float|int)\d+|array(?=\()")

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -13,6 +13,7 @@ from grader.records.trace import At
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import models, networks, plots
 from grader.rubric.evidence.code import Code
+from grader.rubric.evidence.comparisons import by_call
 from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.printed import Printed, read
 from grader.rubric.evidence.searches import forms
@@ -78,8 +79,7 @@ class Run:
     def fold_scores(self) -> list[tuple[str, float]]:
         """Each cross-validation's scores and their mean, in the forms that it may be printed in."""
         found = []
-        for _, group in groupby(self.attempt.trace.folds, lambda fold: (fold.at, dumps(fold.spec))):
-            folds = list(group)
+        for folds in by_call(self.attempt.trace.folds):
             scores, fit = [fold.score for fold in folds], folds[0].fit
             for score in {*scores, fmean(scores)}:
                 found += forms(

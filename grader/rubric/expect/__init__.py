@@ -5,7 +5,7 @@ from grader.rubric.expect.classifiers import plots_roc, prints_confusions, print
 from grader.rubric.expect.designs import compiled_with, has_layers, initialised_with, learns_at
 from grader.rubric.expect.functions import computes
 from grader.rubric.expect.histories import marks_minimum, plots_history
-from grader.rubric.expect.pipelines import pipeline, searches_with
+from grader.rubric.expect.pipelines import pipeline, scales, searches_with
 from grader.rubric.expect.plots import plots_accuracies, plots_against_size, plots_loss_curves, shows_weights
 from grader.rubric.expect.rows import sound_data, trains_on
 from grader.rubric.expect.scatter import plots_points, plots_predictions, plots_residuals
@@ -75,6 +75,7 @@ __all__ = [
     "prints_validation_accuracy",
     "prints_value",
     "prints_winner",
+    "scales",
     "score_table",
     "searches_with",
     "seeded",

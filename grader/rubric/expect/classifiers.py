@@ -16,21 +16,21 @@ from grader.rubric.matching import Reading, fitting
 Finder = Callable[[Result], int | None]
 # The first letters of a text are enough to know it by.
 _OPENING = 30
+# A curve that is drawn row by row leaves the true one where scores tie.
+_ON_CURVE = 0.9
 
 
 def plots_roc(work: Work, model: Model, split: str | Split) -> Findings:
     """Its ROC curve. With more than two classes, that of any one."""
 
-    def drawn(result: Result, scores: Array | None) -> int | None:
+    def drawn(result: Result, scores: Array | None, share: float = _ON_CURVE) -> int | None:
+        """That share of a series' points is on the curve, and the two have the same area."""
         for x, y in _rocs(result.truth, scores):
-            for curve in work.curves:
-                own = np.column_stack([curve.series.x, curve.series.y]).round(6).tolist()
-                on_curve = {(a, b) for a, b in own} <= set(zip(x.round(6), y.round(6), strict=True))
-                if (
-                    on_curve
-                    and len(own) > 1
-                    and abs(abs(np.trapezoid(*np.transpose(own)[::-1])) - np.trapezoid(y, x)) < 0.01
-                ):
+            true = set(zip(x.round(6), y.round(6), strict=True))
+            for curve in (curve for curve in work.curves if len(curve.series.x) > 2):
+                own = curve.series.x.round(6), curve.series.y.round(6)
+                on_curve = np.mean([point in true for point in zip(*own, strict=True)])
+                if on_curve >= share and abs(abs(np.trapezoid(*own[::-1])) - np.trapezoid(y, x)) < 0.01:
                     return curve.plot.at.cell
         return None
 
@@ -39,6 +39,10 @@ def plots_roc(work: Work, model: Model, split: str | Split) -> Findings:
         if cell := drawn(result, 1.0 * (result.answers[:, None] == np.unique(result.truth))):
             message = f"Cell {cell} draws the ROC curve from predicted classes, so it has one corner."
             return [Wrong(message, "Use `predict_proba`, and not `predict`.", cell=cell, cost=0.5)]
+        if cell := drawn(result, result.scores, share=0):
+            return [
+                Held(f"Cell {cell} draws a curve with the ROC curve's area, but other points.", cell=cell)
+            ]
     return [*findings, *labelled([curve for curve in work.curves if isinstance(findings[0], Right)][:1])]
 
 

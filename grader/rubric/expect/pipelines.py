@@ -6,8 +6,19 @@ from typing import Any
 from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.searches import Search
 from grader.rubric.evidence.work import Work
-from grader.rubric.findings import Findings, Right, Wrong
+from grader.rubric.findings import Findings, Held, Right, Wrong
 from grader.rubric.words import counted, listed
+
+# Standardised columns have a deviation of 1, which a sample or a robust scaler only comes near.
+_SCALED = 3
+_MAY_SCALE = {
+    "FunctionTransformer",
+    "Normalizer",
+    "PowerTransformer",
+    "QuantileTransformer",
+    "KBinsDiscretizer",
+    "PCA",
+}
 
 
 def pipeline(trained: Model | Search, *steps: str, together: bool = True) -> Findings:
@@ -27,6 +38,22 @@ def pipeline(trained: Model | Search, *steps: str, together: bool = True) -> Fin
     else:
         how = "as one pipeline" if together else "in turn"
         yield Right(f"Cell {cell} fits {listed(f'`{step}`' for step in steps)} {how}.", cell=cell)
+
+
+def scales(trained: Model | Search) -> Findings:
+    """Its columns are brought to about the size of 1, by a scaler in its pipeline or in any way before."""
+    cell = trained.at.cell
+    spec = trained.fit.spec if isinstance(trained, Model) else trained.trials[0].spec
+    steps = set(_classes(spec))
+    if trained.rows.spread <= _SCALED or any(step.endswith("Scaler") for step in steps):
+        yield Right(f"Cell {cell} trains on scaled columns.", cell=cell)
+    elif steps & _MAY_SCALE:
+        yield Held(f"Cell {cell} has no scaler, but another step may scale the columns.", cell=cell, cost=0.5)
+    else:
+        message = f"Cell {cell} trains on unscaled columns: one has a deviation of {trained.rows.spread:.3g}."
+        yield Wrong(
+            message, "Standardise them, as with `StandardScaler`.", cell=cell, cost=0.5, once="unscaled"
+        )
 
 
 def searches_with(work: Work, search: Search, *kinds: str, at_least: int = 2) -> Findings:

@@ -53,8 +53,15 @@ def test_gaps_may_be_filled():
 
 
 @pytest.mark.parametrize("name", SETS)
+def test_rows_with_noise_added_keep_their_identity(name):
+    X = SETS[name][0]
+    noisy = X + np.random.default_rng(0).normal(size=X.shape) * X.std(axis=0) / 9
+    assert found(name, noisy).index.tolist() == list(range(len(X)))
+
+
+@pytest.mark.parametrize("name", SETS)
 def test_other_tables_stay_unknown(name):
     X, rng = SETS[name][0], np.random.default_rng(0)
     grid = np.stack(np.meshgrid(np.linspace(0, 9, 20), np.linspace(0, 9, 20)), -1).reshape(-1, 2)
-    for table in (X + rng.normal(size=X.shape), grid, rng.integers(0, 2, (50, 3)), np.array([["a"], ["b"]])):
+    for table in (rng.normal(size=X.shape), grid, rng.integers(0, 2, (50, 3)), np.array([["a"], ["b"]])):
         assert (found(name, table).index == -1).all()

@@ -131,9 +131,9 @@ def test_a_loop_over_regressors_is_won_by_the_best_score():
     assert [trial.score for trial in search.trials] == pytest.approx(printed) and search.winners == [0.1]
 
 
-def test_a_sparse_matrix_is_a_gap_and_not_passed_over():
+def test_a_sparse_matrix_is_recorded():
     run = run_of(("import scipy.sparse; Ridge().fit(scipy.sparse.csr_array(X), y)",))
-    assert ["sparse" in gap.message for gap in run.attempt.trace.gaps] == [True]
+    assert not run.attempt.trace.gaps and run.models[-1].rows.known
 
 
 @pytest.mark.slow

@@ -226,7 +226,8 @@ def test_a_timed_prediction_is_kept_once(trace):
 
 @pytest.mark.parametrize("name", ["standardised", "frames"])
 def test_rows_and_labels_are_recognised_in_any_form(trace, name):
-    (fit,), (prediction,) = of(trace.fits, name), of(trace.predictions, name)
+    (fit,) = (fit for fit in of(trace.fits, name) if fit.task != "transformation")
+    (prediction,) = of(trace.predictions, name)
     assert trace.rows[fit.rows].index.tolist() == list(range(90))
     assert trace.rows[prediction.rows].index.tolist() == list(range(90, 150))
     assert fit.meanings is not None

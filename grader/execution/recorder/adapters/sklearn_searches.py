@@ -37,7 +37,7 @@ class Searches:
     def __init__(self, channel: Channel, estimators: Estimators, seeds: Seeds) -> None:
         self._channel, self._estimators, self._seeds = channel, estimators, seeds
         self._results: weakref.WeakKeyDictionary[Any, dict[str, str]] = weakref.WeakKeyDictionary()
-        self._metric = "score"
+        self._metric, self._calls = "score", 0
         wrap(_search.BaseSearchCV, "fit", self._search)
         wrap(_validation, "_fit_and_score", self._fold)
         _search._fit_and_score = _validation._fit_and_score
@@ -113,12 +113,15 @@ class Searches:
             y=packed[2][0],
             scoring="custom" if options["score_params"] else _scoring(scorer),
             score=math.nan if failed else float(score),
+            call=self._calls,
         )
         if estimator_spec.stages(spec):
             self._channel.tell(claim, packed)
 
     def _plan(self, original: Callable[..., Any], runner: Any, tasks: Iterable[Any]) -> Any:
         __tracebackhide__ = True
+        context = self._estimators.context
+        self._calls += not (context.inside_model or context.in_fold)
         tasks = iter(tasks)
         coming = list(itertools.islice(tasks, 1))
         with contextlib.suppress(tables.Unsupported, ValueError, TypeError):

@@ -17,7 +17,8 @@ def model(work):
 
 @fit.check("Learns from the training rows alone", points=1)
 def rows(work, model):
-    return expect.trains_on(work, model, *split(work))
+    yield from expect.trains_on(work, model, *split(work))
+    yield from expect.scales(model)
 
 
 @fit.check("Has the given `C`", points=1)

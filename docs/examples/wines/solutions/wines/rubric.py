@@ -33,7 +33,7 @@ def curve(work, sweep):
 
 @cluster.subject("No `KMeans` is fitted.")
 def means(work):
-    return work.models("KMeans")
+    return work.models("KMeans") or work.whole.models("KMeans")
 
 
 @cluster.check("Finds three clusters in the components", points=1)
