@@ -51,6 +51,9 @@ def again(work, model): return expect.prints_metric(work, model, "MAE", "trainin
     Dataset(*load_diabetes(return_X_y=True)),
 )
 WAYS = {
+    "two figures in a line, the second under an unknown word": {
+        "use": LAB.solution["use"].replace("'MAE',", "'train MAE', mae(ya, model.predict(Xa)), 'oos MAE',")
+    },
     "several numbers of folds in one loop": {
         "fold": "for k in (4, 3): cross_val_score(Ridge(), Xa, ya, cv=k)"
     },

@@ -81,8 +81,8 @@ def label(own: str, *around: str) -> Label:
     found = _first(map(metrics, texts))
     if not metrics(texts[0]) and re.search(_SETTING, texts[0]):
         found = frozenset(["setting"])
-    # "Training time" says nothing about an error later in the line.
-    about_rows = [texts[0], *(text for text in texts[1:] if "time" not in metrics(text))]
+    # "Training time" says nothing about an error later in the line, and nor does another error's label.
+    about_rows = [texts[0], *(text for text in texts[1:] if not metrics(text) & {"time", *metrics(texts[0])})]
     best = any(map(says_best, texts))
     return Label(next(filter(words, texts), ""), found, _first(map(splits, about_rows)), best)
 
