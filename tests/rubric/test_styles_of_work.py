@@ -40,7 +40,10 @@ def plots(work, model): return expect.plots_residuals(work, model, "test")
 @tune.subject("No search is made.")
 def search(work): return work.searches("n_neighbors", "cross-validation")
 @tune.check("Prints", points=1)
-def scores(work, search): return expect.prints_all_scores(work, search)
+def scores(work, search):
+    yield from expect.prints_all_scores(work, search)
+    if work.run.attempt.trace.searches:
+        yield from expect.searches_with(work, search, "GridSearchCV")
 @fold.subject("Nothing is cross-validated.")
 def folds(work): return cross_validations(work)
 fold.expects("Has 4 folds", 1, expect.cross_validates)
@@ -51,6 +54,7 @@ def again(work, model): return expect.prints_metric(work, model, "MAE", "trainin
     Dataset(*load_diabetes(return_X_y=True)),
 )
 WAYS = {
+    "the default scoring by its name": {"tune": LAB.solution["tune"].replace("cv=20", "cv=20, scoring='r2'")},
     "two figures in a line, the second under an unknown word": {
         "use": LAB.solution["use"].replace("'MAE',", "'train MAE', mae(ya, model.predict(Xa)), 'oos MAE',")
     },
@@ -84,3 +88,33 @@ def test_it_earns_full_points(way):
 def test_a_wrong_function_does_not_cost_again_where_it_is_used():
     found = LAB.outcomes(write="def mae(a, b): return abs((a - b).mean())")
     assert {task: kind for task, (kind, _) in found.items()} == {"write": "lost", "use": "held"}
+
+
+COMPARED = SmallLab(
+    {"task": "for k in (2, 9, 70): print(k, KNN(k).fit(Xa, ya).score(Xb, yb), 'took 3.5 ms')"},
+    """
+from grader.rubric import Task, expect
+task = Task("task")
+@task.subject("Nothing is compared.")
+def search(work): return work.searches("n_neighbors", "held-out accuracy")
+task.expects("Prints", 1, expect.prints_all_scores)
+task.expects("Times", 1, expect.prints_times)
+""",
+    SETUP,
+    LAB.dataset,
+)
+
+
+def test_a_search_of_one_fold_compares_on_held_out_rows():
+    search = "s = GridSearchCV(KNN(), {'n_neighbors': [2, 9, 70]}, cv=[np.split(np.arange(331), [200])])\n"
+    assert (
+        COMPARED.outcomes(task=search + "print(s.fit(Xa, ya).cv_results_['mean_test_score'], 'in 9.5 ms')")
+        == {}
+    )
+
+
+def test_whole_numbers_under_unknown_words_may_be_times():
+    assert (
+        COMPARED.outcomes(task=COMPARED.solution["task"].replace("took 3.5 ms", "所要 31"))["task"][0]
+        == "held"
+    )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,10 @@ def searches(work: "Work", over: str) -> list[Search]:
     found = [search for sweep in swept for search in _by_training_loss(work, sweep)]
     scored = [search for sweep in swept for search in _by_accuracy(work, sweep)]
     found += sorted(scored, key=lambda search: -search.trials[0].validation[0].overlap(search.rows))
-    return [*found, *_folded_by_hand(scored), *_cross_validated(work, over)]
+    folded = list(_cross_validated(work, over))
+    # One fold is a held-out set, as with `PredefinedSplit`.
+    found += [replace(each, method="held-out accuracy") for each in folded if each.folds == 1]
+    return [*found, *_folded_by_hand(scored), *folded]
 
 
 def cross_validations(work: "Work", *kinds: str) -> list[Search]:

@@ -11,6 +11,7 @@ from grader.rubric.words import counted, listed
 
 # Standardised columns have a deviation of 1, which a sample or a robust scaler only comes near.
 _SCALED = 3
+_OWN_SCORES: dict[str, str] = {"classification": "accuracy", "regression": "r2"}
 _MAY_SCALE = {
     "FunctionTransformer",
     "Normalizer",
@@ -69,7 +70,8 @@ def searches_with(work: Work, search: Search, *kinds: str, at_least: int = 2) ->
     if (tried := len(search.trials)) < at_least:
         message = f"Cell {cell} tries {counted(tried, 'candidate')}, but the task asks for {at_least}."
         yield Wrong(message, cell=cell, found=str(tried), expected=f"at least {at_least}", cost=0.5)
-    if scoring != wanted:
+    own = _OWN_SCORES.get(search.models[0].task if search.models else "")
+    if scoring != wanted and {scoring, wanted} != {"default", own}:
         found, expected = (
             "the model's own `score`" if each == "default" else f'`scoring="{each}"`'
             for each in (scoring, wanted)

@@ -139,7 +139,8 @@ def _times(work: Work, sweep: Sweep, printed: Printed) -> list[Finding]:
     captions = " ".join(f"{c.axes.ylabel} {c.axes.title} {c.series.label}" for c in work.curves)
     if timed or len(bare) >= len(sweep.models) or re.search("time|sec", captions, re.I):
         return [Right("The training times are shown.")]
-    if bare:
+    # Milliseconds are whole numbers, and may have a label in any language.
+    if bare := bare or [n for n in numbers if not (n.label.metrics or n.label.is_understood)]:
         return [
             Held(f"Cell {bare[0].at.cell} prints {bare[0].text}, which may be a time.", cell=bare[0].at.cell)
         ]
