@@ -54,6 +54,9 @@ def again(work, model): return expect.prints_metric(work, model, "MAE", "trainin
     Dataset(*load_diabetes(return_X_y=True)),
 )
 WAYS = {
+    "a stray number after a list": {
+        "use": LAB.solution["use"].replace("'MAE',", "'Test MAE\\n ridge',") + "\nprint(12.345)"
+    },
     "the default scoring by its name": {"tune": LAB.solution["tune"].replace("cv=20", "cv=20, scoring='r2'")},
     "two figures in a line, the second under an unknown word": {
         "use": LAB.solution["use"].replace("'MAE',", "'train MAE', mae(ya, model.predict(Xa)), 'oos MAE',")

@@ -101,11 +101,13 @@ def _rows(cell: Cell) -> Iterator[tuple[At, tables.Row]]:
 
 
 def _lines(rows: Iterable[tuple[At, tables.Row]]) -> Iterator[Line]:
-    heading, introduces = "", False
+    heading, introduces, has_named_rows = "", False, False
     for at, row in rows:
         if not isinstance(row, str):
             yield _table_line(at, row, heading)
             continue
+        # A list whose rows have names ends at a line that has none.
+        heading = "" if has_named_rows and not _WORD.search(row) else heading
         best = introduces and vocabulary.says_best(heading)
         numbers = []
         for number, own, earlier in _labelled(row):
@@ -117,9 +119,10 @@ def _lines(rows: Iterable[tuple[At, tables.Row]]) -> Iterator[Line]:
                 replace(number, at=at, label=replace(above, splits=splits, best=best or label.best))
             )
         yield Line(at, row, tuple(numbers), best or vocabulary.says_best(row))
-        introduces = False
+        introduces, has_named_rows = False, has_named_rows or bool(_WORD.search(row))
         if _WORD.search(row) and (row.rstrip().endswith(":") or all(number.whole for number in numbers)):
             heading, introduces = row[-_LABEL:], not numbers or row.rstrip().endswith(":")
+            has_named_rows = False
 
 
 def _table_line(at: At, row: list[tuple[str, str]], caption: str) -> Line:
