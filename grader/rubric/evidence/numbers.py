@@ -52,7 +52,7 @@ class Number:
         scales = [1.0]
         if not self.percent and abs(self.value) <= 100 and (abs(self.value) > 1 or self.tolerance < 0.01):
             scales.append(0.01)
-        if re.fullmatch(r"\d+,\d{3}", self.text) and self.whole:
+        if re.fullmatch(r"[-−]?\d+,\d{3}( ?\\?%)?", self.text):
             scales.append(0.001)
         # `%d` and slicing cut digits off. With fewer than two left, that would fit too much.
         may_be_cut = abs(self.value) > 20 * self.tolerance
