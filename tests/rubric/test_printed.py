@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import classification_report
 
 from grader.records.notebook import Cell, Output
+from grader.rubric.evidence.numbers import numbers_in
 from grader.rubric.evidence.printed import read
 
 QUICK = settings(derandomize=True, max_examples=150, deadline=None)
@@ -131,3 +132,8 @@ def test_a_classification_report_is_read_by_row_and_column():
     found = numbers(classification_report([0, 1, 1, 2, 2], [0, 1, 2, 2, 2]))
     (macro,) = (n for n in found if "macro" in n.label.text and n.label.metrics == {"F1"})
     assert macro.text == "0.82"
+
+
+@pytest.mark.parametrize(("text", "value"), [("97,778 %", 0.97778), ("-1,250", -1.25), ("1,250", 1250)])
+def test_a_comma_before_three_digits_may_be_a_decimal_point(text, value):
+    assert next(numbers_in(text)).shows(value)
