@@ -121,3 +121,9 @@ def test_whole_numbers_under_unknown_words_may_be_times():
         COMPARED.outcomes(task=COMPARED.solution["task"].replace("took 3.5 ms", "所要 31"))["task"][0]
         == "held"
     )
+
+
+def test_a_time_that_equals_a_score_is_still_a_time():
+    scored = "for k in (2, 9, 70): print(k, score := KNN(k).fit(Xa, ya).score(Xb, yb)"
+    assert COMPARED.outcomes(task=f"{scored}, score if k == 9 else 7.5)") == {}
+    assert COMPARED.outcomes(task=f"{scored})")["task"][0] == "lost"

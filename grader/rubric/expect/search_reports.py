@@ -131,11 +131,8 @@ def _all_scores(work: Work, search: Search, printed: Printed) -> list[Finding]:
 def _times(work: Work, sweep: Sweep, printed: Printed) -> list[Finding]:
     """Times differ from run to run, so they are only looked for: by label, or as spare numbers."""
     numbers = printed.numbers
-    scores = [
-        result.value(m) for model in sweep.models for result in model.results for m in METRICS[model.task]
-    ]
     timed = [n for n in numbers if "time" in n.label.metrics and not (n.whole and len(numbers) == 1)]
-    bare = [n for n in numbers if not (n.label.metrics or n.whole or any(map(n.shows, scores)))]
+    bare = _without_scores([n for n in numbers if not (n.label.metrics or n.whole)], sweep)
     captions = " ".join(f"{c.axes.ylabel} {c.axes.title} {c.series.label}" for c in work.curves)
     if timed or len(bare) >= len(sweep.models) or re.search("time|sec", captions, re.I):
         return [Right("The training times are shown.")]
@@ -146,6 +143,18 @@ def _times(work: Work, sweep: Sweep, printed: Printed) -> list[Finding]:
         ]
     advice = "Read `time.perf_counter()` before and after each `fit`, and print the difference."
     return [Missing("No training times are printed.", advice, cell=sweep.at.cell)]
+
+
+def _without_scores(numbers: list[Number], sweep: Sweep) -> list[Number]:
+    """One time may equal a score by chance, so a score counts only if every model's is there."""
+    for results in zip(*(model.results for model in sweep.models), strict=False):
+        for metric in METRICS[results[0].model.task]:
+            left = list(numbers)
+            for result in results:
+                if showing := [number for number in left if number.shows(result.value(metric))]:
+                    left.remove(showing[0])
+            numbers = left if len(numbers) - len(left) == len(results) else numbers
+    return numbers
 
 
 def _readings(search: Search, trial: Trial, score: float | None = None, text: str = "") -> list[Reading]:
