@@ -248,7 +248,8 @@ class _Match:
             for number in filter(self._keep, self._printed.near(reading.value)):
                 label, cell = number.label, number.at.cell
                 if label.allows(reading.metric, reading.split):
-                    exact = not number.whole or number.precision(reading.value) == 0
+                    # Beside a known slip, a 0 or a 1 is a count or an index.
+                    exact = not number.whole or (number.precision(reading.value) == 0 and not confirmed)
                     if exact and _is_roughly(number, reading.value) and not label.is_understood:
                         return self._held(number, "but it has too few digits to be sure")
                 elif (

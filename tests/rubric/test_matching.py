@@ -80,3 +80,10 @@ def test_no_label_makes_the_right_value_wrong_for_good(label, error, form):
 @given(WORDS, ERRORS, FORMS)
 def test_no_label_makes_a_wrong_value_right(label, error, form):
     assert isinstance(verdict(f"{label}: {form.format(error + 0.07)}", error), Wrong)
+
+
+def test_a_stray_0_does_not_put_a_known_slip_in_doubt():
+    printed = read([Cell(1, "code", "", (Output("stdout", "Training error: 1.000\nNeuron 0"),))])
+    slips = [Reading(1.0, "accuracy", "training")]
+    wanted = Wanted("the error", "error", "training", [Reading(0.0, "error", "training")], lambda: slips)
+    assert isinstance(match(printed, wanted)[0], Wrong)
