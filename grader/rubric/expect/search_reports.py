@@ -137,7 +137,9 @@ def _times(work: Work, sweep: Sweep, printed: Printed) -> list[Finding]:
     if timed or len(bare) >= len(sweep.models) or re.search("time|sec", captions, re.I):
         return [Right("The training times are shown.")]
     # Milliseconds are whole numbers, and may have a label in any language.
-    if bare := bare or [n for n in numbers if not (n.label.metrics or n.label.is_understood)]:
+    unread = [n for n in numbers if not (n.label.metrics or n.label.is_understood)]
+    unread = [n for n in unread if n.value and n.value not in work.run.setting_values]
+    if bare := bare or (unread if len(unread) >= len(sweep.models) else []):
         return [
             Held(f"Cell {bare[0].at.cell} prints {bare[0].text}, which may be a time.", cell=bare[0].at.cell)
         ]
