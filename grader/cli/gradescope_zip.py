@@ -62,7 +62,7 @@ def build(
     }
     settings = msgspec.structs.replace(settings, limits=limits, megabytes=megabytes)
     wheel_name, wheel = student_wheel.wheel()
-    pins = student_wheel.pins([lab.settings.extra] if lab.settings.extra else [], lab.settings.libraries)
+    pins = student_wheel.pins(lab.settings)
     contents |= {
         gradescope_run.SETTINGS: msgspec.json.format(msgspec.json.encode(settings)),
         "no-score.json": msgspec.json.encode(gradescope.NO_SCORE),

@@ -84,7 +84,7 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
     wheel_name, wheel = student_wheel.wheel()
     requirements = [
         "# The versions that grading uses.",
-        *student_wheel.pins([lab.settings.extra], lab.settings.libraries),
+        *student_wheel.pins(lab.settings),
         f"./{handout.FOLDER}/{wheel_name}",
     ]
     contents = {

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import nbformat
 import zmq
 from jupyter_client.asynchronous.client import AsyncKernelClient
@@ -17,8 +18,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionComplete
 
 from grader.execution.outputs import Collector, OutputMarks
+from grader.records.cell_tests import Outcome
 
 _LARGEST_MESSAGE = 256 * 2**20
+_LARGEST_OUTCOME = 2**20
 # A minute in all.
 _CONNECT_TRIES = 120
 
@@ -67,12 +70,13 @@ class Client(NotebookClient):
             self.kc.kernel_info()
         raise RuntimeError("the kernel's output never arrived")
 
-    async def run(self, source: str, collector: Collector) -> None:
+    async def run(self, source: str, collector: Collector, is_test: bool) -> None:
         self._collector = collector
         self.nb.cells = [
             nbformat.NotebookNode(cell_type="code", source=source, metadata=nbformat.NotebookNode())
         ]
-        await self.async_execute_cell(self.nb.cells[0], 0)
+        # A notebook can print its history.
+        await self.async_execute_cell(self.nb.cells[0], 0, store_history=not is_test)
 
     def process_message(self, msg: dict[str, Any], cell: Any, cell_index: int) -> None:
         assert self._collector
@@ -83,6 +87,11 @@ class Client(NotebookClient):
             self._collector.step = min(max(content["step"], 0), 10**6)
         if kind == "mark" and type(content.get("mark")) is int:
             self._marks.arrived(content["mark"])
+        if kind == "tested":
+            with contextlib.suppress(msgspec.MsgspecError):
+                self._collector.outcome = msgspec.json.decode(
+                    str(content.get(kind))[:_LARGEST_OUTCOME], type=Outcome
+                )
         if kind == "error":
             self._collector.fail(f"{content.get('ename')}: {content.get('evalue')}")
         # The recorder reports each error after its traceback, so it is the first only if there was none.

@@ -54,6 +54,7 @@ class Kernel:
             forced_seed=config.forced_seed,
             data_files=tuple(config.data_files),
             requests=config.requests,
+            numbers=tuple(cell.number for cell in cells),
             ran_cleanly=frozenset(position for position, cell in enumerate(cells) if cell.ran_cleanly),
             saved_errors=frozenset(position for position, cell in enumerate(cells) if cell.saved_error),
             stops=tuple(stops.items()),
@@ -76,11 +77,13 @@ class Kernel:
         self._client = Client(self._connection, self._marks)
         await self._client.connect()
 
-    async def run(self, source: str, meter: Meter, collector: Collector, recording: bool) -> Incident | None:
+    async def run(
+        self, source: str, meter: Meter, collector: Collector, recording: bool, is_test: bool = False
+    ) -> Incident | None:
         """Runs a cell. Returns what ended this kernel, if anything. The collector has the cell's error."""
         assert self._client
         self._channel.meter, self._channel.recording = meter, recording
-        cell = asyncio.ensure_future(self._client.run(source, collector))
+        cell = asyncio.ensure_future(self._client.run(source, collector, is_test))
         while not (await asyncio.wait([cell], timeout=0.05))[0]:
             if incident := self._incident(meter):
                 # Killed, not interrupted: a fit swallows an interrupt and returns a half-trained model.

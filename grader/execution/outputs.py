@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from grader.records.cell_tests import Outcome
 from grader.records.limits import Limits
 from grader.records.notebook import Incident, Output, output_of, text_of
 
@@ -45,6 +46,8 @@ class Collector:
         self.step = 0
         self.flooded = False
         self.first_error: Incident | None = None
+        # Of a test.
+        self.outcome: Outcome | None = None
 
     def fail(self, error: str, hidden: bool = False) -> None:
         message = text_of(error)[:300]

@@ -4,10 +4,7 @@ from grader.records.results import Check, TaskResult
 
 
 def deductions(task: TaskResult) -> list[str]:
-    if task.points >= task.max_points:
-        return []
-    lines = [describe(task, check) for check in task.checks if check.points < check.max_points]
-    return lines or [f"{task.label} has {task.points:g} of {task.max_points:g} points."]
+    return [describe(task, check) for check in task.checks if check.status != "passed"]
 
 
 def final_deductions(task: TaskResult) -> list[str]:
@@ -20,4 +17,5 @@ def describe(task: TaskResult, check: Check) -> str:
     points = f"{check.points:g}"
     if check.hold:
         points = f"held for a person, {check.hold.least:g} to {check.hold.most:g}"
-    return f"{task.label}, {check.title} ({points} of {check.max_points:g}): {check.message}"
+    values = f" Found {check.found}, expected {check.expected}." if check.found and check.expected else ""
+    return f"{task.label}, {check.title} ({points} of {check.max_points:g}): {check.message}{values}"

@@ -5,18 +5,20 @@ import os
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
+from msgspec.structs import replace
+
 from grader.errors import UserError
-from grader.grading import machine
+from grader.grading import lab_text, machine
 from grader.grading.jobs import GradingConfig
 from grader.grading.notebook_runner import NotebookRunner
 from grader.intake import notebooks
-from grader.intake.outline import sentences
 from grader.labs.data_files import Source
 from grader.labs.lab import Lab
 from grader.labs.recipe import Data, Recipe, is_stand_in
 from grader.labs.solution import Solution
 from grader.records.codec import digest
-from grader.records.outline import LabText
+from grader.records.notebook import Notebook
+from grader.records.submission import Attachment
 from grader.rubric import loading
 from grader.store import files
 
@@ -39,7 +41,7 @@ class LabGrader(NotebookRunner):
         os.utime(self.lab.root)
         self.solution = Solution.of(self.lab)
         lab_summary = self.solution.lab_summary(is_stand_in(config.data))
-        stub = sentences.hashes(notebooks.read(self.solution.stub().ipynb()))
+        text = lab_text.of(self.solution)
         # data.py may read a table that lies beside it.
         beside = {
             name: content
@@ -48,13 +50,17 @@ class LabGrader(NotebookRunner):
         }
         super().__init__(
             lab_summary,
-            loading.load(self.lab.rubric_files, [task.id for task in lab_summary.tasks]),
-            LabText(frozenset({*stub, *self.lab.earlier_editions()}), self.lab.settings.telltales),
+            loading.load(self.lab.rubric_files, [task.id for task in lab_summary.tasks], text.tests),
+            text,
             self._prepare,
             digest(config.data_name, beside) if beside else config.data_name,
             config.policy,
             config.most_cores,
         )
+
+    def solution_notebook(self) -> Notebook:
+        files = [Attachment(path, len(content), content) for path, content in self.lab.handed_in().items()]
+        return replace(notebooks.read(self.solution.ipynb()), attachments=tuple(files))
 
     def _prepare(self) -> Data:
         data = Recipe(self.lab).prepare(self.config.data)

@@ -20,13 +20,16 @@ from grader.execution.sandbox.launcher import Launcher
 from grader.execution.sandbox.policy import Policy
 from grader.grading import cache_keys, machine
 from grader.grading.notebook_folder import NotebookFolder
+from grader.intake import restoring
 from grader.intake.outline import sections
 from grader.labs.recipe import Data
+from grader.records.cell_tests import Plan
 from grader.records.codec import digest
 from grader.records.lab_summary import LabSummary
 from grader.records.limits import Limits
 from grader.records.notebook import Notebook
 from grader.records.outline import LabText
+from grader.records.requests import Requests
 from grader.records.trace import Trace
 from grader.rubric.attempt import Attempt
 from grader.rubric.scheme import Rubric
@@ -69,9 +72,18 @@ class NotebookRunner:
         ThreadPoolExecutor(1).submit(index.find, self.data.dataset.features[:1])
         return index
 
+    @cached_property
+    def _requests(self) -> Requests:
+        libraries, prelude = self.lab_summary.libraries, self.text.before_each_cell
+        return replace(self.rubric.requests, libraries=libraries, before_each_cell=prelude)
+
+    def _plan(self, notebook: Notebook) -> Plan:
+        return restoring.restore(notebook, self.text.cells)
+
     def cache_key(self, notebook: Notebook, limits: Limits | None, seed: int | None) -> str:
-        given = digest(self.data_name, self.rubric.requests, platform.versions(self.lab_summary.libraries))
-        return cache_keys.of_run(notebook, given, self.policy is None, limits, seed)
+        plan, versions = self._plan(notebook), platform.versions(self.lab_summary.libraries)
+        given = digest(self.data_name, self._requests, versions, sorted(plan.skipped), plan.tests)
+        return cache_keys.of_run(plan.notebook, given, self.policy is None, limits, seed)
 
     def run(self, notebook: Notebook, limits: Limits, seed: int | None) -> Trace:
         library_versions.require_supported(notebook)
@@ -81,15 +93,13 @@ class NotebookRunner:
 
         with self._replayer(limits) as replayer:
             verifier = Verifier(replayer, self._index, self.data_name)
-            files, requests = (
-                dict(self.data.files),
-                replace(self.rubric.requests, libraries=replayer.libraries),
-            )
+            files, requests = dict(self.data.files), self._requests
             folder = NotebookFolder(notebook.attachments, files, requests.files)
             config = KernelConfig(
                 self._launcher, self._policy, limits, verifier, seed, files, requests, folder.files
             )
-            verifier.trace.cells = tuple(map(folder.explain, execute(notebook, config)))
+            cells, verifier.trace.trials = execute(self._plan(notebook), config)
+            verifier.trace.cells = tuple(map(folder.explain, cells))
             verifier.trace.flags += folder.flags()
         return verifier.trace
 
@@ -101,7 +111,8 @@ class NotebookRunner:
 
     def keep(self, trace: Trace, cache_key: str) -> Trace:
         """Caches the trace if the run was clean. A failure may have been the machine's fault."""
-        if all(cell.incident is None or cell.incident.kind == "flood" for cell in trace.cells):
+        clean = all(cell.incident is None or cell.incident.kind == "flood" for cell in trace.cells)
+        if clean and all(trial.outcome and not trial.outcome.raised for trial in trace.trials):
             self.cache.put(cache_key, pack(trace))
         return trace
 
@@ -114,19 +125,19 @@ class NotebookRunner:
         judge: Callable[[Attempt], T],
     ) -> tuple[T, Trace]:
         """Returns what `judge` returns, and the trace to store: this one with more replays, or a new one."""
-        outline = sections.outline(notebook, self.lab_summary, self.text)
+        outline, plan = sections.outline(notebook, self.lab_summary, self.text), self._plan(notebook)
 
         def judged(trace: Trace) -> tuple[T, Trace]:
             # The Markdown may have changed since the trace was recorded.
             ran = {cell.number: cell for cell in trace.cells if cell.kind == "code"}
-            trace.cells = tuple(ran.get(cell.number, cell) for cell in notebook.cells)
+            trace.cells = tuple(ran.get(cell.number, cell) for cell in plan.notebook.cells)
             with self._replayer(limits) as replayer:
                 recomputer = Recomputer(replayer, self.data.dataset, trace)
-                return judge(
-                    Attempt(
-                        trace, notebook, outline.sections, self.data.dataset, recomputer, self.text.sentences
-                    )
-                ), trace
+                dataset, sentences = self.data.dataset, self.text.sentences
+                attempt = Attempt(
+                    trace, plan.notebook, outline.sections, dataset, recomputer, sentences, plan.discarded
+                )
+                return judge(attempt), trace
 
         try:
             return judged(trace)

@@ -9,7 +9,6 @@ from grader.errors import UserError
 from grader.grading.deductions import deductions
 from grader.grading.jobs import SolutionRun
 from grader.grading.lab_grader import LabGrader
-from grader.intake import notebooks
 from grader.records.limits import Limits
 from grader.records.reference import Reference
 from grader.records.results import TaskResult
@@ -22,7 +21,7 @@ T = TypeVar("T")
 
 def assess(grader: LabGrader, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
     """Runs the solution, or loads its cached trace, and calls `judge` on it."""
-    notebook = notebooks.read(grader.solution.ipynb())
+    notebook = grader.solution_notebook()
     # Limits that were tightened for students are no reason to fail the solution.
     given = asdict(grader.config.limits)
     limits = Limits(
@@ -41,12 +40,18 @@ def assess(grader: LabGrader, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
 
 
 def run_solution(grader: LabGrader) -> SolutionRun:
+    return run_with_trace(grader)[0]
+
+
+def run_with_trace(grader: LabGrader) -> tuple[SolutionRun, Trace]:
     def learn(attempt: Attempt) -> tuple[Reference, tuple[TaskResult, ...]]:
         reference = judging.learn(grader.rubric, grader.lab_summary, attempt)
         # Then the solution's seed is everyone's, and not a default to be changed.
         if not grader.lab.settings.seed_line or grader.config.seed is not None:
             reference = replace(reference, seed=None)
-        return reference, judging.judge(grader.rubric, grader.lab_summary, attempt, reference).tasks
+        return reference, judging.judge(
+            grader.rubric, grader.lab_summary, attempt, reference, reveal=True
+        ).tasks
 
     (reference, tasks), trace = assess(grader, learn)
     for task, declared in zip(tasks, grader.lab_summary.tasks, strict=True):
@@ -68,7 +73,7 @@ def run_solution(grader: LabGrader) -> SolutionRun:
     figures = {task.id: tuple(outputs[cell][at].text for cell, at in task.figures) for task in tasks}
     with_figures = tuple(replace(task, figures=figures[task.id]) for task in grader.lab_summary.tasks)
     own_text = tuple(sorted(grader.text.sentences))
-    return SolutionRun(reference, replace(grader.lab_summary, tasks=with_figures, own_text=own_text))
+    return SolutionRun(reference, replace(grader.lab_summary, tasks=with_figures, own_text=own_text)), trace
 
 
 def _incidents(trace: Trace) -> list[str]:

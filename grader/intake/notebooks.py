@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from grader.records.limits import MB
-from grader.records.notebook import Cell, Notebook, output_of, text_of
+from grader.records.notebook import IGNORED_TAG, Cell, Notebook, output_of, text_of
 
 NOTEBOOK_BYTES = 50 * MB
 CELLS = 5_000
@@ -89,13 +89,16 @@ def _cell(number: int, raw: Any) -> Cell:
     ):
         raise Unreadable(f"Cell {number} of the notebook is damaged. {_AGAIN}")
     source = re.sub(r"\r\n?", "\n", text_of(raw.get("source"))).removeprefix("\ufeff")
+    metadata = _table(raw.get("metadata"))
+    name = text_of(_table(metadata.get("nbgrader")).get("grade_id") or raw.get("id"))[:200]
     if raw["cell_type"] != "code":
-        return Cell(number, "markdown", _with_pictures(source, _table(raw.get("attachments"))))
+        return Cell(number, "markdown", _with_pictures(source, _table(raw.get("attachments"))), name=name)
     saved = raw["outputs"] if isinstance(raw.get("outputs"), list) else []
     outputs = (output_of(text_of(output.get("output_type")), output) for output in map(_table, saved))
     count = raw.get("execution_count")
     count = count if type(count) is int and 0 < count < 2**31 else None
-    return Cell(number, "code", source, tuple(filter(None, outputs)), count=count)
+    ignored = isinstance(tags := metadata.get("tags"), list) and IGNORED_TAG in tags
+    return Cell(number, "code", source, tuple(filter(None, outputs)), count=count, name=name, ignored=ignored)
 
 
 def _with_pictures(source: str, attachments: dict[str, Any]) -> str:

@@ -2,20 +2,26 @@
 
 import re
 import tomllib
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+import tomli_w
+from msgspec import Meta, Struct, field
+from packaging.requirements import Requirement
 
 from grader import bundled
 from grader.errors import UserError
+from grader.labs import parts, solution_cells
+from grader.labs.solution_cells import SolutionCell
 from grader.records.limits import Limits
 
 T = TypeVar("T")
 DEFAULT_FILE = "default.txt"
+NOTEBOOK_FILES, HANDED_IN = "notebook-files", "handed-in"
 Points = Annotated[float, Meta(ge=0)]
 
 
@@ -28,6 +34,7 @@ class TaskEntry(Strict, frozen=True):
     label: str
     title: str
     points: Points
+    all_or_nothing: bool = False
 
 
 class QuestionEntry(Strict, frozen=True):
@@ -41,7 +48,8 @@ class Settings(Strict, frozen=True):
     """What lab.toml holds."""
 
     title: str
-    task: tuple[TaskEntry, ...]
+    # With neither tasks nor questions here, the solution's headings give them.
+    task: tuple[TaskEntry, ...] = ()
     question: tuple[QuestionEntry, ...] = ()
     data_credit: str = ""
     # Regular expressions that this lab's notebooks match, and other labs' don't.
@@ -58,8 +66,16 @@ class Settings(Strict, frozen=True):
     target: str | tuple[str, ...] = ""
     # Libraries with scikit-learn's interface, by the names that notebooks import.
     libraries: tuple[Annotated[str, Meta(pattern=r"^\w+$")], ...] = ()
+    # What notebooks need, as pip names it.
+    requirements: tuple[str, ...] = ()
+    # What `# AUTOTEST` compares, by the type of the value.
+    autotest: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        for requirement in self.requirements:
+            Requirement(requirement)
+        if self.autotest and "default" not in self.autotest:
+            raise ValueError("`autotest` needs a `default`, for the types that it does not list")
         if self.target and not self.data:
             raise ValueError("`target` is a column of the CSV file that `data` names, and there is no `data`")
         if self.data.lower().endswith((".gz", ".zip", ".xlsx", ".xls")):
@@ -70,8 +86,8 @@ class Settings(Strict, frozen=True):
             raise ValueError("give `data` or `data_from`, and not both")
         if PureWindowsPath(self.data).anchor or ".." in PureWindowsPath(self.data).parts:
             raise ValueError(f"`data` must be a file in lab.toml's own folder, and {self.data!r} is not")
-        parts: list[TaskEntry | QuestionEntry] = [*self.task, *self.question]
-        for names in ([part.id for part in parts], [part.label for part in parts]):
+        entries: list[TaskEntry | QuestionEntry] = [*self.task, *self.question]
+        for names in ([entry.id for entry in entries], [entry.label for entry in entries]):
             if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"{twice[0]!r} names two tasks or questions")
         for question in self.question:
@@ -127,7 +143,39 @@ class Lab:
 
     @cached_property
     def settings(self) -> Settings:
+        if self._written.task or self._written.question:
+            return self._written
+        found = parts.by_headings(self.solution_cells(), self.solution)[0]
+        if not found:
+            raise UserError(
+                f"The lab has no task: lab.toml lists none, and {self.solution} has no test cell."
+            )
+        tasks = [TaskEntry(p.id, p.label, p.title, p.points) for p in found if p.is_task]
+        questions = [QuestionEntry(p.id, p.label, p.points) for p in found if not p.is_task]
+        try:
+            return msgspec.structs.replace(self._written, task=tuple(tasks), question=tuple(questions))
+        except ValueError as error:
+            raise UserError(f"{self.solution}: {error}. Give each its own heading.") from None
+
+    @cached_property
+    def _written(self) -> Settings:
         return read_toml(self.public / "lab.toml", Settings)
+
+    @property
+    def is_found_by_headings(self) -> bool:
+        """Whether the labels in lab.toml say where its parts are. Otherwise its cells do."""
+        return self.settings is self._written and not parts.is_tagged(self.solution_cells())
+
+    def solution_cells(self) -> list[SolutionCell]:
+        return solution_cells.read(read_text(self.solution), self.solution)
+
+    def notebook_files(self, secret: bool) -> dict[str, bytes]:
+        """What every notebook finds beside itself. Students don't get the secret ones."""
+        return files_in((self.private if secret else self.public) / NOTEBOOK_FILES)
+
+    def handed_in(self) -> dict[str, bytes]:
+        """What the solution has beside it, as students have their own."""
+        return files_in(self.private / HANDED_IN)
 
     def earlier_editions(self) -> list[str]:
         """Hashes of the sentences of earlier editions, which students may still hand in."""
@@ -140,17 +188,51 @@ class Lab:
         sources = [*self.recipe_files, self.public / self.settings.data]
         found = {f.relative_to(self.root).as_posix(): f.read_bytes() for f in sources if f.is_file()}
         for folder in (self.public, self.private):
-            for file in sorted(folder.rglob("*")):
-                parts = file.relative_to(folder).parts
-                not_graded = parts[0] in ("data", "demo.toml", "mistakes.toml")
-                hidden = any(part.startswith((".", "__pycache__")) for part in parts)
-                if file.is_file() and not not_graded and not hidden:
-                    found[file.relative_to(self.root).as_posix()] = file.read_bytes()
+            for name, content in files_in(folder, ("data", "demo.toml", "mistakes.toml")).items():
+                found[(folder / name).relative_to(self.root).as_posix()] = content
         return found
 
 
+@dataclass(frozen=True)
+class NotebookLab(Lab):
+    """A lab that is one notebook, at `root`. Workers get it in the usual folders."""
+
+    @property
+    def public(self) -> Path:
+        return self.root
+
+    private = solution = public
+
+    @cached_property
+    def _written(self) -> Settings:
+        return Settings(parts.title(self.solution_cells()) or self.name)
+
+    def files(self) -> dict[str, bytes]:
+        usual = Lab(Path(), self.name)
+        settings = tomli_w.dumps({"title": self.settings.title}).encode()
+        return {
+            (usual.public / "lab.toml").as_posix(): settings,
+            usual.solution.as_posix(): self.root.read_bytes(),
+        }
+
+
+def files_in(folder: Path, skipped: Collection[str] = ()) -> dict[str, bytes]:
+    """By their paths in it, less hidden files and what lies under the `skipped` names."""
+    found = {}
+    for file in sorted(folder.rglob("*")):
+        path = file.relative_to(folder)
+        hidden = any(part.startswith((".", "__pycache__")) for part in path.parts)
+        if file.is_file() and not hidden and path.parts[0] not in skipped:
+            found[path.as_posix()] = file.read_bytes()
+    return found
+
+
+def name_from(text: str) -> str:
+    return re.sub(r"[^\w-]+", "-", text).strip("-") or "lab"
+
+
 def locate(name: str | None = None) -> Lab:
-    """Finds a lab by its bundled name, its root folder, or its public or private folder.
+    """Finds a lab by its bundled name, its root folder, its public or private folder, or its notebook.
 
     Without a name, it is the default lab.
     """
@@ -161,6 +243,8 @@ def locate(name: str | None = None) -> Lab:
         )
     name = name or read_text(bundled.ASSIGNMENTS / DEFAULT_FILE).strip()
     folder = Path(name).expanduser().resolve()
+    if folder.suffix.lower() == ".ipynb":
+        return NotebookLab(folder, name_from(folder.stem))
     own = _labs_in(folder)
     if len(own) > 1:
         raise UserError(
@@ -174,7 +258,7 @@ def locate(name: str | None = None) -> Lab:
         return Lab(folder.parent.parent, folder.name)
     raise UserError(
         f"There is no lab {name!r}. Give --lab one of {', '.join(_labs_in(root))}, "
-        "or a folder that holds assignment/<name>/lab.toml and solutions/<name>/."
+        "a notebook with test cells, or a folder that holds assignment/<name>/lab.toml and solutions/<name>/."
     )
 
 

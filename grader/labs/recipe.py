@@ -17,6 +17,8 @@ from dataclasses import dataclass, field, replace
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from grader import libraries
 from grader.errors import UserError
 from grader.labs.csv_table import CsvTable
@@ -60,28 +62,33 @@ class Recipe:
             )
         for library in lab.settings.libraries:
             libraries.distribution(library)
+        libraries.require(lab.settings.requirements)
         self._module = self._of_table(lab) if lab.settings.data else self._of_code(lab)
+        self._notebook_files = lab.notebook_files(secret=False) | lab.notebook_files(secret=True)
+        self.name: str = digest(self._source_name, self._notebook_files)
         self.files: tuple[DataFile, ...] = tuple(getattr(self._module, "FILES", ()))
         self.other_files: tuple[DataFile, ...] = tuple(getattr(self._module, "OTHER_FILES", ()))
         self.has_stand_in = hasattr(self._module, "stand_in")
 
     def _of_table(self, lab: Lab) -> Any:
         table, self._file = CsvTable(lab), lab.public / lab.settings.data
-        self.name = digest(table.content, repr(table.options), table.paths, lab.settings.target)
+        self._source_name = digest(table.content, repr(table.options), table.paths, lab.settings.target)
         files = dict.fromkeys(table.paths, table.content)
         return SimpleNamespace(prepare=lambda _: Data(table.dataset(), files))
 
     def _of_code(self, lab: Lab) -> Any:
         self._file = lab.recipe_files[0].with_name("data.py")
         sources = {file.name: file.read_bytes() for file in lab.recipe_files if file.exists()}
+        self._source_name = digest(sources)
+        if "data.py" not in sources and not lab.rubric_files:
+            return SimpleNamespace(prepare=lambda _: Data(Dataset(np.empty((0, 0)))))
         if "data.py" not in sources:
             raise UserError(
                 f"{self._file} is missing. It says how the lab's data is loaded. "
                 'For a CSV file, put `data = "NAME.csv"` in lab.toml instead.'
             )
-        self.name = digest(sources)
         # As part of a package, data.py can import its neighbours.
-        name = f"_lab_{digest(self.name, str(lab.public))}"
+        name = f"_lab_{digest(self._source_name, str(lab.public))}"
         package = sys.modules.setdefault(name, ModuleType(name))
         package.__path__ = [str(self._file.parent)]
         with self._as_user_errors():
@@ -97,7 +104,7 @@ class Recipe:
                 for name, content in data.files.items()
                 if name.endswith(".gz")
             }
-            return replace(data, files={**data.files, **zipped})
+            return replace(data, files={**data.files, **zipped, **self._notebook_files})
 
     def for_students(self, data: Data, found: Mapping[str, bytes]) -> Dataset:
         """The data set without its secret labels. If it may hold any, the recipe has to say which."""

@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from grader import bundled, libraries
+from grader.labs.lab import Settings
 from grader.records.codec import digest
 
 PROJECT = "ml-lab-grader"
@@ -60,12 +61,15 @@ def _package_files() -> dict[str, bytes]:
     return files
 
 
-def pins(extras: Collection[str] = (), named: Collection[str] = ()) -> list[str]:
-    """Each library that the grader needs with these extras, directly or not, at its installed version.
+def pins(settings: Settings) -> list[str]:
+    """Each library that the grader and this lab need, directly or not, at its installed version."""
+    names = [*map(libraries.distribution, settings.libraries), *settings.requirements]
+    own = [need for need in map(Requirement, names) if _applies_everywhere(need, "")]
+    return [f"{name}=={version}" for name, version in sorted(needed([settings.extra], own).items())]
 
-    `named` are a lab's own libraries, which are pinned too.
-    """
-    own = [Requirement(libraries.distribution(name)) for name in named]
+
+def needed(extras: Collection[str] = (), own: Collection[Requirement] = ()) -> dict[str, str]:
+    """The installed versions of the grader's requirements with these extras, of `own`, and of all theirs."""
     found: dict[str, str] = {}
     waiting, seen = [*_needs(PROJECT, extras), *own], set()
     while waiting:
@@ -76,7 +80,7 @@ def pins(extras: Collection[str] = (), named: Collection[str] = ()) -> list[str]
             seen.add(key)
             found[name] = Version(metadata.version(name)).public
             waiting += _needs(name, requirement.extras)
-    return [f"{name}=={version}" for name, version in sorted(found.items()) if name != PROJECT]
+    return {name: version for name, version in found.items() if name != PROJECT}
 
 
 def _needs(name: str, extras: Collection[str]) -> Iterator[Requirement]:

@@ -10,6 +10,8 @@ class TaskSummary(Struct, frozen=True, kw_only=True):
     points: float
     # The reference solution's figures, as base64 PNG.
     figures: tuple[str, ...] = ()
+    # One check that falls short costs all of its points.
+    all_or_nothing: bool = False
 
 
 class QuestionSummary(Struct, frozen=True, kw_only=True):

@@ -11,6 +11,8 @@ OutputKind = Literal["stdout", "stderr", "text", "html", "markdown", "png", "err
 IncidentKind = Literal["error", "timeout", "crash", "memory", "processes", "files", "flood", "not_run"]
 # A library, a file or the network is missing, which says nothing about the machine that the code came from.
 MACHINE_ERRORS = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "URLError")
+# Otter gives students this tag for a cell that is not to run in grading.
+IGNORED_TAG = "otter_ignore"
 
 
 class Output(Struct, frozen=True):
@@ -41,6 +43,9 @@ class Cell(Struct, frozen=True):
     incident: Incident | None = None
     # The execution count that it was saved with.
     count: int | None = None
+    # nbgrader's id for it, or else Jupyter's.
+    name: str = ""
+    ignored: bool = False
 
     @property
     def saved_error(self) -> bool:

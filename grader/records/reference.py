@@ -1,8 +1,10 @@
-"""What the solution's run tells a rubric. It holds settings and sizes, and no code or results."""
+"""What the solution's run tells a rubric. It holds settings, sizes and what tests put out."""
 
 from typing import Any
 
 from msgspec import Struct
+
+from grader.records.cell_tests import Shown
 
 
 class Reference(Struct, frozen=True, kw_only=True):
@@ -13,3 +15,5 @@ class Reference(Struct, frozen=True, kw_only=True):
     weights: dict[str, float] = {}
     # By task, what the grader cannot see of the solution either. The checks do without it.
     unseen: dict[str, tuple[str, ...]] = {}
+    # What each test put out, if that is to be compared.
+    shown: dict[str, tuple[Shown, ...]] = {}

@@ -21,3 +21,6 @@ class Requests(Struct, frozen=True, eq=False):
     forbidden: tuple[str, ...] = ()
     # The libraries whose estimators are recorded, besides scikit-learn.
     libraries: tuple[str, ...] = ()
+    # A lab with only test cells looks at no model, so scikit-learn is left alone.
+    models: bool = True
+    before_each_cell: str = ""

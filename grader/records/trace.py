@@ -1,12 +1,13 @@
 """What a notebook did. Fits, predictions and folds are as the grader recomputed them.
 
-Figures, calls, files and Keras models are the kernel's word, though their rows are recognised outside it.
+Figures, calls, tests, files and Keras models are the kernel's word, though rows are recognised outside it.
 """
 
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from grader.records.cell_tests import Trial
 from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.figures import Axes
@@ -165,6 +166,7 @@ class Trace(Struct, kw_only=True):
     readings: list[Evaluation] = []
     calls: list[Call] = []
     files: list[File] = []
+    trials: list[Trial] = []
     seeds: list[int] = []
     flags: list[Flag] = []
     gaps: list[Gap] = []

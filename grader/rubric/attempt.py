@@ -1,6 +1,6 @@
 """Everything that a rubric may look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -32,6 +32,8 @@ class Attempt:
     recomputer: Recomputer
     # Hashes of the lab's own lines, which tell the student's code from the stub's.
     lab_text: frozenset[str] = frozenset()
+    # The names that the student set in the lab's tests and locked cells, where that code was not run.
+    discarded: dict[int, frozenset[str]] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> list[Rows]:

@@ -6,14 +6,16 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 from grader.execution.protocol.forbidden import is_within
-from grader.intake.statements import is_code
+from grader.intake.statements import Statement, is_code
+from grader.records.cell_tests import CellTest, Trial
 from grader.records.notebook import MACHINE_ERRORS, Incident
 from grader.records.trace import At
 from grader.rubric.evidence import functions, library_names
 from grader.rubric.evidence.run import Run
-from grader.rubric.findings import Held, Wrong
+from grader.rubric.findings import Held, Missing, Wrong
 from grader.rubric.scheme import Task
 
 # What these do is recorded, or leaves nothing to record.
@@ -44,6 +46,10 @@ class Failure:
     def text(self) -> str:
         return self.incident.message.rstrip(".")
 
+    @property
+    def said(self) -> str:
+        return f"Cell {self.cell} fails here ({self.text})"
+
 
 class Causes:
     def __init__(self, run: Run) -> None:
@@ -65,22 +71,71 @@ class Causes:
         """Why what was seen of a task may not be all that the student did, the first cause first."""
         untouched, headed = self._code.is_untouched(task), bool(self._code.section(task))
         for failure in self.failures:
-            stops = any(at.cell in cells for at in self._stopped[failure])
-            said = f"Cell {failure.cell} fails here ({failure.text})"
+            stops = any(s.at.cell in cells for s in self._stopped[failure])
             if failure.only_here and failure.cell <= max(cells) and (stops or not untouched):
-                cause = f"Fails only here: {failure.text}"
-                message = f"{said}, though it may have worked for you.{self._hint(failure)}"
-                yield Held(message, cause=cause, cell=failure.cell)
+                yield self._only_here(failure)
             elif untouched and not self._code.is_written([failure.cell]):
                 continue
             elif stops and (failure.cell not in cells or not headed):
-                message = f"{said}, and this task's code depends on it.{self._hint(failure)}"
-                yield Held(message, cause="Stopped by an earlier cell that fails", cell=failure.cell)
+                yield self._stopped_by(failure)
             elif failure.cell in cells and not untouched and (why := self._not_its_own(failure)):
                 yield Held(f"Cell {failure.cell} {why}.", cause=f"A cell {why}", cell=failure.cell)
         for at, what in self._unseen:
             if at.cell in cells and not untouched:
                 yield Held(f"Cell {at.cell} {what}.", cause=f"A cell {what}", cell=at.cell)
+
+    def doubts_of_test(self, test: CellTest, trial: Trial) -> Iterator[Held]:
+        """A test sees what the code does, so only a cell that fails can hide the student's work from it."""
+        sections, behind = self._run.attempt.sections, self._behind(test, trial)
+        for failure in self.failures:
+            is_near = failure in behind or sections.get(failure.cell) == test.task
+            if failure.only_here and failure.cell <= trial.place.after and is_near:
+                yield self._only_here(failure)
+        written = [failure for failure in behind if self._code.is_written([failure.cell])]
+        for first, later in combinations(behind, 2):
+            stops = At(later.cell, later.incident.step) in (s.at for s in self._stopped[first])
+            if stops and later in written and sections.get(first.cell) != sections.get(later.cell):
+                yield self._stopped_by(first)
+        for failure in written:
+            if why := self._not_its_own(failure):
+                yield Held(f"Cell {failure.cell} {why}.", cause=f"A cell {why}", cell=failure.cell)
+
+    def behind_test(self, test: CellTest, trial: Trial) -> Wrong | None:
+        """The first cell that fails, and so leaves undone what the test looks at."""
+        for failure in self._behind(test, trial):
+            if failure.text.startswith("NotImplementedError"):
+                message = f"This is not done yet: cell {failure.cell} still raises `NotImplementedError`."
+                return Missing(message, cell=failure.cell)
+            return self._failed(failure)
+        return None
+
+    def _behind(self, test: CellTest, trial: Trial) -> list[Failure]:
+        """The failures above a test that touch a name which it reads, directly or through a function."""
+        after, raised = trial.place.after, trial.outcome and trial.outcome.raised
+        names = set(re.findall(r"\w+", test.source)) | {raised.missing if raised else ""}
+        for statement in reversed(self._code.statements):
+            if statement.defines and statement.at.cell <= after and statement.binds & names:
+                names |= statement.reads
+        found = []
+        for failure in self.failures:
+            affected = [s for s in (*self._undone(failure), *self._stopped[failure]) if s.at.cell <= after]
+            is_unset = any(names & (s.binds | s.changes - self._code.imports.keys()) for s in affected)
+            found += [failure] if is_unset else []
+        return found
+
+    def _only_here(self, failure: Failure) -> Held:
+        message = f"{failure.said}, though it may have worked for you.{self._hint(failure)}"
+        return Held(message, cause=f"Fails only here: {failure.text}", cell=failure.cell)
+
+    def _stopped_by(self, failure: Failure) -> Held:
+        message = f"{failure.said}, and this task's code depends on it.{self._hint(failure)}"
+        return Held(message, cause="Stopped by an earlier cell that fails", cell=failure.cell)
+
+    def _failed(self, failure: Failure) -> Wrong:
+        message = f"Cell {failure.cell} did not run cleanly. {failure.text}.{self._hint(failure)}"
+        return Wrong(
+            message, "Mend that first. Then restart the kernel and run all cells.", cell=failure.cell
+        )
 
     def not_by_hand(self, task: Task, cells: set[int]) -> Held | None:
         """With no function to try, a forbidden library may have done the work, or only have checked it."""
@@ -108,9 +163,7 @@ class Causes:
         """What the student did that kept the task's code from running."""
         for failure in self.failures:
             if failure.cell in cells and self._code.is_written([failure.cell]):
-                message = f"Cell {failure.cell} did not run cleanly. {failure.text}.{self._hint(failure)}"
-                advice = "Mend that first. Then restart the kernel and run all cells."
-                return Wrong(message, advice, cell=failure.cell)
+                return self._failed(failure)
         for cell in self._saved.values():
             under = self._run.attempt.sections.get(cell.number) == task
             if under and cell.kind != "code" and is_code(cell.source):
@@ -130,14 +183,13 @@ class Causes:
         return ""
 
     @cached_property
-    def _stopped(self) -> dict[Failure, list[At]]:
+    def _stopped(self) -> dict[Failure, list[Statement]]:
         """The statements that depend on what each failure left undone."""
-        found = {}
-        for failure in self.failures:
-            start = At(failure.cell, failure.incident.step)
-            undone = [s for s in self._code.statements if s.at.cell == start.cell and s.at >= start]
-            found[failure] = [statement.at for statement in self._code.depending_on(undone)]
-        return found
+        return {failure: self._code.depending_on(self._undone(failure)) for failure in self.failures}
+
+    def _undone(self, failure: Failure) -> list[Statement]:
+        start = At(failure.cell, failure.incident.step)
+        return [s for s in self._code.statements if s.at.cell == start.cell and s.at >= start]
 
     def _not_its_own(self, failure: Failure) -> str:
         if failure.incident.kind == "not_run":
@@ -162,6 +214,8 @@ class Causes:
     def _unseen(self) -> list[tuple[At, str]]:
         trace, code = self._run.attempt.trace, self._code
         found = [(gap.at, gap.message) for gap in trace.gaps]
+        what = "is one of the lab's own, so the code added to it was not run"
+        found += [(At(number, 0), what) for number in self._run.attempt.discarded]
         for cell in trace.cells:
             if cell.incident and cell.incident.kind == "flood":
                 found.append((At(cell.number, 0), "puts out more than the grader keeps"))

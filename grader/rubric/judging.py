@@ -10,7 +10,7 @@ from grader.records.lab_summary import LabSummary, TaskSummary
 from grader.records.reference import Reference
 from grader.records.results import Flag, TaskResult
 from grader.records.trace import At
-from grader.rubric import flags, scopes
+from grader.rubric import cell_tests, flags, scopes
 from grader.rubric.attempt import Attempt
 from grader.rubric.causes import Causes
 from grader.rubric.evidence.functions import Faulty
@@ -34,8 +34,9 @@ class Judgement:
 def learn(rubric: Rubric, lab: LabSummary, solution: Attempt) -> Reference:
     """Judges the solution, and keeps whatever the checks ask to be given."""
     run = Run(solution)
-    weights = {name: sum(check.points for check in task.checks) for name, task in rubric.tasks.items()}
-    reference = Reference(seed=run.seed, given={}, weights=weights, unseen={})
+    weights = {name: task.weight for name, task in rubric.tasks.items()}
+    shown = cell_tests.shown(run, (test for task in rubric.tasks.values() for test in task.tests))
+    reference = Reference(seed=run.seed, given={}, weights=weights, unseen={}, shown=shown)
     whole = Work(run, run.places)
     _Judge(rubric, whole, Causes(run), reference, learning=True).judge(
         lab.tasks, scopes.assign(rubric, whole)
@@ -43,7 +44,10 @@ def learn(rubric: Rubric, lab: LabSummary, solution: Attempt) -> Reference:
     return reference
 
 
-def judge(rubric: Rubric, lab: LabSummary, attempt: Attempt, reference: Reference) -> Judgement:
+def judge(
+    rubric: Rubric, lab: LabSummary, attempt: Attempt, reference: Reference, reveal: bool = False
+) -> Judgement:
+    """With `reveal`, hidden tests are explained too."""
     run = Run(attempt)
     whole, causes = Work(run, run.places), Causes(run)
     generous = scopes.assign(rubric, whole)
@@ -59,20 +63,54 @@ def judge(rubric: Rubric, lab: LabSummary, attempt: Attempt, reference: Referenc
     verdicts = _Judge(rubric, whole, causes, reference).judge(lab.tasks, places)
     found, tasks = list(flags.about(run, causes, reference)), []
     for summary in lab.tasks:
-        work, own = Work(run, places[summary.id], whole), verdicts[summary.id]
+        work, task = Work(run, places[summary.id], whole), rubric.tasks[summary.id]
+        tests = [cell_tests.check(test, causes, reference, reveal) for test in task.tests]
+        own = [*_tested(tests, summary, work, reference), *verdicts[summary.id]]
+        if summary.all_or_nothing:
+            _all_or_nothing(own)
         found += [flag for verdict in own for flag in verdict.flags]
+        # Three tests that share a point have to add up to it.
+        digits = 6 if tests else 2
         result = TaskResult(
             id=summary.id,
             label=summary.label,
             title=summary.title,
-            points=round(sum(verdict.earned for verdict in own), 2),
-            max_points=round(sum(verdict.points for verdict in own), 2),
-            checks=tuple(verdict.record() for verdict in own),
+            points=round(sum(verdict.earned for verdict in own), digits),
+            max_points=round(sum(verdict.points for verdict in own), digits),
+            checks=tuple(verdict.record(digits) for verdict in own),
             cells=work.cells,
             figures=work.shown,
         )
         tasks.append(result)
     return Judgement(tuple(tasks), tuple(dict.fromkeys(found)), run.seed)
+
+
+def _tested(tests: list[Step], summary: TaskSummary, work: Work, reference: Reference) -> list[Verdict]:
+    scale = summary.points / (reference.weights.get(summary.id) or 1)
+    verdicts = [Verdict(test, summary.label, scale * test.points) for test in tests]
+    for verdict in verdicts:
+        verdict.add(verdict.check({"work": work}), {})
+        # There is nothing to decide about a test that is worth nothing.
+        if verdict.holds and not verdict.points and not summary.all_or_nothing:
+            verdict.holds, verdict.wrongs = [], [Wrong(verdict.holds[0].message, cell=verdict.holds[0].cell)]
+    return verdicts
+
+
+def _all_or_nothing(verdicts: list[Verdict]) -> None:
+    """With none wrong and some held, the first held check carries the task's points, so one decision does."""
+    wrong = next((verdict for verdict in verdicts if verdict.most < 1), None)
+    held = next((verdict for verdict in verdicts if verdict.least < 1), None)
+    if wrong:
+        for verdict in verdicts:
+            verdict.holds = []
+            verdict.wrongs = [replace(slip, cost=1) for slip in verdict.wrongs]
+            if not verdict.wrongs:
+                verdict.wrongs = [Missing("This task earns its points only if every check passes.")]
+    elif held:
+        total = sum(verdict.points for verdict in verdicts)
+        for verdict in verdicts:
+            verdict.points = total if verdict is held else 0
+        held.holds[0] = replace(held.holds[0], cost=1)
 
 
 class _Judge:

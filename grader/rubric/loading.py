@@ -9,11 +9,12 @@ from pathlib import Path
 from types import ModuleType
 
 from grader.errors import UserError
+from grader.records.cell_tests import CellTest
 from grader.rubric import lint
 from grader.rubric.scheme import MADE, RUBRIC_ERRORS, Rubric, Step, Task
 
 
-def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
+def load(files: Sequence[Path], task_ids: Sequence[str], tests: Sequence[CellTest] = ()) -> Rubric:
     """A later file can import an earlier one by its stem, and add to its tasks."""
     shadowed = {file.stem: sys.modules.get(file.stem) for file in files}
     found: dict[str, Task] = {}
@@ -34,6 +35,8 @@ def load(files: Sequence[Path], task_ids: Sequence[str]) -> Rubric:
             sys.modules.pop(name, None)
             sys.modules.update({name: module} if module else {})
     rubric = Rubric({name: found.get(name) or Task(name) for name in task_ids})
+    for task in rubric.tasks.values():
+        task.tests = [test for test in tests if test.task == task.id]
     _validate(rubric)
     for task in rubric.tasks.values():
         task.signs = task.signs or [replace(s, locates=True) for s in task.subjects if s.needs == ["work"]]
@@ -88,6 +91,8 @@ def _validate(rubric: Rubric) -> None:
                 raise _mistake(check, "must be worth a positive number of points")
             if check.name in (earlier.name for earlier in task.checks[:position]):
                 raise _mistake(check, "has the name of an earlier check of this task")
+            if check.name in (test.id for test in task.tests):
+                raise _mistake(check, "has the name of a test cell of this task")
 
 
 def _needing_only(step: Step, known: set[str]) -> Step:

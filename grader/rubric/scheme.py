@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from grader.errors import UserError
 from grader.execution.protocol.forbidden import Forbidden
+from grader.records.cell_tests import CellTest
 from grader.records.requests import Requests
 from grader.records.trace import At
 from grader.rubric.evidence.functions import Probe
@@ -102,9 +103,14 @@ class Task:
     probes: list[Probe] = field(default_factory=list, init=False)
     files: list[str] = field(default_factory=list, init=False)
     forbidden: list[str] = field(default_factory=list, init=False)
+    tests: list[CellTest] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         MADE.get([]).append(self)
+
+    @property
+    def weight(self) -> float:
+        return sum(check.points for check in self.checks) + sum(test.points for test in self.tests)
 
     def forbid(self, *names: str) -> None:
         """The task is to be done without these libraries, or these full names in them."""
@@ -202,4 +208,5 @@ class Rubric:
         inputs = (each for task in tasks for probe in task.probes for each in probe.cases.values())
         files = tuple(name for task in tasks for name in task.files)
         forbidden = {name for task in tasks if task.probes for name in task.forbidden}
-        return Requests(tuple(inputs), files, tuple(sorted(forbidden)))
+        models = any(task.checks for task in tasks) or not any(task.tests for task in tasks)
+        return Requests(tuple(inputs), files, tuple(sorted(forbidden)), models=models)

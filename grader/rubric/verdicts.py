@@ -96,19 +96,21 @@ class Verdict:
     def earned(self) -> float:
         return 0 if self.status == "needs_review" else self.most * self.points
 
-    def record(self) -> Check:
+    def record(self, digits: int) -> Check:
         said: list[Right | Wrong | Held] = [*(self.wrongs or self.rights)]
         hold = None
         if self.status == "needs_review":
             said = [*self.holds, *self.wrongs]
             cause = self.holds[0].cause or f"{self.task}: {self.check.text}"
-            hold = Hold(cause, round(self.least * self.points, 2), round(self.most * self.points, 2))
+            hold = Hold(
+                cause, round(self.least * self.points, digits), round(self.most * self.points, digits)
+            )
         return Check(
             id=self.check.name,
             title=self.check.text,
             status=self.status,
-            points=round(self.earned, 2),
-            max_points=round(self.points, 2),
+            points=round(self.earned, digits),
+            max_points=round(self.points, digits),
             message=_sentences([finding.message for finding in said]),
             advice=_joined(" ", [wrong.advice for wrong in self.wrongs]),
             found=_joined(", ", [finding.found for finding in said]),

@@ -19,6 +19,7 @@ from grader.execution.replay.verifier import Verifier
 from grader.execution.runner import execute
 from grader.execution.sandbox.launcher import Launcher
 from grader.execution.sandbox.policy import Policy
+from grader.records.cell_tests import Plan
 from grader.records.codec import digest
 from grader.records.dataset import Dataset
 from grader.records.limits import Limits
@@ -97,7 +98,7 @@ def trace_of(notebook, dataset, data_files, seed=None, policy=CONFINED, requests
     verifier = Verifier(served, RowIndex(dataset), digest(dataset.features, dataset.labels))
     try:
         config = kernel.KernelConfig(launcher(), policy, served.limits, verifier, seed, data_files, requests)
-        verifier.trace.cells = execute(notebook, config)
+        verifier.trace.cells = execute(Plan(notebook), config)[0]
     finally:
         served.close()
     return verifier.trace

@@ -292,6 +292,8 @@ class KernelSetup(Struct, frozen=True, kw_only=True):
     forced_seed: int | None = None
     data_files: tuple[str, ...] = ()
     requests: Requests = Requests()
+    # The number in the notebook of each cell, counted as run.
+    numbers: tuple[int, ...] = ()
     # The cells (counted as run) that were saved as having worked, and those saved with an error.
     ran_cleanly: frozenset[int] = frozenset()
     saved_errors: frozenset[int] = frozenset()

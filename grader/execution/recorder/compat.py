@@ -1,4 +1,4 @@
-"""Makes code that was written for Colab or a student's own machine run here too."""
+"""Makes code that was written for Colab, Otter or a student's own machine run here too."""
 
 import builtins
 import getpass
@@ -49,10 +49,18 @@ def install(shell: Any) -> None:
     # Copying a file also copies its dates, which confinement refuses.
     shutil.copystat = _nothing
     _stand_in_for_colab()
+    otter = sys.modules["otter"] = types.ModuleType("otter")
+    vars(otter)["Notebook"] = _OtterNotebook
 
 
 def _nothing(*_: Any, **__: Any) -> None:
     return None
+
+
+class _OtterNotebook:
+    """The lab's tests run without it, so it checks and exports nothing."""
+
+    __init__ = check = check_all = export = to_pdf = run_plugin = add_plugin_files = _nothing
 
 
 class _Blank(str):

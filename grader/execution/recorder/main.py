@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from ipykernel.iostream import IOPubThread
 from ipykernel.kernelapp import IPKernelApp
 from IPython.core.error import UsageError
@@ -21,6 +22,7 @@ from grader.execution.recorder.adapters.library_import import LibraryFinder
 from grader.execution.recorder.adapters.matplotlib_figures import Figures
 from grader.execution.recorder.adapters.sklearn_models import Estimators
 from grader.execution.recorder.adapters.sklearn_searches import Searches
+from grader.execution.recorder.cell_tests import CellTests
 from grader.execution.recorder.channel import Channel
 from grader.execution.recorder.functions import Functions
 from grader.execution.recorder.patching import PatchDetector, wrap
@@ -29,6 +31,7 @@ from grader.execution.recorder.raw_output import RawOutput
 from grader.execution.recorder.seeds import Seeds
 from grader.execution.recorder.swallowed_errors import SwallowedErrors, describe
 from grader.execution.recorder.written_files import Files
+from grader.records.cell_tests import CellTest
 from grader.records.codec import loads
 
 # Imported once before forking, so that no notebook waits for them.
@@ -59,6 +62,12 @@ class Recorder:
         self._files = Files(channel, setup.requests.files)
         self._functions = Functions(channel, setup.requests, shell.user_ns)
         kernel.try_functions = self._try_functions
+        # The number of each cell, by the file name of its code.
+        self._numbers: dict[str, int] = {}
+        self._tests = CellTests(
+            shell, self._numbers, lambda error: machine_faults.report_full_disk(channel, error)
+        )
+        kernel.run_test, self._after_test = self._run_test, False
         self._patches = PatchDetector("sklearn")
         self._estimators.before_fit = self._notice_patches
         self._run_nodes, shell.run_ast_nodes = shell.run_ast_nodes, self._run_cell
@@ -67,9 +76,13 @@ class Recorder:
         # Last, so that a failure to start still reaches the instructor's terminal.
         self._raw_output = [RawOutput(1, sys.stdout), RawOutput(2, sys.stderr)]
 
-    def _begin_cell(self, _: object) -> None:
+    def _begin_cell(self, request: Any) -> None:
         if not self._nested:
             self._cell, self._step, self._carrying_on = self._cell + 1, -1, False
+            # Tests that follow one another count as one cell.
+            if request.store_history or not self._after_test:
+                exec(self._setup.requests.before_each_cell, self._kernel.shell.user_ns)
+            self._after_test = not request.store_history
             # Python may not notice a module that was written just after it last listed the folder.
             with contextlib.suppress(OSError):
                 sys.path_importer_cache.pop(os.getcwd(), None)  # noqa: PTH109
@@ -81,6 +94,8 @@ class Recorder:
         self, nodes: list[ast.stmt], name: str, interactivity: str, compiler: Any, result: Any
     ) -> bool:
         """Runs a cell, or the body of a magic such as `%%capture`. Returns whether an error stopped it."""
+        if self._cell < len(self._setup.numbers) and not self._after_test:
+            self._numbers[name] = self._setup.numbers[self._cell]
         for node in nodes:
             shown = interactivity if node is nodes[-1] or interactivity == "all" else "none"
             if not self._nested and self._step + 1 >= self._stops.get(self._cell, sys.maxsize):
@@ -144,6 +159,10 @@ class Recorder:
 
         self._flushes.append(Networks(self._channel, lambda: (self._cell, self._step)).flush)
         wrap(sys.modules["keras.utils"], "set_random_seed", self._seeds.seed_all)
+
+    def _run_test(self, encoded: bytes) -> None:
+        outcome = self._tests.run(msgspec.json.decode(encoded, type=CellTest))
+        self._publish("tested", msgspec.json.encode(outcome).decode())
 
     def _try_functions(self, first: int) -> None:
         """The grader's last request. Whatever else the functions do is not the notebook's work."""

@@ -84,6 +84,8 @@ def with_task_undone(attempt: Attempt, task: str, stub: Notebook) -> Attempt:
     for statement in code.depending_on(deleted):
         kept.pop(statement.at, None)
     trace = _moved(attempt.trace, lambda at: kept.get(at) if at.cell in section else at)
+    # What a test would have found cannot be worked out from the trace.
+    trace.trials = [trial for trial in trace.trials if not trial.test.startswith(f"{task}.")]
     sources = {cell.number: cell.source for cell in stub.cells if cell.number in section}
     return with_sources(dataclasses.replace(attempt, trace=trace), sources)
 

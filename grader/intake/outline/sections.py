@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from grader.intake.outline import by_cells
 from grader.intake.outline.answers import written
 from grader.intake.outline.headings import Boundary, firm_boundaries, loose_boundaries
 from grader.intake.outline.layout import Layout
@@ -18,6 +19,8 @@ _TITLE_WORDS = 4
 
 
 def outline(notebook: Notebook, lab: LabSummary, text: LabText) -> Outline:
+    if not text.has_headings:
+        return by_cells.outline(notebook, lab, text)
     layout = Layout(notebook, lab, text)
     firm = firm_boundaries(layout)
     loose = list(loose_boundaries(layout, firm))

@@ -10,6 +10,7 @@ from grader.execution.protocol import estimator_spec
 from grader.execution.protocol.messages import PredictJob
 from grader.execution.protocol.tables import Unsupported
 from grader.labs import student_wheel
+from grader.labs.lab import Settings
 from grader.records.requests import Requests
 
 MODELS = {
@@ -72,7 +73,7 @@ def test_a_spec_names_only_the_allowed_libraries_estimators(monkeypatch, tmp_pat
 def test_a_librarys_version_is_in_the_cache_key_and_the_pins():
     job = PredictJob(model="", X=None)
     assert engine.replayer().key(job) != engine.replayer(libraries=("pytest",)).key(job)
-    assert f"pytest=={pytest.__version__}" in student_wheel.pins([], ["pytest"])
+    assert f"pytest=={pytest.__version__}" in student_wheel.pins(Settings("A lab", libraries=("pytest",)))
 
 
 def test_a_missing_library_stops_the_run_before_anybody_is_graded(tmp_path, capsys):

@@ -1,0 +1,131 @@
+"""Reads an Otter Assign notebook. A question with tests becomes a task, and a manual one a question."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from msgspec import structs
+
+from grader.labs import markers
+from grader.labs.converting import otter_config, otter_tests
+from grader.labs.converting.draft import Draft
+from grader.labs.lab import QuestionEntry, TaskEntry
+from grader.labs.solution_cells import SolutionCell, is_otter_block
+from grader.records.notebook import IGNORED_TAG
+
+_FENCE = re.compile(r"(?ms)^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$")
+_BLOCK = re.compile(r"(?i)#\s+(?:(begin|end)\s+(question|prompt|solution|tests)|assignment\s+config)")
+_IGNORED_CELL = re.compile(r"(?i)##\s*ignore\s*##|#\s*ignore")
+# The seed that students lack is set before each cell instead.
+_IGNORED_LINES = re.compile(
+    r"(?ms)^[ \t]*#\s*BEGIN IGNORE.*?# END IGNORE[ \t]*$\n?|^[^\n]*# (IGNORE|SEED)[ \t]*$\n?"
+)
+
+
+@dataclass
+class _Question:
+    config: dict[str, Any]
+    number: int
+    # Its cells with their blocks, such as "solution", and their numbers.
+    cells: list[tuple[str, int, dict[str, Any]]] = field(default_factory=list)
+
+
+def is_source(stored: list[dict[str, Any]]) -> bool:
+    return any(map(is_otter_block, stored))
+
+
+def read(stored: list[dict[str, Any]], draft: Draft) -> None:
+    config: dict[str, Any] = {}
+    question, block = None, ""
+    for number, cell in _unfenced(stored):
+        mark = _BLOCK.match(cell["source"]) if cell["cell_type"] == "raw" else None
+        edge, name = (mark[1].lower(), mark[2].lower()) if mark and mark[1] else ("", "")
+        if _IGNORED_CELL.match(cell["source"]):
+            continue
+        if not mark and is_otter_block(cell):
+            raise draft.refusal(
+                "this is Otter's old format (v0), or a block's mark in a Markdown cell", number
+            )
+        if not mark and question:
+            question.cells.append((block, number, cell))
+        elif not mark:
+            draft.add(_converted(cell, number), number)
+        elif not edge:
+            config |= otter_config.table(cell["source"], draft, number)
+        elif (edge, name) == ("begin", "question") and not question:
+            question = _Question(otter_config.table(cell["source"], draft, number), number)
+        elif (edge, name) == ("end", "question") and question and not block:
+            _add(question, otter_config.is_doctest(config), draft)
+            question = None
+        elif question and name != "question" and block == ("" if edge == "begin" else name):
+            block = name if edge == "begin" else ""
+        else:
+            raise draft.refusal(f"`{mark[0]}` is out of place", number)
+    if question:
+        raise draft.refusal("this question has no `# END QUESTION`", question.number)
+    if total := otter_config.apply(config, draft):
+        scale = total / (sum(task.points for task in draft.tasks) or 1)
+        draft.tasks = [structs.replace(task, points=round(task.points * scale, 9)) for task in draft.tasks]
+    draft.given_text += ["Type your answer here, replacing this text.", "<!-- BEGIN QUESTION -->"]
+    draft.given_code += ["import otter", f'grader = otter.Notebook("{draft.source.name}")']
+
+
+def _unfenced(stored: list[dict[str, Any]]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """An `otter` fence in a Markdown cell stands for a raw cell."""
+    for number, cell in enumerate(stored, 1):
+        pieces = _FENCE.split(cell["source"]) if cell["cell_type"] == "markdown" else [cell["source"]]
+        if len(pieces) == 1:
+            yield number, cell
+            continue
+        for position, piece in enumerate(pieces):
+            if piece.strip():
+                yield (
+                    number,
+                    cell | {"cell_type": "raw" if position % 2 else "markdown", "source": piece.strip()},
+                )
+
+
+def _converted(cell: dict[str, Any], number: int) -> SolutionCell:
+    tags = (IGNORED_TAG,) if IGNORED_TAG in cell["metadata"].get("tags", ()) else ()
+    source = _IGNORED_LINES.sub("", cell["source"]).rstrip("\n")
+    return SolutionCell(
+        cell.get("id", f"cell-{number}"), cell["cell_type"], source, tags, cell.get("attachments")
+    )
+
+
+def _add(question: _Question, is_doctest: bool, draft: Draft) -> None:
+    config = question.config
+    if "name" not in config:
+        raise draft.refusal("this question has no `name`", question.number)
+    name = str(config["name"])
+    cases = [(number, cell) for block, number, cell in question.cells if block == "tests"]
+    tests = otter_tests.read(cases, config, is_doctest, draft)
+    is_manual = bool(config.get("manual") or (not tests and config.get("points")))
+    written = f"{name}-written" if tests else name
+    has_prompt = any(block == "prompt" for block, _, _ in question.cells)
+    part, start = written if is_manual else name if tests else None, len(draft.cells)
+    for block, number, stored in question.cells:
+        cell = replace(_converted(stored, number), part=part)
+        if block == "solution" and cell.kind != "code":
+            region = "MARK SCHEME" if has_prompt or not is_manual else "SOLUTION"
+            text = markers.SOLUTION.sub(r"\g<body>", cell.source)
+            cell = replace(cell, source=f"<!-- BEGIN {region} -->\n{text}\n<!-- END {region} -->")
+            has_prompt = True
+        if block != "tests":
+            draft.add(cell, number)
+    for position, test in enumerate(tests, 1):
+        draft.add(SolutionCell(test.id, "code", test.source, part=name), test.number)
+        if test.saved is not None:
+            draft.saved[f"{name}.test_{position}"] = test.saved
+    points = round(sum(test.points for test in tests), 9)
+    if tests:
+        title = draft.title_above(start)
+        draft.tasks.append(TaskEntry(name, name, title, points, bool(config.get("all_or_nothing"))))
+        draft.given_code.append(f'grader.check("{name}")')
+    if is_manual:
+        points = config["points"] if isinstance(config.get("points"), int | float) else 1
+        draft.questions.append(QuestionEntry(written, written, points, (name,) if tests else ()))
+        draft.given_text.append(f"Points: {points:g}")
+    if is_manual and not config.get("manual"):
+        draft.remarks.append(f"{name} has points and no test, so a person marks it.")
