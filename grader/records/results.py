@@ -71,6 +71,8 @@ class Check(Struct, frozen=True, kw_only=True):
     grid: Grid | None = None
     override: Overruled | None = None
     hold: Hold | None = None
+    # If it is blocked, the id of the task's check that gives the reason.
+    blocked_by: str = ""
 
 
 class TaskResult(Struct, frozen=True, kw_only=True):
@@ -87,6 +89,15 @@ class TaskResult(Struct, frozen=True, kw_only=True):
     automatic_points: float | None = None
 
 
+class Quote(Struct, frozen=True):
+    """A number in a written answer. `meaning` says what it is in the student's notebook, if anything."""
+
+    number: str
+    meaning: str
+    # It is borne out by the run here, and not just by saved output.
+    in_run: bool
+
+
 class Question(Struct, frozen=True, kw_only=True):
     """A written answer, in Markdown. `points` is None until a person marks it."""
 
@@ -101,6 +112,8 @@ class Question(Struct, frozen=True, kw_only=True):
     # The student's code cells under the question. If nothing else is there, `answer` quotes them.
     cells: tuple[int, ...] = ()
     only_code: bool = False
+    # For markers. No page for students shows them.
+    quotes: tuple[Quote, ...] = ()
 
 
 class Flag(Struct, frozen=True):

@@ -171,14 +171,15 @@ class _Judge:
         charged: dict[Hashable, Verdict],
     ) -> list[Verdict]:
         scale = summary.points / (self._reference.weights.get(task.id) or 1)
-        verdicts, flaws, said = [], list(self._flaws), set()
+        verdicts, flaws = [], list(self._flaws)
+        said: dict[Step, str] = {}
         for check in checks:
             verdict = Verdict(check, summary.label, scale * check.points)
             absent = [s for s in task.subjects if s.name in check.needs and self._subjects[s.name] is None]
             if absent:
-                verdict.blocked = absent[0] in said
-                verdict.wrongs.append(Missing("" if verdict.blocked else absent[0].text))
-                said.add(absent[0])
+                verdict.blocked_by = said.get(absent[0], "")
+                verdict.wrongs.append(Missing("" if verdict.blocked_by else absent[0].text))
+                said.setdefault(absent[0], check.name)
             else:
                 name, given = f"{task.id}.{check.name}", self._reference.given
                 ledger = Ledger(name, given, self._learning, frozenset(charged), tuple(flaws))
@@ -272,6 +273,6 @@ def _blame(short: list[Verdict], cause: Wrong | None) -> None:
     if not undone:
         short[0].notes.append(cause.message)
     for verdict in undone:
-        verdict.blocked = verdict is not undone[0]
+        verdict.blocked_by = "" if verdict is undone[0] else undone[0].check.name
         cost = 1 - verdict.most
-        verdict.wrongs = [Missing("", cost=cost) if verdict.blocked else replace(cause, cost=cost)]
+        verdict.wrongs = [Missing("", cost=cost) if verdict.blocked_by else replace(cause, cost=cost)]

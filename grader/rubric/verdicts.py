@@ -23,7 +23,8 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
     scores: Scores | None = None
-    blocked: bool = False
+    # The name of the check that says why this one cannot be made.
+    blocked_by: str = ""
 
     def add(self, findings: Iterable[Finding], charged: dict[Hashable, "Verdict"]) -> None:
         """Notes in `charged` the mistakes that it charges for."""
@@ -69,7 +70,7 @@ class Verdict:
             for w in self.wrongs
         ]
         self.holds = [replace(reason, cost=0), *seen, *self.holds]
-        self.wrongs, self.blocked = [], False
+        self.wrongs, self.blocked_by = [], ""
 
     @property
     def most(self) -> float:
@@ -88,7 +89,7 @@ class Verdict:
     def status(self) -> CheckStatus:
         if self.least < self.most:
             return "needs_review"
-        if self.blocked:
+        if self.blocked_by:
             return "blocked"
         return "passed" if self.most == 1 else "partial" if self.most else "failed"
 
@@ -117,6 +118,7 @@ class Verdict:
             notes=tuple(dict.fromkeys(self.notes)),
             grid=self.scores.make() if self.scores else None,
             hold=hold,
+            blocked_by=self.blocked_by,
         )
 
 

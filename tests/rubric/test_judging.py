@@ -68,6 +68,7 @@ def later(number):
         ("failed", "No number."),
         ("blocked", ""),
     ]
+    assert [check.blocked_by for check in first.checks] == ["", "even"]
     assert (second.points, second.checks[0].message) == (10, "None")
 
 
