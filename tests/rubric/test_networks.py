@@ -102,6 +102,12 @@ def test_layers_are_compared_by_what_they_compute(layers, message):
     assert holds(list(expect.has_layers(design(*layers), *wanted)), message)
 
 
+@pytest.mark.parametrize(("last", "spelt"), [("softmax", "3, softmax"), ("linear", "3"), ("relu", "3")])
+def test_an_allowed_ending_is_not_shown_as_a_difference(last, spelt):
+    (wrong,) = expect.has_layers(design(dense(3, last)), ("Dense", {"units": 8}), ("Dense", {"units": 3}))
+    assert wrong.expected == f"Dense(8) → Dense({spelt})"
+
+
 @pytest.mark.parametrize(
     ("last", "logits", "message"),
     [

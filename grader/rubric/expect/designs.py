@@ -29,6 +29,7 @@ def has_layers(built: Built, *layers: tuple[str, Settings]) -> Findings:
         return [unseen(cell, _OWN_CODE)]
     found = " → ".join(reading.spelt(part.kind, part.settings) for part in own[:12])
     kinds, wanted = [part.kind for part in own], [kind for kind, _ in layers]
+    last, ending = reading.last_activation(built.blueprint), "sigmoid" if widths[-1:] == (1,) else "softmax"
     if kinds != wanted:
         lacking = [kind for kind in wanted if kinds.count(kind) < wanted.count(kind)]
         extra = [kind for kind in kinds if kinds.count(kind) > wanted.count(kind)]
@@ -37,10 +38,11 @@ def has_layers(built: Built, *layers: tuple[str, Settings]) -> Findings:
             problem = f"lacks a `{lacking[0]}` layer" if lacking else f"has an extra `{extra[0]}` layer"
         message, once = f"The network of cell {cell} {problem}.", (CAUSE, *lacking[:1], *extra[:1], widths)
         advice = "Compare `model.summary()` with the task. A layer counts only if it changes the data."
-        expected = " → ".join(reading.spelt(*layer) for layer in layers)
+        # The student's softmax is allowed, and must not seem to be the difference.
+        final = {"activation": last if last == ending else None, **layers[-1][1]}
+        expected = " → ".join(reading.spelt(*layer) for layer in (*layers[:-1], (layers[-1][0], final)))
         cost = 0.5 if abs(len(kinds) - len(wanted)) <= 1 and len({*lacking, *extra}) <= 1 else 1
         return [Wrong(message, advice, cell=cell, found=found, expected=expected, cost=cost, once=once)]
-    last, ending = reading.last_activation(built.blueprint), "sigmoid" if widths[-1:] == (1,) else "softmax"
     if "activation" not in layers[-1][1] and last not in ("linear", ending):
         message = f"The last layer of cell {cell} has {setting('activation', last)}."
         advice = f"End with no activation, or for probabilities with a {ending}."
