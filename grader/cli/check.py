@@ -18,9 +18,9 @@ from grader.intake import handed_in_files, notebook_choice, notebooks
 from grader.labs import handout
 from grader.labs.recipe import Data
 from grader.records.codec import digest
-from grader.records.notebook import Cell, Notebook
-from grader.records.results import TaskResult
+from grader.records.notebook import Notebook
 from grader.records.submission import Upload
+from grader.records.trace import Trace
 from grader.report.selfcheck_summary import SelfCheck
 from grader.report.status import held_points
 from grader.report.student_page import student_page
@@ -47,6 +47,7 @@ def check(notebook: Path, /, *, out: Path | None = None) -> int:
         ("To fix", "bold red", found.problems),
         ("The grader could not judge", "bold yellow", found.unseen),
         ("Worth a look", "bold", found.notes),
+        ("Not checked here", "bold", found.not_checked),
     ):
         if remarks:
             terminal.say(f"{heading}:", style)
@@ -72,11 +73,15 @@ def check_notebook(file: Path, page: Path) -> SelfCheck:
     if chosen.notebook is None:
         raise UserError(f"{file} would not be graded. {chosen.reason}")
     notebook = replace(chosen.notebook, attachments=handed_in_files.on_disk(file, lab.limits))
-    judgement, cells = _judge(lab, given, folder, notebook)
+    judgement, trace = _judge(lab, given, folder, notebook)
     result = student_result.assemble(file.stem, lab.lab_summary, lab.text, chosen, judgement)
     public = round(sum(task.max_points for task in result.tasks), 2)
+    cells, lacking = trace.cells, selfcheck.lacking(lab, result, trace)
     found = SelfCheck(
-        problems=tuple(selfcheck.problems(lab, result, cells)),
+        problems=tuple(selfcheck.problems(lab, result, cells, lacking)),
+        not_checked=tuple(selfcheck.not_checked(lab)),
+        unchecked=lab.unchecked,
+        lacking=lacking,
         notes=tuple(selfcheck.notes(lab, result, cells)),
         unseen=tuple(selfcheck.unseen(result, cells)),
         held=round(sum(map(held_points, result.tasks)), 2),
@@ -85,11 +90,6 @@ def check_notebook(file: Path, page: Path) -> SelfCheck:
         private=max(0, round(sum(task.points for task in lab.lab_summary.tasks) - public, 2)),
         written=sum(question.points for question in lab.lab_summary.questions),
     )
-    tasks = tuple(
-        _with_caveat(task, declared.points)
-        for task, declared in zip(result.tasks, lab.lab_summary.tasks, strict=False)
-    )
-    result = replace(result, tasks=tasks)
     files.write(page, student_page(result, cells, lab.lab_summary, self_check=found).encode())
     return found
 
@@ -103,7 +103,7 @@ def read_upload(file: Path) -> Upload:
 
 def _judge(
     lab: handout.Handout, given: dict[str, bytes], folder: Path, notebook: Notebook
-) -> tuple[judging.Judgement, tuple[Cell, ...]]:
+) -> tuple[judging.Judgement, Trace]:
     lab_summary, limits = lab.lab_summary, lab.limits
     checks = [folder / name for name in given if name == handout.CHECKS]
     data = Data(lab.dataset, {name: content for name, content in given.items() if name != handout.CHECKS})
@@ -135,10 +135,4 @@ def _judge(
                 f"The lab's checks failed, not your notebook. Tell your instructor:\n{error}"
             ) from error
         runner.keep(trace, cache_key)
-    return judgement, trace.cells
-
-
-def _with_caveat(task: TaskResult, worth: float) -> TaskResult:
-    if (unseen := round(worth - task.max_points, 2)) <= 0:
-        return task
-    return replace(task, label=f"{task.label} · {unseen:g} of its {worth:g} points not checked here")
+    return judgement, trace

@@ -11,7 +11,7 @@ from grader.cli import terminal
 from grader.cli.options import LabName
 from grader.errors import UserError
 from grader.execution.replay import platform
-from grader.grading import machine, solution_run
+from grader.grading import machine, private_checks, solution_run
 from grader.grading.deductions import deductions
 from grader.grading.lab_grader import LabGrader, opened
 from grader.intake import notebooks
@@ -21,6 +21,7 @@ from grader.labs.recipe import Recipe
 from grader.records.codec import digest, dumps
 from grader.records.reference import Reference
 from grader.records.results import TaskResult
+from grader.records.unchecked import Unchecked
 from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
 from grader.rubric.scheme import Rubric
@@ -75,7 +76,7 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
             limits=lab.settings.limits,
             text=grader.text,
             stub=notebooks.read(stub),
-            needs_figure=_needing_figures(grader, reference),
+            unchecked=_unchecked(grader, reference, public),
             dataset=recipe.for_students(grader.data, source.files),
             files={name: digest(content) for name, content in given.items()},
             versions=platform.versions(lab.settings.libraries),
@@ -120,20 +121,11 @@ def _public_points(grader: LabGrader, public: Rubric, manifest: handout.Handout)
     return round(sum(task.max_points for task in tasks), 2)
 
 
-def _needing_figures(grader: LabGrader, reference: Reference) -> tuple[str, ...]:
-    """The tasks that lose points when the solution is judged without its figures."""
+def _unchecked(grader: LabGrader, reference: Reference, public: Rubric) -> tuple[Unchecked, ...]:
+    def judged(attempt: Attempt) -> tuple[TaskResult, ...]:
+        return judging.judge(grader.rubric, grader.lab_summary, attempt, reference).tasks
 
-    def losing_points(attempt: Attempt) -> tuple[str, ...]:
-        without_figures = dataclasses.replace(attempt, trace=replace(attempt.trace, figures=[]))
-        tasks = judging.judge(grader.rubric, grader.lab_summary, without_figures, reference).tasks
-        drawing = {
-            task.id
-            for task in judging.judge(grader.rubric, grader.lab_summary, attempt, reference).tasks
-            if task.figures
-        }
-        return tuple(task.id for task in tasks if task.id in drawing and task.points < task.max_points)
-
-    return solution_run.assess(grader, losing_points)[0]
+    return solution_run.assess(grader, lambda attempt: private_checks.needs(attempt, judged, public))[0]
 
 
 def _readme(manifest: handout.Handout, public_points: float, extra: str) -> str:

@@ -1,24 +1,44 @@
 """Finds slips that would cost a student points, using only what the handout holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, zip_longest
 
 from grader.execution.replay import platform
+from grader.grading import private_checks
 from grader.intake.outline import sentences
+from grader.intake.outline.answers import is_placeholder
 from grader.intake.statements import statements
 from grader.labs.handout import Handout
 from grader.records.notebook import Cell, Incident, Notebook
 from grader.records.results import StudentResult, TaskResult
-from grader.records.trace import At
+from grader.records.trace import At, Trace
+from grader.records.unchecked import Need
 from grader.report import causes
 from grader.report.selfcheck_summary import Advice
 from grader.report.status import checks_of, held_points
 
 # The flags that mean the grader could not see some of the work.
 _UNSEEN = ("patched",)
+_LACKING: dict[Need, str] = {
+    "number": "It asks for a printed result, and its cells print none.",
+    "figure": "It asks for a figure, and none was drawn.",
+}
 
 
-def problems(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
+def lacking(handout: Handout, result: StudentResult, trace: Trace) -> dict[str, dict[Need, str]]:
+    """For each task, what its private checks need and its cells do not show."""
+    found = {}
+    for task in result.tasks:
+        needed = {part.needs for part in handout.unchecked if part.task == task.id}
+        if not held_points(task) and (absent := needed - private_checks.shown(task, trace)):
+            found[task.id] = {need: message for need, message in _LACKING.items() if need in absent}
+    return found
+
+
+def problems(
+    handout: Handout, result: StudentResult, cells: tuple[Cell, ...], absent: dict[str, dict[Need, str]]
+) -> Iterator[Advice]:
+    """`absent` is what `lacking` gives."""
     yield from _failures(cells)
     if any(flag.id == "default-id" for flag in result.flags):
         yield Advice("Your ID", f"The seed is still the lab's default, {result.seed}. Put your own ID there.")
@@ -27,11 +47,23 @@ def problems(handout: Handout, result: StudentResult, cells: tuple[Cell, ...]) -
     said = {*causes.repeats(result), *_about_failures(result, cells)}
     for task in result.tasks:
         own = tuple(cell for cell in cells if cell.number in task.cells)
-        yield from _in_task(handout, task, own, said)
+        yield from _in_task(handout, task, own, said, absent.get(task.id, {}).values())
     if blank := [question for question in result.questions if not question.answer]:
         where = ", ".join(question.label for question in blank)
         message = "No answer was found. Write it in a Markdown cell under the question's heading."
         yield Advice(where, message, f"question-{blank[0].id}")
+    for question in result.questions:
+        if question.answer and is_placeholder(question.answer):
+            message = f"Its answer is only “{question.answer}”."
+            yield Advice(question.label, message, f"question-{question.id}")
+
+
+def not_checked(handout: Handout) -> Iterator[Advice]:
+    """What the private checks look at, and where."""
+    labels = {task.id: task.label for task in handout.lab_summary.tasks}
+    for words in dict.fromkeys(part.words for part in handout.unchecked):
+        tasks = [labels[part.task] for part in handout.unchecked if part.words == words]
+        yield Advice(", ".join(tasks), f"{words.capitalize()}.")
 
 
 def unseen(result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[Advice]:
@@ -116,7 +148,9 @@ def _about_failures(result: StudentResult, cells: tuple[Cell, ...]) -> Iterator[
             yield found.item
 
 
-def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...], said: set[str]) -> Iterator[Advice]:
+def _in_task(
+    handout: Handout, task: TaskResult, cells: tuple[Cell, ...], said: set[str], absent: Iterable[str]
+) -> Iterator[Advice]:
     """`said` holds the checks whose reason is given elsewhere."""
     anchor, held = f"task-{task.id}", held_points(task)
     if not task.points and not held and not _own(handout, list(cells)):
@@ -131,8 +165,9 @@ def _in_task(handout: Handout, task: TaskResult, cells: tuple[Cell, ...], said: 
     for check in short:
         if f"{task.id}/{check.id}" not in said:
             yield Advice(task.label, check.message, f"check-{task.id}-{check.id}")
-    if not short and not held and task.id in handout.needs_figure and not task.figures:
-        yield Advice(task.label, "It asks for a figure, and none was drawn.", anchor)
+    # A cell that fails explains what it did not get to show.
+    if not any(cell.incident for cell in cells) and (task.points or not short):
+        yield from (Advice(task.label, message, anchor) for message in absent)
 
 
 def _own(handout: Handout, cells: list[Cell]) -> bool:

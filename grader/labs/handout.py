@@ -14,6 +14,7 @@ from grader.records.limits import Limits
 from grader.records.notebook import Notebook
 from grader.records.outline import LabText
 from grader.records.reference import Reference
+from grader.records.unchecked import Unchecked
 
 FOLDER = "self-check"
 MANIFEST, CHECKS = f"{FOLDER}/lab.msgpack", f"{FOLDER}/checks.py"
@@ -30,8 +31,7 @@ class Handout(Struct, frozen=True, kw_only=True):
     limits: Limits
     text: LabText
     stub: Notebook
-    # The tasks that lose points without a figure.
-    needs_figure: tuple[str, ...]
+    unchecked: tuple[Unchecked, ...]
     dataset: Dataset
     # The digests of the data files and the public checks, by path in the handout.
     files: dict[str, str]

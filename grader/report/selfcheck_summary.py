@@ -1,6 +1,8 @@
 """What a student's own check found. The terminal and the page both show this."""
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from grader.records.unchecked import Need, Unchecked
 
 
 class Advice(Struct, frozen=True):
@@ -19,6 +21,11 @@ class SelfCheck(Struct, frozen=True, kw_only=True):
     # What the grader could not see, and the points that a person would decide for that.
     unseen: tuple[Advice, ...] = ()
     held: float = 0
+    # What the private checks look at: in brief, and for each task.
+    not_checked: tuple[Advice, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
+    # What to say of the things that those checks need and that are not there, by task.
+    lacking: dict[str, dict[Need, str]] = field(default_factory=dict)
     points: float
     # What the public checks are worth, then the private ones, then the written answers.
     public: float

@@ -16,6 +16,7 @@ import nbformat
 import numpy as np
 import pytest
 import tiny_lab
+from browser import opened
 from example_lab import LAB, notebook
 
 from grader import bundled
@@ -156,7 +157,9 @@ def test_the_handout_holds_nothing_private(released):
 def test_the_handout_knows_only_what_public_checks_ask(folder):
     lab, _ = handout.read(folder)
     assert {key.rpartition(".")[0] for key in lab.reference.given} == {"tune.setup"}
-    assert lab.needs_figure == ("assess",) and not any(task.figures for task in lab.lab_summary.tasks)
+    assert [part.task for part in lab.unchecked if part.needs == "figure"] == ["assess"]
+    assert sum(part.points for part in lab.unchecked) == 10
+    assert not any(task.figures for task in lab.lab_summary.tasks)
     pins = (folder / "requirements.txt").read_text().splitlines()
     assert {f"{name}=={metadata.version(name)}" for name in ("scikit-learn", "scipy", "ipykernel")} < {*pins}
     assert not [pin for pin in pins if pin.startswith(("pexpect", "pytest"))]
@@ -181,7 +184,21 @@ def test_each_accident_is_reported(folder, capsys, accident):
     content, message = ACCIDENTS[accident]
     status, said = checked(folder, capsys, content)
     assert status == 1 and message in said
-    assert accident == "error" or said.count("\n  ") == 1
+    assert accident == "error" or said.partition("Not checked here")[0].count("\n  ") == 1
+
+
+def test_what_only_private_checks_need_is_listed_and_never_ticked(folder, capsys):
+    silent = notebook(('print(f"Test RMSE', 'str(f"Test RMSE'), answers={"pattern": "TODO"})
+    status, said = checked(folder, capsys, silent)
+    assert status == 1 and "Task 2, Task 3: Whether the results that it prints are right." in said
+    # The browser starts only now, as it cannot share a thread with a running notebook.
+    with opened(folder / "mine.check.html") as page:
+        assert page.locator("h2:has-text('to fix') + ul li").all_inner_texts() == [
+            "Task 3: It asks for a printed result, and its cells print none.",
+            "Question 1: Its answer is only “TODO”.",
+        ]
+        assert "print none" in page.inner_text("#task-assess .failed")
+        assert "Not checked here: whether its figures" in page.inner_text("#task-assess .unchecked")
 
 
 def test_the_stub_is_reported_as_undone(folder, capsys):

@@ -3,6 +3,7 @@
 PYTEST_DONT_REWRITE, so that a test may also import from here.
 """
 
+import contextlib
 import os
 import shutil
 import socketserver
@@ -16,21 +17,34 @@ NAMES = ("google-chrome", "chromium", "chromium-browser")
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 
-def executable():
-    if found := next(filter(None, map(shutil.which, NAMES)), None):
+def program(*names):
+    if found := next(filter(None, map(shutil.which, names)), None):
         return found
     stop = pytest.fail if os.environ.get("GRADER_REQUIRE_BROWSER") else pytest.skip
-    return stop(f"This test needs a browser, and none of {', '.join(NAMES)} is on PATH.")
+    return stop(f"This test needs {' or '.join(names)} on PATH.")
+
+
+@contextlib.contextmanager
+def _launched():
+    path = program(*NAMES)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=[LOOPBACK_ONLY])
+        yield browser
+        browser.close()
 
 
 # Not for the whole session: Playwright holds the thread's event loop, which running a notebook needs.
 @pytest.fixture(scope="module")
 def chromium():
-    path = executable()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=[LOOPBACK_ONLY])
+    with _launched() as browser:
         yield browser
-        browser.close()
+
+
+@contextlib.contextmanager
+def opened(path):
+    """A file in a browser of its own, for a test that first runs a notebook."""
+    with _launched() as browser:
+        yield Visit(browser.new_page(), path.resolve().as_uri()).page
 
 
 class Visit:

@@ -17,6 +17,29 @@ _HASHES = re.compile(r"^\s*#+\s*")
 # A shorter run of the lab's words, such as "Why not?", may well be the student's.
 _RUN_WORDS = 3
 _RUN_LETTERS = 20
+# A note to oneself has one of the first words, and none but these.
+_UNFINISHED = {"todo", "tbd", "tba", "tbc", "fixme", "wip", "xxx", "placeholder", "later", "answer"}
+_FILLER = {
+    "write",
+    "fill",
+    "finish",
+    "add",
+    "do",
+    "in",
+    "this",
+    "it",
+    "the",
+    "my",
+    "your",
+    "here",
+    "question",
+}
+
+
+def is_placeholder(answer: str) -> bool:
+    """Whether an answer only stands in for one, as "TODO: write this later" does."""
+    words = re.findall(r"[^\W_]+", re.sub(r"\bto[ -]do\b", "todo", answer[:200].casefold()))
+    return len(answer) <= 200 and bool(_UNFINISHED & {*words}) and {*words} <= _UNFINISHED | _FILLER
 
 
 def written(lines: list[SourceLine], known: frozenset[str]) -> str | None:
