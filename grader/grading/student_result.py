@@ -5,6 +5,7 @@ import textwrap
 from msgspec.structs import replace
 
 from grader.intake.notebook_choice import Choice
+from grader.intake.outline import linked_pictures
 from grader.intake.outline.sections import outline
 from grader.records.codec import digest
 from grader.records.lab_summary import LabSummary, QuestionSummary
@@ -44,6 +45,7 @@ def assemble(
 
 def _question(asked: QuestionSummary, found: Outline, notebook: Notebook) -> Question:
     answer, cells = found.answers.get(asked.id), found.code.get(asked.id, ())
+    answer = answer and linked_pictures.inlined(answer, notebook.attachments)
     question = Question(id=asked.id, label=asked.label, answer=answer, max_points=asked.points, cells=cells)
     if answer or not cells:
         return question

@@ -6,10 +6,17 @@ from msgspec import Struct
 ComparedLine = tuple[str, bool]
 
 
+class Excerpt(Struct, frozen=True):
+    """A cell of code under its number, or an answer."""
+
+    heading: str
+    lines: tuple[ComparedLine, ...]
+
+
 class Passage(Struct, frozen=True):
     title: str
-    left: tuple[ComparedLine, ...]
-    right: tuple[ComparedLine, ...]
+    left: tuple[Excerpt, ...]
+    right: tuple[Excerpt, ...]
 
 
 class Match(Struct, frozen=True):

@@ -1,14 +1,12 @@
 """Groups a student's checks by why they fell short, so that each cause is named once."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from grader.records.results import Check, StudentResult
-from grader.report.status import TaskCheck, checks_of, held, lost
-
-_SENTENCE_END = re.compile(r"(?<=\.) ")
+from grader.records.results import Check, StudentResult, TaskResult
+from grader.report.status import TaskCheck, checks_of, held
+from grader.report.text import sentences
 
 
 class Cause(NamedTuple):
@@ -34,10 +32,14 @@ class Repeat(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """The points that one cause cost, with the check to look at in each task that it affects."""
+    """The checks that one cause cost points in, and those that they kept from being made."""
 
-    points: float
     checks: list[TaskCheck]
+    blocked: list[TaskCheck]
+
+    @property
+    def points(self) -> float:
+        return round(sum(check.max_points - check.points for _, check in self.checks + self.blocked), 2)
 
 
 def holds(result: StudentResult) -> list[Cause]:
@@ -57,18 +59,35 @@ def repeats(result: StudentResult) -> dict[str, Repeat]:
 
 
 def losses(result: StudentResult) -> list[Loss]:
-    """The points lost, biggest first. All that a task lost is put down to its weightiest check."""
-    weightiest = []
-    for task in result.tasks:
-        decided = [check for check in task.checks if check.status != "needs_review"]
-        if short := [check for check in decided if check.points < check.max_points]:
-            weightiest.append(TaskCheck(task, max(short, key=_weight)))
-    found = [Loss(sum(lost(task) for task, _ in group), group) for group in _grouped(weightiest)]
+    """The points lost, by cause, biggest first."""
+    short = [
+        TaskCheck(task, check)
+        for task, check in checks_of(result)
+        if check.status != "needs_review" and check.points < check.max_points
+    ]
+    blockers = {found.item: blocker(*found) for found in short}
+    found = []
+    for group in _grouped(found for found in short if not blockers[found.item]):
+        found.append(Loss(group, [other for other in short if blockers[other.item] in group]))
     return sorted(found, key=lambda loss: -loss.points)
 
 
-def _weight(check: Check) -> tuple[bool, float]:
-    return check.status != "blocked", check.max_points - check.points
+def blocker(task: TaskResult, check: Check) -> TaskCheck | None:
+    """The check that gives the reason why this one is blocked, unless a person has since passed it."""
+    if check.status != "blocked":
+        return None
+    # Results of the first release do not name it.
+    failed = [other for other in task.checks if other.status in ("failed", "partial")]
+    return next((TaskCheck(task, other) for other in failed if check.blocked_by in (other.id, "")), None)
+
+
+def notes(result: StudentResult) -> dict[str, list[TaskCheck]]:
+    """Each note, with the checks that give it. It is shown at the first."""
+    found = defaultdict(list)
+    for giver in checks_of(result):
+        for note in giver.check.notes:
+            found[note].append(giver)
+    return found
 
 
 def _grouped(checks: Iterable[TaskCheck]) -> list[list[TaskCheck]]:
@@ -84,8 +103,8 @@ def _grouped(checks: Iterable[TaskCheck]) -> list[list[TaskCheck]]:
 
 def _shared_start(group: list[TaskCheck]) -> str:
     shared = []
-    for sentences in zip(*(_SENTENCE_END.split(check.message) for _, check in group), strict=False):
-        if len(set(sentences)) > 1:
+    for versions in zip(*(sentences(check.message) for _, check in group), strict=False):
+        if len(set(versions)) > 1:
             break
-        shared.append(sentences[0])
+        shared.append(versions[0])
     return " ".join(shared)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from grader.records.lab_summary import LabSummary
 from grader.records.matches import Match
 from grader.records.results import StudentResult
-from grader.report import class_flags, statistics
+from grader.report import class_flags, names, statistics
 from grader.report.html.templates import render
 from grader.report.status import held, open_flags, pending, stale, undecided
 
@@ -16,6 +16,7 @@ from grader.report.status import held, open_flags, pending, stale, undecided
 def class_page(
     results: Sequence[StudentResult], lab_summary: LabSummary, matches: Sequence[Match] = ()
 ) -> str:
+    results = sorted(results, key=lambda result: names.sort_key(result.student))
     flagged: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for result in results:
         for flag in open_flags(result):
@@ -56,13 +57,27 @@ def class_page(
         bins=statistics.distribution(scores, most),
         passes=statistics.passes(graded),
         mistakes=statistics.mistakes(graded)[:10],
-        median=median(result.points or 0 for result in scored) if scored else None,
+        median=median(scores) if scores else None,
         tasks_of=lambda result: {task.id: task for task in result.tasks},
+        written=_written,
+        adjusted=_adjusted,
+        any_adjusted=any(map(_adjusted, results)),
+        names=names,
+        pending=pending,
         held=held,
         undecided=undecided,
         open_flags=open_flags,
         address=_address,
     )
+
+
+def _written(result: StudentResult) -> float:
+    return sum(question.points or 0 for question in result.questions)
+
+
+def _adjusted(result: StudentResult) -> float:
+    """The rest of the total. A penalty takes off no more than there is."""
+    return round((result.points or 0) - sum(task.points for task in result.tasks) - _written(result), 2)
 
 
 def _address(student: str) -> str:

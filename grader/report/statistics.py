@@ -1,15 +1,19 @@
 """How a class did as a whole."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from grader.records.results import Check, StudentResult, TaskResult
+from grader.report.status import TaskCheck, checks_of
+from grader.report.text import sentences
 
 BINS = 10
 # What differs between two students who made the same mistake.
-_PARTICULARS = re.compile(r"`[^`]*`|\d+(?:[.,]\d+)*")
+_PARTICULARS = re.compile(r"^(?:Cell \d+|It) |`[^`]*`|(?<!\w)'[^']*'|\d+(?:[.,]\d+)*")
 
 
 class Tally(Struct):
@@ -20,6 +24,15 @@ class Tally(Struct):
     students: list[str]
     # For a pass rate: how many students have a verdict, as a held check has none.
     decided: int = 0
+    # For a mistake: what all of them were told.
+    message: str = ""
+
+
+class _Failure(NamedTuple):
+    student: str
+    found: TaskCheck
+    # The message's sentences, by their wording without particulars.
+    said: dict[str, str]
 
 
 def distribution(scores: Sequence[float], most: float) -> list[int]:
@@ -47,11 +60,24 @@ def passes(results: Sequence[StudentResult]) -> list[Tally]:
 
 def mistakes(results: Sequence[StudentResult]) -> list[Tally]:
     """The class's mistakes, commonest first. Blocked, held and overridden checks do not count."""
-    found: dict[tuple[str, str, str], Tally] = {}
+    by_check: defaultdict[str, list[_Failure]] = defaultdict(list)
     for result in results:
-        for task in result.tasks:
-            for check in task.checks:
-                if check.status in ("failed", "partial") and not check.override:
-                    key = task.id, check.id, _PARTICULARS.sub("", check.message)
-                    found.setdefault(key, Tally(task, check, [])).students.append(result.student)
-    return sorted(found.values(), key=lambda tally: -len(tally.students))
+        for found in checks_of(result):
+            if found.check.status in ("failed", "partial") and not found.check.override:
+                said = {_PARTICULARS.sub("", text): text for text in sentences(found.check.message)}
+                by_check[found.item].append(_Failure(result.student, found, said))
+    tallies = [tally for failures in by_check.values() for tally in _mistakes(failures)]
+    return sorted(tallies, key=lambda tally: -len(tally.students))
+
+
+def _mistakes(failures: list[_Failure]) -> Iterator[Tally]:
+    """A mistake is the sentences that messages share, whatever else stands before or after them."""
+    left = failures
+    while left:
+        [(commonest, _)] = Counter(key for failure in left for key in failure.said).most_common(1)
+        group = [failure for failure in left if commonest in failure.said]
+        left = [failure for failure in left if commonest not in failure.said]
+        first = min(group, key=lambda failure: len(failure.said))
+        shared = {key: text for key, text in first.said.items() if all(key in other.said for other in group)}
+        students = [failure.student for failure in (first, *failures) if shared.keys() <= failure.said.keys()]
+        yield Tally(*first.found, list(dict.fromkeys(students)), message=" ".join(shared.values()))

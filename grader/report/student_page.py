@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Cell
 from grader.records.results import StudentResult, TaskResult
-from grader.report import causes
+from grader.report import causes, places
 from grader.report.html.outputs import readable
 from grader.report.html.pictures import Gallery, pasted
 from grader.report.html.templates import render
@@ -41,6 +41,9 @@ def student_page(
         holds=causes.holds(result),
         repeats=causes.repeats(result),
         losses=causes.losses(result),
+        blocker=causes.blocker,
+        notes=causes.notes(result),
+        places=places.of(result, cells, set(lab_summary.own_text)),
         cells=by_number,
         interrupted=[cell for cell in cells if cell.incident and cell.incident.kind != "error"],
         figures=figures,

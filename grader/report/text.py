@@ -27,6 +27,10 @@ def shorten(text: str, characters: int, lines: int | None = None) -> str:
     return f"{head}\n[… {left_out:,} characters left out …]\n{tail}"
 
 
+def sentences(message: str) -> list[str]:
+    return re.split(r"(?<=\.) ", message)
+
+
 def number(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
 

@@ -21,11 +21,11 @@ def test_a_finished_class_needs_nothing():
 
 def test_ungraded_students_count_for_nothing_in_the_median():
     text = page(result(), result(task(check(points=2))), ungraded(), ungraded()).text
-    assert "4 submissions, 2 graded. The median is 2.5 points so far, out of 7." in text
+    assert "4 submissions, 2 graded. The median is 2.5 of the 3 automatic points." in text
 
 
 def test_an_ungraded_row_has_no_number():
-    assert page(ungraded()).text.endswith("s02The file could not be read Drawn by a script.")
+    assert page(ungraded()).text.endswith("s02 The file could not be read Drawn by a script.")
 
 
 def test_an_empty_class_has_a_page():
@@ -61,7 +61,7 @@ def test_held_checks_need_attention_and_are_not_failures():
     shown = page(result(), *waiting)
     assert "2 held checks to decide, from 2 students" in shown.text
     assert "2 checks of 2 students Fails only here" in shown.text
-    assert "The median is 3 points" in shown.text and "0 0–10%" in shown.text
+    assert "The median is 3 of" in shown.text and "0 0–10%" in shown.text
     assert "Searches 100%" in shown.text and "Commonest mistakes" not in shown.text
     assert "short" not in shown.values("class")
 

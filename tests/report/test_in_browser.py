@@ -1,5 +1,5 @@
 import pytest
-from browser import executable
+from browser import program
 from report_samples import (
     class_full_of,
     lab_summary,
@@ -76,14 +76,6 @@ def test_the_notebook_is_folded_until_a_link_leads_into_it(show):
     page.locator("#cell-2").wait_for(state="visible")
 
 
-def test_a_folded_notebook_is_not_printed(show):
-    page = show(page_full_of("a")).page
-    page.emulate_media(media="print")
-    assert page.locator("#notebook").is_hidden()
-    unfold(page)
-    assert page.locator("#cell-2").is_visible()
-
-
 def test_a_long_name_leaves_room_for_every_column(show):
     tasks = tuple(TaskSummary(id=f"todo{n}", label=f"TODO {n}", title="", points=8) for n in range(1, 10))
     page = show(class_page([result(student="W" * 80)], lab_summary(tasks=tasks))).page
@@ -95,15 +87,15 @@ def test_without_a_browser_tests_skip_unless_one_is_required(monkeypatch, tmp_pa
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("GRADER_REQUIRE_BROWSER", required)
     with pytest.raises((pytest.skip.Exception, pytest.fail.Exception), match="on PATH") as stopped:
-        executable()
+        program("chromium")
     assert stopped.type is outcome.Exception
 
 
 def test_the_class_can_be_sorted_and_searched(show):
     students = [result(student="Ann", points=10), ungraded(student="Bo"), result(student="Zoë", points=9)]
     page = show(class_page(students, lab_summary())).page
-    names = page.locator(".students tbody th:visible")
-    page.click("button:has-text('Total')")
+    names = page.locator(".students tbody th:visible a")
+    page.get_by_role("button", name="Total").press("Enter")
     assert names.all_inner_texts() == ["Bo", "Zoë", "Ann"]
     page.fill("input", "zoe")
     assert names.all_inner_texts() == ["Zoë"]

@@ -44,7 +44,8 @@ def test_text_that_only_looks_like_markup_loses_nothing(text):
 
 
 def test_links_and_images_are_described():
-    assert Parsed(prose("[docs](page.html) ![loss](a.png)")).text == "docs (page.html) [image: loss]"
+    shown = Parsed(prose("[docs](page.html) ![loss](a.png)")).text
+    assert shown == "docs (page.html) [a picture that cannot be shown here: a.png]"
 
 
 @pytest.mark.parametrize(

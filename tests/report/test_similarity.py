@@ -46,7 +46,8 @@ def test_renaming_and_respacing_do_not_hide_a_copy(store):
     hand_in(store, "copy", essay("copy"), code=f"print('hello')\n{disguised}")
     (match,) = matches(store).values()
     assert (match.left, match.right) == ("beginner_loops", "copy") and "code is alike" in match.reasons[0]
-    assert match.passages[-1].right[0] == ("print('hello')", False) and match.passages[-1].right[20][1]
+    (cell,) = match.passages[-1].right
+    assert cell.lines[0] == ("print('hello')", False) and cell.lines[-1][1]
 
 
 def test_the_labs_own_text_is_no_likeness(store):

@@ -54,7 +54,7 @@ def test_a_check_says_what_where_and_what_to_do():
     wrong = failed(message="Off.", found="0.3", expected="0.2", advice="Refit.", notes=("Slow.",), cell=2)
     shown = page(result(task(wrong)))
     assert "Failed 0 / 3 Off. Cell 2 Found0.3Expected0.2 Refit. Note Slow." in shown.text
-    assert shown.values("href").count("#cell-2") == 3  # So do the summary, and the cell's own number.
+    assert shown.values("href").count("#cell-2") == 4  # So do the summary, the task and the cell itself.
 
 
 @pytest.mark.parametrize(
@@ -164,5 +164,7 @@ def test_one_mistake_in_several_tasks_is_one_thing_to_fix_with_a_link_to_its_cel
     blocked = failed(id="score", status="blocked", message=typo.message, cell=2)
     html = student_page(result(task(typo, blocked), task(typo, number=2)), CELLS, lab_summary())
     first = Parsed(html.partition("What to fix first")[2].partition("</section>")[0])
-    assert first.text == "−9 TODO 1: Searches Cell 2 has a typo. The same cause cost points in TODO 2."
+    assert first.text.startswith(
+        "−9 TODO 1: Searches Cell 2 has a typo. That is 3 here, and for the same cause 3"
+    )
     assert "#cell-2" in first.values("href") and Parsed(html).text.count("has a typo") == 2

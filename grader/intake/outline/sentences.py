@@ -37,7 +37,11 @@ def hashes(notebook: Notebook) -> frozenset[str]:
 def code_lines(notebook: Notebook) -> dict[str, str]:
     """Each distinct line of code, by hash. Those that the lab lacks are the student's work."""
     rows = (row for cell in notebook.cells if cell.kind == "code" for row in cell.source.split("\n"))
-    return {fingerprint(code, _CODE): code for row in rows if (code := row.partition("#")[0].strip())}
+    return {code_fingerprint(code): code for row in rows if (code := row.partition("#")[0].strip())}
+
+
+def code_fingerprint(row: str) -> str:
+    return fingerprint(row.partition("#")[0], _CODE)
 
 
 def split(text: str) -> list[str]:

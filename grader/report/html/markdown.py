@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -12,6 +13,7 @@ from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.report.html.formulas import formula
+from grader.report.html.pictures import stand_in
 from grader.report.html.sanitize import FORMATTING_TAGS, inert
 from grader.report.text import printable
 
@@ -66,8 +68,7 @@ def _render_formula(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any
 
 
 def _render_image(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    description = tokens[index].content
-    return f"<i>[image{': ' if description else ''}{escape(description)}]</i>"
+    return str(stand_in(unquote(str(tokens[index].attrs["src"])), tokens[index].content))
 
 
 def _render_link_end(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:

@@ -5,6 +5,7 @@ import re
 import nh3
 from markupsafe import Markup
 
+from grader.report.html.pictures import stand_in
 from grader.report.text import printable
 
 # The templates never wrap students' markup in one of these, so no stray end tag can close a wrapper.
@@ -40,6 +41,7 @@ _ATTRIBUTES = {
 # A keyword, a small count or a short length: nothing that could stretch the page.
 _MODEST = re.compile(r"[a-z-]+|\d{1,2}|\d(\.\d+)?em")
 _TAG = re.compile(r"<(?:(/?)([a-z][a-z0-9-]*+)([^<>]*+)>)?", re.IGNORECASE | re.ASCII)
+_SOURCE = re.compile(r"""\bsrc\s*=\s*["']?((?<=["'])[^"']*|[^\s"']*)""", re.IGNORECASE)
 _UNSEEN = re.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<!--.*?(?:-->|\Z)|<![^<>]*+>", re.I | re.S)
 
 
@@ -61,7 +63,8 @@ def _plain_tag(match: re.Match[str]) -> str:
         return "&lt;"
     name = _RENAMED.get(name.lower(), name.lower())
     if name == "img":
-        return "<i>[image]</i>"
+        source = _SOURCE.search(attributes)
+        return str(stand_in(source[1] if source else ""))
     if name not in _KEPT and name not in _MATHML:
         return ""
     # HTML parsers reopen every distinct unclosed `<b x=1>` in each later paragraph, which is quadratic.

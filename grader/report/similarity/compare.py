@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
 
+from grader import bundled
+from grader.intake.outline import sentences
 from grader.records.codec import Array, digest
 from grader.records.lab_summary import LabSummary
-from grader.records.matches import Match, Passage
+from grader.records.matches import Excerpt, Match, Passage
 from grader.records.results import StudentResult
 from grader.report.similarity import fingerprints, pairs
 from grader.report.similarity.fingerprints import ANSWER_RUN, CODE_RUN, Fingerprints, Text
@@ -19,9 +22,12 @@ from grader.store.folder import Store
 SHOWN = 20
 # In runs: about eight lines of code, or two sentences.
 _LEAST_CODE, _LEAST_ANSWERS = 80, 20
-_MOST_LINES = 200
+# About twice what a long lab's own cells hold.
+_MOST_LINES = 600
 # Increase this when fingerprints are computed differently.
-_METHOD = 2
+_METHOD = 3
+# Texts, by their headings.
+_Parts = dict[str, Text]
 
 
 class _Cached(Struct):
@@ -33,7 +39,7 @@ class _Cached(Struct):
 class Comparison:
     def __init__(self, store: Store, lab_summary: LabSummary) -> None:
         self._store, self._lab_summary = store, lab_summary
-        self._lab = frozenset(lab_summary.own_text)
+        self._lab = {*lab_summary.own_text, *_handout_code(lab_summary.name)}
 
     def matches(self, results: Sequence[StudentResult]) -> list[Match]:
         """The pairs of similar submissions, strongest first."""
@@ -70,16 +76,20 @@ class Comparison:
         ]
         together = np.unique(np.concatenate([np.empty(0, np.uint32), *answers]))
         code = self._code(result)
-        kept = _Cached(cache_key, fingerprints.of(code or [], CODE_RUN), together)
+        kept = _Cached(cache_key, fingerprints.of(_joined(code or {}), CODE_RUN), together)
         if code is not None:
             files.write(file, files.pack(kept), durable=False)
         return kept
 
-    def _code(self, result: StudentResult) -> Text | None:
-        cells = self._store.cells(result)
-        return fingerprints.code(cells.handed_in, self._lab) if cells else None
+    def _code(self, result: StudentResult) -> _Parts | None:
+        """The cells that hold code of the student's own."""
+        if (stored := self._store.cells(result)) is None:
+            return None
+        cells = [cell for cell in stored.handed_in.cells if cell.kind == "code"]
+        texts = {f"Cell {cell.number}": fingerprints.code(cell, self._lab) for cell in cells}
+        return {heading: text for heading, text in texts.items() if any(words for _, words in text)}
 
-    def _answers(self, result: StudentResult) -> dict[str, Text]:
+    def _answers(self, result: StudentResult) -> _Parts:
         return {
             question.label: fingerprints.answer(question.answer, self._lab) for question in result.questions
         }
@@ -87,15 +97,34 @@ class Comparison:
     def _passages(self, left: StudentResult, right: StudentResult) -> tuple[Passage, ...]:
         theirs = self._answers(right)
         texts = [
-            (label, own, theirs.get(label, []), ANSWER_RUN) for label, own in self._answers(left).items()
+            (label, {"": own}, {"": theirs.get(label, [])}, ANSWER_RUN)
+            for label, own in self._answers(left).items()
         ]
-        texts.append(("Code", self._code(left) or [], self._code(right) or [], CODE_RUN))
+        texts.append(("Code", self._code(left) or {}, self._code(right) or {}, CODE_RUN))
         return tuple(
-            Passage(
-                title,
-                fingerprints.beside(a, b, run)[:_MOST_LINES],
-                fingerprints.beside(b, a, run)[:_MOST_LINES],
-            )
+            Passage(title, _excerpts(a, b, run), _excerpts(b, a, run))
             for title, a, b, run in texts
-            if a and b
+            if _joined(a) and _joined(b)
         )
+
+
+def _joined(parts: _Parts) -> Text:
+    return [line for text in parts.values() for line in text]
+
+
+def _excerpts(parts: _Parts, other: _Parts, run: int) -> tuple[Excerpt, ...]:
+    lines = fingerprints.beside(_joined(parts), _joined(other), run)
+    shown = iter(lines[:_MOST_LINES])
+    found = [Excerpt(heading, tuple(islice(shown, len(text)))) for heading, text in parts.items()]
+    rest = (
+        [Excerpt(f"{len(lines) - _MOST_LINES:,} more lines are not shown.", ())]
+        if lines[_MOST_LINES:]
+        else []
+    )
+    return (*(excerpt for excerpt in found if excerpt.lines), *rest)
+
+
+def _handout_code(lab: str) -> set[str]:
+    """The handout's README gives students lines to paste in, for Colab."""
+    readme = (bundled.TEMPLATES / "handout.md").read_text(encoding="utf-8").replace("{{ lab.name }}", lab)
+    return set(map(sentences.code_fingerprint, readme.splitlines()))
