@@ -39,7 +39,7 @@ def dumps(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_encode, order="deterministic")
 
 
-def loads(content: bytes, kind: type[T]) -> T:
+def loads(content: bytes | bytearray | memoryview, kind: type[T]) -> T:
     return msgspec.msgpack.decode(content, type=kind, dec_hook=_decode)
 
 

@@ -79,9 +79,9 @@ def _pack(value: Any) -> tuple[Table, Content]:
 def unpack(table: Table, content: Content) -> Any:
     """The table, as a read-only array, a data frame or a sparse matrix."""
     if table.dtype == "sparse":
-        return _matrix(loads(bytes(content), _Sparse), table.shape)
+        return _matrix(loads(content, _Sparse), table.shape)
     if table.dtype == "objects":
-        values = _plain(loads(bytes(content), list[Any]))
+        values = _plain(loads(content, list[Any]))
         return np.array(values, dtype=object).reshape(table.shape)
     if table.columns is None:
         return _array(table, content)
@@ -89,7 +89,7 @@ def unpack(table: Table, content: Content) -> Any:
 
     if table.dtype != "columns":
         return pd.DataFrame(_array(table, content), columns=list(table.columns), copy=False)
-    frame = pd.DataFrame(dict(enumerate(map(_series, loads(bytes(content), list[_Column])))))
+    frame = pd.DataFrame(dict(enumerate(map(_series, loads(content, list[_Column])))))
     return frame.set_axis(list(table.columns), axis="columns")
 
 

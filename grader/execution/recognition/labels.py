@@ -1,6 +1,5 @@
 """Relates a model's own labels (numbers, names or one-hot rows) to the data set's."""
 
-from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -70,21 +69,28 @@ def meanings(y: Any, index: Array, dataset: Dataset) -> dict[str, float] | None:
         return None
     if own.dtype.kind in "biuf" and _odd(own, index, dataset) < _MOST_ODD * len(index):
         return {}
-    # Otherwise the classes have other names. Equal rows with unequal labels share out their votes.
-    votes: dict[str, Counter[float]] = defaultdict(Counter)
-    for label, row in zip(own.astype(str).tolist(), index.tolist(), strict=True):
-        possible = dataset.disputed.get(row) or [dataset.labels[row].item()]
-        for true, count in Counter(possible).items():
-            votes[label][true] += count / len(possible)  # type: ignore[assignment]
-    if len(votes) >= len(index) / 2:
+    # Otherwise the classes have other names, which are numbered as they first appear.
+    names: dict[str, int] = {}
+    codes = [names.setdefault(name, len(names)) for name in own.astype(str).tolist()]
+    if len(names) >= len(index) / 2:
         return None
     from scipy.optimize import linear_sum_assignment
 
-    truths = sorted({true for counts in votes.values() for true in counts})
-    table = np.array([[counts[true] for true in truths] for counts in votes.values()], float)
-    pairs = zip(*linear_sum_assignment(table, maximize=True), strict=True)
-    found = {list(votes)[label]: float(truths[true]) for label, true in pairs}
+    truths, votes = _votes(np.array(codes), index, dataset)
+    pairs = zip(*linear_sum_assignment(votes, maximize=True), strict=True)
+    found = {list(names)[label]: float(truths[true]) for label, true in pairs}
     return found if _odd(translate(own, found), index, dataset) < _MOST_ODD * len(index) else None
+
+
+def _votes(codes: Array, index: Array, dataset: Dataset) -> tuple[Array, Array]:
+    """The true labels, and how many rows with each code have each. Equal rows share out their votes."""
+    from scipy.sparse import csr_array
+
+    size, alike = len(dataset.labels), np.isin(dataset.canonical, index)
+    truths, places = np.unique(dataset.labels[alike], return_inverse=True)
+    given = csr_array((1 / dataset.copies[index], (codes, index)), (codes.max() + 1, size))
+    stored = csr_array((np.ones(len(places)), (dataset.canonical[alike], places)), (size, len(truths)))
+    return truths, (given @ stored).toarray()
 
 
 def agree(y: Any, meaning: dict[str, float], index: Array, dataset: Dataset) -> bool:
@@ -99,14 +105,16 @@ def _odd(own: Array, index: Array, dataset: Dataset) -> int:
     """How many of the labels no row like theirs has. Equal rows may have several, each so many times."""
     disputed = np.isin(index, list(dataset.disputed))
     odd = int((~np.isclose(own, dataset.labels[index], rtol=1e-5))[~disputed].sum())
-    given = Counter(zip(index[disputed].tolist(), own[disputed].tolist(), strict=True))
-    sizes = Counter(index[disputed].tolist())
-    for (row, label), count in given.items():
-        possible = dataset.disputed[row]
-        # A sample that takes rows more than once, as to balance classes, may exceed any count.
-        most = int(np.isclose(possible, label, rtol=1e-5).sum())
-        odd += 0 if most and sizes[row] > len(possible) else max(count - most, 0)
-    return odd
+    counted = disputed & np.isfinite(own)
+    # Complex numbers sort by their real part, which is the row, and then by the label.
+    given, counts = np.unique(index[counted] + 1j * own[counted].astype(float), return_counts=True)
+    possible = np.isin(dataset.canonical, index[counted]) & np.isfinite(dataset.labels)
+    stored = np.sort(dataset.canonical[possible] + 1j * dataset.labels[possible].astype(float))
+    close, rows = 1j * (1e-8 + 1e-5 * np.abs(given.imag)), given.real.astype(int)
+    most = np.searchsorted(stored, given + close, "right") - np.searchsorted(stored, given - close)
+    # A sample that takes rows more than once, as to balance classes, may exceed any count.
+    resampled = (most > 0) & (np.bincount(index[disputed])[rows] > dataset.copies[rows])
+    return odd + int((disputed & ~counted).sum() + np.maximum(counts - most, 0)[~resampled].sum())
 
 
 def translate(predicted: Any, meaning: dict[str, float] | None, targets: int = 1) -> Array:
