@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sklearn.utils import all_estimators
 
+from grader.execution.recorder.adapters import sklearn_classes
 from grader.records.dataset import Dataset
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
@@ -141,3 +142,9 @@ def test_every_classifier_and_regressor():
     assert len(EVERY) > 80
     for source in EVERY:
         recorded(EVERY, source)
+
+
+def test_the_recorder_knows_the_estimators_that_scikit_learn_lists():
+    listed = {kind for name, kind in all_estimators() if name not in sklearn_classes.OF_LABELS}
+    supervised = {kind for _, kind in all_estimators(["classifier", "regressor"])}
+    assert (listed, supervised) == (sklearn_classes.ESTIMATORS, sklearn_classes.SUPERVISED)

@@ -17,7 +17,6 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
-from sklearn.utils import all_estimators
 
 from grader.execution.protocol import estimator_spec, model_state, tables
 from grader.execution.protocol.messages import (
@@ -31,6 +30,7 @@ from grader.execution.protocol.messages import (
     State,
     WantFit,
 )
+from grader.execution.recorder.adapters.sklearn_classes import ESTIMATORS, SUPERVISED
 from grader.execution.recorder.adapters.sklearn_selections import Selections
 from grader.execution.recorder.adapters.sklearn_side_effects import SideEffects
 from grader.execution.recorder.channel import Channel
@@ -38,10 +38,6 @@ from grader.execution.recorder.patching import wrap
 from grader.execution.recorder.seeds import Seeds
 from grader.records.codec import digest
 
-# These are fitted on labels, and not on rows.
-_OF_LABELS = ("LabelBinarizer", "LabelEncoder", "MultiLabelBinarizer")
-_ESTIMATORS = {kind for name, kind in all_estimators() if name not in _OF_LABELS}
-_SUPERVISED = {kind for _, kind in all_estimators(["classifier", "regressor"])}
 _SCALERS = (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)
 # Smaller predictions are made here and reported together, so that a loop over rows stays quick.
 _WORTH_ASKING = 32
@@ -67,7 +63,7 @@ class Estimators:
         self._small: dict[str, tuple[State, Any, list[Any]]] = {}
         self.selections = Selections(channel, lambda: self.context.inside_model)
         self._watched: set[type] = set()
-        for kind in _ESTIMATORS:
+        for kind in ESTIMATORS:
             self.watch(kind)
         # Any other model scores by calling its own `predict`.
         wrap(Pipeline, "score", functools.partial(self._predict, "predict"))
@@ -96,7 +92,7 @@ class Estimators:
         if type(model) is Pipeline:
             plain = model.memory is None and not model.verbose and _is_supervised(model)
             return plain and all(map(_stands_alone, _steps(model)))
-        return type(model) in _SUPERVISED and _stands_alone(model)
+        return type(model) in SUPERVISED and _stands_alone(model)
 
     def _fit(self, method: Any, original: Callable[..., Any], model: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
@@ -210,11 +206,11 @@ def _is_model(model: Any) -> bool:
         return bool(model.steps) and _is_model(model.steps[-1][1])
     if isinstance(model, BaseSearchCV) or (kind := estimator_spec.stock_class(model)) is None:
         return False
-    return kind in _ESTIMATORS or estimator_spec.is_library_estimator(kind)
+    return kind in ESTIMATORS or estimator_spec.is_library_estimator(kind)
 
 
 def _is_supervised(model: Any) -> bool:
-    return _is_supervised(model.steps[-1][1]) if isinstance(model, Pipeline) else type(model) in _SUPERVISED
+    return _is_supervised(model.steps[-1][1]) if isinstance(model, Pipeline) else type(model) in SUPERVISED
 
 
 def _arguments(
