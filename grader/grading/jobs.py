@@ -18,6 +18,7 @@ from grader.records.submission import Sender, Upload
 
 # By name, so that the coordinator never imports what runs notebooks.
 HANDLER = "grader.grading.one_submission:handle"
+PRELOAD = "grader.grading.preload:for_workers"
 
 
 class GradingConfig(Struct, frozen=True, kw_only=True):

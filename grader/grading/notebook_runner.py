@@ -12,13 +12,12 @@ from msgspec.structs import replace
 
 from grader.execution import library_versions
 from grader.execution.recognition.rows import RowIndex
-from grader.execution.replay import cores, platform, worker_process
+from grader.execution.replay import cores, platform
 from grader.execution.replay.recompute import Recomputer
 from grader.execution.replay.replayer import Evicted, Replayer
 from grader.execution.replay.verifier import Verifier
-from grader.execution.sandbox.launcher import Launcher
 from grader.execution.sandbox.policy import Policy
-from grader.grading import cache_keys, machine
+from grader.grading import cache_keys, machine, preload
 from grader.grading.notebook_folder import NotebookFolder
 from grader.intake.outline import sections
 from grader.labs.recipe import Data
@@ -33,8 +32,6 @@ from grader.rubric.scheme import Rubric
 from grader.store.files import pack, unpack
 
 T = TypeVar("T")
-# `grader.execution.kernel.MODULE`; importing that would slow a regrade, which starts no kernel.
-KERNEL = "grader.execution.recorder.main"
 FORK = sys.platform == "linux"
 
 
@@ -56,7 +53,7 @@ class NotebookRunner:
             machine.require_confinement()
             self._policy = replace(self.policy, hidden=(*self.policy.hidden, str(machine.cache_folder())))
         self._cores = min(machine.cores(), self.most_cores or machine.cores())
-        self._launcher = Launcher([KERNEL, worker_process.MODULE], machine.cache_folder() / "fonts", FORK)
+        self._launcher = preload.launcher(FORK)
 
     @cached_property
     def data(self) -> Data:

@@ -4,7 +4,8 @@ import psutil
 import pytest
 
 from grader.execution import kernel
-from grader.grading import machine, notebook_runner
+from grader.execution.replay import worker_process
+from grader.grading import machine, preload
 
 
 @pytest.mark.parametrize(("gigabytes", "jobs"), [(0.5, 1), (4, 2), (64, 8)])
@@ -26,4 +27,4 @@ def test_only_recent_copies_of_labs_are_kept(monkeypatch, tmp_path):
 
 
 def test_the_launcher_warms_the_kernels_own_module():
-    assert notebook_runner.KERNEL == kernel.MODULE
+    assert (preload.KERNEL, preload.REPLAY_WORKER) == (kernel.MODULE, worker_process.MODULE)

@@ -1,4 +1,5 @@
 import contextlib
+import sys
 
 import psutil
 import pytest
@@ -32,3 +33,17 @@ def test_closing_ends_a_busy_worker(pool, tmp_path):
     )
     pool.close()
     assert ended(worker)
+
+
+def test_a_worker_that_dies_leaves_the_others_alone(pool, tmp_path):
+    busy = pool.submit(b"hang")
+    eventually((tmp_path / "hang").exists)
+    assert pool.submit(b"die-once").result().endswith(b" 1") and not busy.done()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each worker starts afresh")
+def test_workers_share_one_preload(tmp_path):
+    with contextlib.closing(Pool("pool_jobs:obey", bytes(tmp_path), 2, "pool_jobs:preload")) as pool:
+        answers = [job.result().split() for job in [pool.submit(b"meet") for _ in range(2)]]
+    (one, loaded_by), (other, also_by) = answers
+    assert loaded_by == also_by and len({one, other, loaded_by}) == 3

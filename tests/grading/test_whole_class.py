@@ -73,7 +73,7 @@ class InProcess:
 
     size = 1
 
-    def __init__(self, _, config, __):
+    def __init__(self, _, config, *__):
         self.config = config
 
     def submit(self, job):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import engine
 
-from grader.grading import notebook_runner, one_submission, whole_class
+from grader.grading import one_submission, preload, whole_class
 from grader.grading.jobs import HANDLER
 from grader.labs.lab import Lab
 from grader.labs.solution import Solution
@@ -23,15 +23,19 @@ def share_launcher(patch):
     """Starting a launcher takes seconds, so notebook runners borrow the test run's."""
     shared = engine.launcher()
     borrowed = types.SimpleNamespace(
-        warm=shared.warm, scratch=shared.scratch, start=shared.start, close=lambda: None
+        preload=shared.preload,
+        warm=shared.warm,
+        scratch=shared.scratch,
+        start=shared.start,
+        close=lambda: None,
     )
-    patch.setattr(notebook_runner, "Launcher", lambda *_: borrowed)
+    patch.setattr(preload, "launcher", lambda *_: borrowed)
 
 
 def grade_inline(patch):
     """Grades in this process, on the test run's launcher."""
 
-    def pool(handler, config, _):
+    def pool(handler, config, *_):
         def submit(job):
             future = Future()
             future.set_result(one_submission.handle(config, job))

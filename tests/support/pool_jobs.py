@@ -5,7 +5,15 @@ import time
 from pathlib import Path
 
 
+def preload():
+    os.environ["LOADED_BY"] = str(os.getpid())
+
+
 def obey(folder, job):
+    if job == b"meet":
+        Path(folder.decode(), f"{os.getpid()}.here").touch()
+        eventually(lambda: len(list(Path(folder.decode()).glob("*.here"))) == 2)
+        return f"{os.getpid()} {os.environ['LOADED_BY']}".encode()
     mark = Path(folder.decode(), job.decode())
     first = not mark.exists()
     mark.write_text(str(os.getpid()))

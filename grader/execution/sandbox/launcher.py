@@ -3,6 +3,7 @@
 import contextlib
 import multiprocessing
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -19,7 +20,8 @@ import msgspec
 import psutil
 
 from grader.errors import MachineFault
-from grader.execution.sandbox.forkserver import SpawnRequest, run_child
+from grader.execution.sandbox import forkserver
+from grader.execution.sandbox.forkserver import ServerRequest, SpawnRequest, run_child
 from grader.execution.sandbox.policy import Policy
 
 _SETTINGS = {
@@ -80,6 +82,44 @@ class Child:
             end()
 
 
+class _ForkServer:
+    """The one that this process and its forks share. It ends when they all have."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._control: socket.socket | None = None
+        self._environment: dict[str, str] = {}
+
+    def send(self, request: ServerRequest, descriptors: list[int], settings: dict[str, str]) -> None:
+        inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
+        environment = settings | inherited | {"PATH": path}
+        with self._lock:
+            if self._control is None or _has_ended(self._control) or environment != self._environment:
+                self._control, self._environment = self._start(environment), environment
+            socket.send_fds(self._control, [msgspec.msgpack.encode(request)], descriptors)
+
+    def _start(self, environment: dict[str, str]) -> socket.socket:
+        if self._control:
+            self._control.close()
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", forkserver.__name__, str(theirs.fileno())],
+                env=environment,
+                # Matplotlib would read settings from the instructor's folder.
+                cwd=Path(forkserver.__file__).parent,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        return ours
+
+
+_FORK_SERVER = _ForkServer()
+
+
 class Launcher:
     """Forks children from the fork server on Linux, and starts them afresh elsewhere."""
 
@@ -88,33 +128,28 @@ class Launcher:
         self._environment = _SETTINGS | {"MPLCONFIGDIR": str(font_cache)}
         self._fork = fork
         self._lock = threading.Lock()
-        self._forkserver: subprocess.Popen[bytes] | None = None
+        self._control: socket.socket | None = None
 
     def scratch(self) -> "tempfile.TemporaryDirectory[str]":
         self.warm()
         parent = self._folder if self._fork else _short_temp()
         return tempfile.TemporaryDirectory(prefix="", dir=parent, ignore_cleanup_errors=True)
 
+    def preload(self) -> None:
+        """Has the fork server start on its imports, for the launchers of this process and of its forks."""
+        if self._fork:
+            _FORK_SERVER.send(ServerRequest(self._modules), [], self._environment)
+
     def warm(self) -> None:
-        """Starts the fork server if it is not running, without waiting for it."""
+        """Asks for a server of its own if none is running, without waiting for it."""
         with self._lock:
-            if not self._fork or (self._forkserver and self._forkserver.poll() is None):
+            if not self._fork or (self._control and not _has_ended(self._control)):
                 return
             self._folder = tempfile.mkdtemp(prefix="grader-", dir=_short_temp())
             self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
-            path = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
-            command = ["-P", "-m", "grader.execution.sandbox.forkserver", str(theirs.fileno()), self._folder]
             with theirs:
-                self._forkserver = subprocess.Popen(
-                    [sys.executable, *command, *self._modules],
-                    env=self._environment | inherited | {"PATH": path},
-                    cwd=self._folder,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.DEVNULL,
-                    pass_fds=[theirs.fileno()],
-                    start_new_session=True,
-                )
+                request = ServerRequest(self._modules, self._folder)
+                _FORK_SERVER.send(request, [theirs.fileno()], self._environment)
 
     def start(self, module: str, argument: bytes, scratch: str, policy: Policy | None) -> Child:
         child = (self._forked if self._fork else self._spawn)(SpawnRequest(module, scratch, policy))
@@ -124,13 +159,16 @@ class Launcher:
         return child
 
     def close(self) -> None:
-        if self._forkserver:
-            self._control.close()
-            self._forkserver.wait()
-            self._forkserver = None
+        control, self._control = self._control, None
+        if control:
+            with control, contextlib.suppress(ConnectionError):
+                control.shutdown(socket.SHUT_WR)
+                while control.recv(32):
+                    pass
 
     def _ask(self, request: bytes, descriptors: list[int]) -> int:
         with self._lock, contextlib.suppress(ConnectionError):
+            assert self._control
             socket.send_fds(self._control, [request], descriptors)
             if reply := self._control.recv(32):
                 return int(reply)
@@ -160,6 +198,13 @@ class Launcher:
             return started.exitcode
 
         return Child(process, ours, end)
+
+
+def _has_ended(control: socket.socket) -> bool:
+    """Whether the process at its other end has."""
+    poll = select.poll()
+    poll.register(control, select.POLLHUP)
+    return bool(poll.poll(0))
 
 
 def _short_temp() -> str:

@@ -117,7 +117,7 @@ os.kill(os.getpid(), signal.SIGKILL)
         [*become, sys.executable, "-c", script], env=environment, capture_output=True, text=True, timeout=120
     )
     assert done.returncode == -9, done.stderr
-    scratch, _forkserver, worker = done.stdout.split()
+    scratch, *_forkservers, worker = done.stdout.split()
     assert not Path(scratch).parent.exists()
     assert not Path(f"/proc/{worker}").exists()
 
