@@ -2,19 +2,24 @@
 
 import contextlib
 import os
+import resource
 import shutil
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
+from benchmarks.ours import GRADE
 from benchmarks.rivals import NBCLIENT, ONE_THREAD
 from benchmarks.stopwatch import timed
-from grader.labs.lab import locate
+from grader.execution.sandbox.libc import call
+from grader.labs.lab import Lab, locate
 from grader.labs.recipe import Recipe
+from grader.store.folder import Store
 
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 # Each example lab, with the edits to its `data.py` that make it large.
@@ -26,56 +31,101 @@ SIZES = {
         "2 * WORDS[team].split(), 10": "20 * WORDS[team].split(), 80",
     },
 }
-NOTEBOOKS, AT_ONCE = 4, 2
+CLASS = 12
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    # Of all the processes together.
+    peak_bytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.processor_seconds:.1f} s, {self.peak_bytes / 1e6:,.0f} MB"
 
 
 def main() -> None:
-    print("| Lab | nbclient | Ours | Time | Memory |\n|---|--:|--:|--:|--:|")
+    # PR_SET_CHILD_SUBREAPER: a process that outlives its parent is still counted.
+    call("prctl", 36, 1, 0, 0, 0)
+    print("| Lab | Work | nbclient | Ours | Time | Processor time | Memory |\n|---|---|--:|--:|--:|--:|--:|")
     for name in SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            (plain, plain_bytes), (own, own_bytes) = _compare(name, Path(folder))
-        costs = f"{plain:.1f} s, {plain_bytes / 1e6:.0f} MB | {own:.1f} s, {own_bytes / 1e6:.0f} MB"
-        print(f"| `{name}` | {costs} | {own / plain:.2f}x | {own_bytes / plain_bytes:.2f}x |", flush=True)
+            lab = _large_lab(name, Path(folder))
+            runs = [_compare(lab, Path(folder), *size) for size in ((2, 1), (2, 2), (CLASS, 2))]
+        plain, own = zip(*runs, strict=True)
+        print(_line(name, "One more notebook", _one_more(*plain), _one_more(*own)))
+        print(_line(name, f"{CLASS} notebooks, cold", plain[-1], own[-1]), flush=True)
 
 
-def _compare(name: str, folder: Path) -> list[tuple[float, int]]:
+def _one_more(in_turn: Cost, together: Cost, whole: Cost) -> Cost:
+    """The time of one more in the class, and the memory of one more at once."""
+    return Cost(
+        (whole.seconds - together.seconds) / (CLASS - 2),
+        (whole.processor_seconds - together.processor_seconds) / (CLASS - 2),
+        whole.peak_bytes - in_turn.peak_bytes,
+    )
+
+
+def _line(name: str, work: str, plain: Cost, own: Cost) -> str:
+    ratios = " | ".join(f"{ours / theirs:.2f}x" for ours, theirs in zip(own, plain, strict=True))
+    return f"| `{name}` | {work} | {plain} | {own} | {ratios} |"
+
+
+def _large_lab(name: str, folder: Path) -> Lab:
+    """Its data is made here and kept as a CSV file, so that neither side is timed making it up."""
     shutil.copytree(EXAMPLES / name, folder / "lab")
-    recipe = folder / "lab" / "assignment" / name / "data.py"
+    public = folder / "lab" / "assignment" / name
+    recipe, settings = public / "data.py", public / "lab.toml"
     for old, new in SIZES[name].items():
         recipe.write_text(recipe.read_text("utf-8").replace(old, new), "utf-8")
-    lab = locate(str(folder / "lab"))
-    for path, content in Recipe(lab).prepare({}).files.items():
-        (folder / path).parent.mkdir(exist_ok=True)
-        (folder / path).write_bytes(content)
-    (folder / "class").mkdir()
-    files = [folder / "class" / f"s{number}.ipynb" for number in range(NOTEBOOKS)]
+    ((path, content),) = Recipe(locate(str(folder / "lab"))).prepare({}).files.items()
+    recipe.unlink()
+    (folder / path).parent.mkdir()
+    for copy in (folder / path, public / f"{name}.csv"):
+        copy.write_bytes(content)
+    target = content.partition(b"\n")[0].decode().rpartition(",")[2]
+    settings.write_text(f'data = "{name}.csv"\ntarget = "{target}"\n{settings.read_text("utf-8")}', "utf-8")
+    return locate(str(folder / "lab"))
+
+
+def _compare(lab: Lab, folder: Path, count: int, at_once: int) -> tuple[Cost, Cost]:
+    """nbclient's cost and ours, which has an empty cache and so runs the solution too."""
+    work = folder / f"{count}-{at_once}"
+    (work / "class").mkdir(parents=True)
+    files = [work / "class" / f"s{number}.ipynb" for number in range(count)]
     for number, file in enumerate(files):
         file.write_text(lab.solution.read_text("utf-8").replace("ID = 1234", f"ID = {number}"), "utf-8")
-    grade = [Path(sys.executable).with_name("grade"), "--lab", "lab", "--out"]
-    cache = {"GRADER_CACHE_DIR": str(folder / "cache")}
-    # The solution's run is paid once for a whole class.
-    timed([*grade, "warm", lab.solution], folder, cache)
-    plain: list[list[object]] = [[sys.executable, "-c", NBCLIENT, file] for file in files]
-    costs = [_cost(plain, folder, ONE_THREAD), _cost([[*grade, "out", "class"]], folder, cache)]
-    print((folder / "out" / "grades.csv").read_text("utf-8-sig"), file=sys.stderr)
-    return costs
+    plain = _cost([[sys.executable, "-c", NBCLIENT, file] for file in files], at_once, folder, ONE_THREAD)
+    grade = [GRADE, "class", "--lab", lab.root, "--out", "out", "--jobs", at_once]
+    own = _cost([grade], 1, work, {"GRADER_CACHE_DIR": str(work / "cache")})
+    if [result.points == result.max_points for result in Store(work / "out").results()] != [True] * count:
+        raise RuntimeError(f"Not every copy of the solution of {lab.name} earned full points.")
+    return plain, own
 
 
-def _cost(commands: list[list[object]], folder: Path, environment: dict[str, str]) -> tuple[float, int]:
-    """Seconds for each notebook, and the peak memory of all the processes together."""
-    began, peak = time.perf_counter(), 0
-    with ThreadPoolExecutor(AT_ONCE) as pool:
+def _cost(commands: list[list[object]], at_once: int, folder: Path, environment: dict[str, str]) -> Cost:
+    began, used, peak = time.perf_counter(), _processor_seconds(), 0
+    with ThreadPoolExecutor(at_once) as pool:
         runs = [pool.submit(timed, command, folder, environment) for command in commands]
         while not all(run.done() for run in runs):
-            peak = max(peak, sum(map(_memory, psutil.Process(os.getpid()).children(recursive=True))))
+            peak = max(peak, sum(map(_memory, psutil.Process().children(recursive=True))))
             time.sleep(0.1)
         for run in runs:
             run.result()
-    return (time.perf_counter() - began) / NOTEBOOKS, peak
+    return Cost(time.perf_counter() - began, _processor_seconds() - used, peak)
+
+
+def _processor_seconds() -> float:
+    """Of all the processes that were started from here, once they have ended."""
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def _memory(process: psutil.Process) -> int:
-    """Shared pages count once. A confined process tells only its resident size."""
+    """Its proportional set size, so that shared pages count once; failing that, its resident size."""
     with contextlib.suppress(psutil.NoSuchProcess):
         try:
             return int(process.memory_full_info().pss)
