@@ -107,7 +107,7 @@ def _judge(
     lab_summary, limits = lab.lab_summary, lab.limits
     checks = [folder / name for name in given if name == handout.CHECKS]
     data = Data(lab.dataset, {name: content for name, content in given.items() if name != handout.CHECKS})
-    rubric = loading.load(checks, [task.id for task in lab_summary.tasks])
+    rubric = loading.load(checks, [task.id for task in lab_summary.tasks], lab.text.tests)
     # The notebook is the student's own. Where it can be confined, it fails here as it would in grading.
     policy = Policy() if machine.can_confine() else None
     # On Windows, ZeroMQ says that it starts a thread of its own.

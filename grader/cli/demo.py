@@ -36,8 +36,11 @@ def grade_samples(notebooks: Mapping[str, bytes], lab: Lab, out: Path, options: 
                 f"{out} holds work of {min(others)}, which is not a sample. Choose another --out."
             )
         store.claim(Solution.of(lab).lab_summary())
+    beside = lab.handed_in()
     for name, content in notebooks.items():
-        files.write(folder / f"{name}.ipynb", content)
+        own = folder / name if beside else folder
+        for path, file in (beside | {f"{name}.ipynb": content}).items():
+            files.write(own / path, file)
     data, recipe = options.data, Recipe(lab)
     if data is None and recipe.has_stand_in:
         data = out / "stand-in-data"

@@ -1,5 +1,6 @@
 """`grade release`: builds the students' handout. Each file is named here, so none gets in by accident."""
 
+import contextlib
 import dataclasses
 from pathlib import Path
 
@@ -11,18 +12,19 @@ from grader.cli import terminal
 from grader.cli.options import LabName
 from grader.errors import UserError
 from grader.execution.replay import platform
-from grader.grading import machine, private_checks, solution_run
+from grader.grading import lab_text, machine, private_checks, solution_run
 from grader.grading.deductions import deductions
 from grader.grading.lab_grader import LabGrader, opened
+from grader.grading.notebook_runner import NotebookRunner
 from grader.intake import notebooks
 from grader.labs import data_files, handout, student_wheel
 from grader.labs.lab import Lab, locate, read_text
-from grader.labs.recipe import Recipe
+from grader.labs.recipe import Data, Recipe
 from grader.records.codec import digest, dumps
 from grader.records.reference import Reference
 from grader.records.results import TaskResult
 from grader.records.unchecked import Unchecked
-from grader.rubric import judging, loading
+from grader.rubric import cell_tests, judging, loading
 from grader.rubric.attempt import Attempt
 from grader.rubric.scheme import Rubric
 from grader.store import files
@@ -64,8 +66,11 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
     with opened(lab, source, machine.can_confine()) as grader:
         reference = solution_run.run_solution(grader).reference
         checks = [file for file in grader.lab.rubric_files if file.parent == grader.lab.public]
-        public = loading.load(checks, [task.id for task in grader.lab_summary.tasks])
-        given = {**grader.data.files, **({handout.CHECKS: checks[0].read_bytes()} if checks else {})}
+        text, secret = lab_text.for_students(grader.text), lab.notebook_files(secret=True)
+        public = loading.load(checks, [task.id for task in grader.lab_summary.tasks], text.tests)
+        beside = {name: content for name, content in grader.data.files.items() if name not in secret}
+        beside |= lab.notebook_files(secret=False)
+        given = beside | ({handout.CHECKS: checks[0].read_bytes()} if checks else {})
         stub = grader.solution.stub().ipynb()
         manifest = handout.Handout(
             lab_summary=replace(
@@ -74,14 +79,14 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
             ),
             reference=_public_part(reference, public),
             limits=lab.settings.limits,
-            text=grader.text,
+            text=text,
             stub=notebooks.read(stub),
             unchecked=_unchecked(grader, reference, public),
             dataset=recipe.for_students(grader.data, source.files),
             files={name: digest(content) for name, content in given.items()},
             versions=platform.versions(lab.settings.libraries),
         )
-        points = _public_points(grader, public, manifest)
+        manifest, points = _self_checked(grader, public, manifest, beside)
     wheel_name, wheel = student_wheel.wheel()
     requirements = [
         "# The versions that grading uses.",
@@ -102,23 +107,40 @@ def build_handout(lab: Lab, data: Path | None, out: Path) -> Release:
 
 def _public_part(reference: Reference, public: Rubric) -> Reference:
     names = tuple(f"{task.id}.{check.name}." for task in public.tasks.values() for check in task.checks)
-    return replace(
-        reference, given={key: value for key, value in reference.given.items() if key.startswith(names)}
-    )
+    given = {key: value for key, value in reference.given.items() if key.startswith(names)}
+    return replace(reference, given=given, shown={})
 
 
-def _public_points(grader: LabGrader, public: Rubric, manifest: handout.Handout) -> float:
-    """Checks that the solution passes its self-check on the handout's data. Returns the public points."""
+def _self_checked(
+    grader: LabGrader, public: Rubric, manifest: handout.Handout, beside: dict[str, bytes]
+) -> tuple[handout.Handout, float]:
+    """Checks that the solution passes its self-check on the handout's data.
 
-    def judged(attempt: Attempt) -> tuple[TaskResult, ...]:
+    Returns the manifest, with what the public tests put out there, and the public points.
+    """
+
+    def judged(attempt: Attempt) -> tuple[Reference, tuple[TaskResult, ...]]:
         attempt = dataclasses.replace(attempt, dataset=manifest.dataset)
-        return judging.judge(public, manifest.lab_summary, attempt, manifest.reference).tasks
+        reference = replace(manifest.reference, shown=cell_tests.shown(attempt.trace, manifest.text.tests))
+        return reference, judging.judge(public, manifest.lab_summary, attempt, reference).tasks
 
-    tasks = solution_run.assess(grader, judged)[0]
+    if grader.text.tests:
+        # Hidden tests, secret files and a secret seed have shaped the solution's usual run.
+        data, limits = Data(manifest.dataset, beside), manifest.limits
+        runner = NotebookRunner(
+            grader.lab_summary, public, manifest.text, lambda: data, digest(beside), grader.policy
+        )
+        with contextlib.closing(runner):
+            notebook = grader.solution_notebook(grader.solution.submitted({}))
+            reference, tasks = runner.assess(
+                notebook, runner.run(notebook, limits, None), limits, None, judged
+            )[0]
+    else:
+        reference, tasks = solution_run.assess(grader, judged)[0]
     if lost := [f"  {line}" for task in tasks for line in deductions(task)]:
-        heading = "The solution would fail its self-check. Move checks that need private data to rubric.py:"
+        heading = "The solution would fail its self-check. Make the checks that need private data private:"
         raise UserError("\n".join([heading, *lost]))
-    return round(sum(task.max_points for task in tasks), 2)
+    return replace(manifest, reference=reference), round(sum(task.max_points for task in tasks), 2)
 
 
 def _unchecked(grader: LabGrader, reference: Reference, public: Rubric) -> tuple[Unchecked, ...]:

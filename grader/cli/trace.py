@@ -1,5 +1,6 @@
 """`grade trace`: shows an author what a notebook's trace holds, in the terms that a rubric uses."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
@@ -93,7 +94,9 @@ def describe(attempt: Attempt) -> Iterator[str]:
     run = Run(attempt)
     work = Work(run, run.places)
     yield f"Seed: {work.seed}"
-    events = sorted([*_searches(work), *_models(work), *_output(work)], key=lambda each: each[0])
+    events = sorted(
+        [*_searches(work), *_models(work), *_output(work), *_tests(work)], key=lambda each: each[0]
+    )
     for cell, group in groupby(events, lambda each: each[0].cell):
         yield ""
         yield f"Cell {cell}" + (f", under {attempt.sections[cell]}" if cell in attempt.sections else "")
@@ -105,6 +108,19 @@ def describe(attempt: Attempt) -> Iterator[str]:
             if entries[_MOST:]:
                 yield f"  {kind:<9}and {len(entries) - _MOST} more"
     yield from (f"Flag {flag.id}: {flag.message}" for flag in attempt.trace.flags)
+
+
+def _tests(work: Work) -> Iterator[Event]:
+    """Hidden ones are explained too, as this is for staff."""
+    for trial in work.run.attempt.trace.trials:
+        lines = [trial.incident.message] if trial.incident else []
+        if trial.outcome and (raised := trial.outcome.raised):
+            lines.append(f"{raised.code} raises {raised.kind}: {raised.message}".rstrip(": "))
+            if sides := raised.comparison:
+                lines.append(f"{sides.code} is {sides.found}, and not {sides.expected}")
+        elif trial.outcome:
+            lines = [f"{each.code} gives {each.text}" for each in trial.outcome.shown if each.text]
+        yield At(trial.place.after, sys.maxsize), "test", [trial.test, *lines]
 
 
 def _searches(work: Work) -> Iterator[Event]:

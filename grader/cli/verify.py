@@ -9,6 +9,7 @@ from random import Random
 from grader.cli import terminal
 from grader.cli.demo import grade_samples
 from grader.cli.options import Jobs, LabName
+from grader.errors import UserError
 from grader.grading import machine
 from grader.grading.deductions import deductions, describe, final_deductions
 from grader.grading.lab_grader import opened
@@ -16,7 +17,7 @@ from grader.grading.laws.samples import Samples
 from grader.grading.laws.trials import Trials, raised
 from grader.grading.whole_class import Options
 from grader.labs import data_files
-from grader.labs.lab import Lab, locate, read_text
+from grader.labs.lab import Lab, NotebookLab, locate, read_text
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
 from grader.labs.variants import Mistake, mistakes, with_mistake, with_two_mistakes
@@ -100,7 +101,8 @@ def verify_lab(lab: Lab, options: Options | None = None, out: Path | None = None
     with tempfile.TemporaryDirectory(prefix="verify-") as scratch:
         summary = grade_samples(contents, lab, out or Path(scratch), options)
         results = {result.student: result for result in summary.results}
-        findings = [_stub_matches(lab, solution), Proof("The stub earns nothing", _earned(results["stub"]))]
+        findings = [] if isinstance(lab, NotebookLab) else [_stub_matches(lab, solution)]
+        findings.append(Proof("The stub earns nothing", _earned(results["stub"])))
         for number, name in enumerate(solved, 1):
             result = results[f"a-solution-{number}"]
             cells = summary.store.cells(result)
@@ -116,6 +118,8 @@ def verify_lab(lab: Lab, options: Options | None = None, out: Path | None = None
 
 
 def write_stub(lab: Lab) -> None:
+    if isinstance(lab, NotebookLab):
+        raise UserError("A lab that is one notebook keeps no stub. `grade release` writes it for students.")
     files.write(lab.stub, Solution.of(lab).stub().ipynb())
 
 

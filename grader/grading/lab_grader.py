@@ -58,9 +58,9 @@ class LabGrader(NotebookRunner):
             config.most_cores,
         )
 
-    def solution_notebook(self) -> Notebook:
+    def solution_notebook(self, version: Solution | None = None) -> Notebook:
         files = [Attachment(path, len(content), content) for path, content in self.lab.handed_in().items()]
-        return replace(notebooks.read(self.solution.ipynb()), attachments=tuple(files))
+        return replace(notebooks.read((version or self.solution).ipynb()), attachments=tuple(files))
 
     def _prepare(self) -> Data:
         data = Recipe(self.lab).prepare(self.config.data)

@@ -39,8 +39,9 @@ def needs(
     points: defaultdict[tuple[str, Need], float] = defaultdict(float)
     for task in judge(solution):
         known, given = {check.name for check in public.tasks[task.id].checks}, shown(task, trace)
+        known |= {test.id for test in public.tasks[task.id].tests if test.points}
         for check in task.checks:
-            if check.id not in known:
+            if check.id not in known and check.max_points:
                 needed = (need for need in failing if need in given and (task.id, check.id) in failing[need])
                 points[task.id, next(needed, "other")] += check.max_points
     return tuple(Unchecked(task, need, round(worth, 2)) for (task, need), worth in points.items())

@@ -153,7 +153,7 @@ def _in_task(
 ) -> Iterator[Advice]:
     """`said` holds the checks whose reason is given elsewhere."""
     anchor, held = f"task-{task.id}", held_points(task)
-    if not task.points and not held and not _own(handout, list(cells)):
+    if not task.points and not held and not _own(handout, list(cells)) and _asks_for_code(handout, task):
         if cells:
             yield Advice(task.label, "It is not done: there is no code of yours under its heading.", anchor)
         else:
@@ -168,6 +168,12 @@ def _in_task(
     # A cell that fails explains what it did not get to show.
     if not any(cell.incident for cell in cells) and (task.points or not short):
         yield from (Advice(task.label, message, anchor) for message in absent)
+
+
+def _asks_for_code(handout: Handout, task: TaskResult) -> bool:
+    """A task may be only one more test of the work of another."""
+    own = [cell.source for cell in handout.text.cells if cell.part == task.id and cell.kind == "code"]
+    return handout.text.has_headings or any("# TODO:" in source or "..." in source for source in own)
 
 
 def _own(handout: Handout, cells: list[Cell]) -> bool:

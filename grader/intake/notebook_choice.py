@@ -8,10 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.intake import handed_in_files
+from grader.intake.alignment import align, lines
 from grader.intake.notebooks import Unreadable, read
 from grader.intake.outline.layout import Layout
 from grader.intake.outline.sections import outline
 from grader.intake.outline.sentences import code_lines, split
+from grader.intake.statements import statements
 from grader.intake.uploads import NOT_A_NOTEBOOK
 from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Notebook
@@ -20,6 +22,7 @@ from grader.records.results import Flag
 from grader.records.submission import Upload
 
 _IDLE = re.compile(r"(?m)^[ \t]*(?:#|(?:from \S+ )?import (?!.* as )).*")
+_BOILERPLATE = re.compile(r"\s*($|#|import |from )")
 _NAMED = 5
 
 
@@ -84,6 +87,8 @@ def _is_this_lab(notebook: Notebook, lab: LabSummary, text: LabText) -> bool:
     active = _IDLE.sub("", code)
     if text.telltales and all(re.search(pattern, active) for pattern in text.telltales):
         return True
+    if not text.has_headings:
+        return _parts_found(notebook, text) > 0 or _defines_what_is_tested(notebook, text)
     layout = Layout(notebook, lab, text)
     recognised = len(set(layout.owners.values()))
     if recognised and 3 * recognised >= len(layout.labels.items):
@@ -102,11 +107,30 @@ def _is_this_lab(notebook: Notebook, lab: LabSummary, text: LabText) -> bool:
     )
 
 
-def _work(notebook: Notebook, lab: LabSummary, text: LabText) -> tuple[int, int]:
-    """How filled in a notebook is: the student's own code and answers, then its saved outputs."""
+def _parts_found(notebook: Notebook, text: LabText) -> float:
+    """The share of the lab's tasks and questions of which the notebook has a cell that says something."""
+    cells = {cell.number: cell for cell in notebook.cells}
+    found = set()
+    for position, number in align(notebook, text.cells).found.items():
+        given, is_code = text.cells[position], text.cells[position].kind == "code"
+        own = lines(cells[number].source, is_code) & lines(given.source, is_code)
+        # Imports, headings and ids such as "q1" are much the same in every lab.
+        if own and not all(_BOILERPLATE.match(row) for row in given.source.split("\n")):
+            found.add(given.part)
+    return len(found - {None}) / max(len({cell.part for cell in text.cells} - {None}), 1)
+
+
+def _defines_what_is_tested(notebook: Notebook, text: LabText) -> bool:
+    used = {name for test in text.tests for name in re.findall(r"\w+", test.source)}
+    return any(s.binds & used for s in statements(notebook) if not s.imports)
+
+
+def _work(notebook: Notebook, lab: LabSummary, text: LabText) -> tuple[bool, int, int]:
+    """Whether it has most of the lab's cells, how much is the student's own, and how much output is saved."""
     code = [row for key, row in code_lines(notebook).items() if key and key not in text.sentences]
     answers = filter(None, outline(notebook, lab, text).answers.values())
     return (
+        text.has_headings or _parts_found(notebook, text) > 0.5,
         sum(min(len(row), 100) for row in code) + sum(200 + min(len(answer), 200) for answer in answers),
         sum(bool(cell.outputs) for cell in notebook.cells),
     )

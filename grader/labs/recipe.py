@@ -81,7 +81,7 @@ class Recipe:
         sources = {file.name: file.read_bytes() for file in lab.recipe_files if file.exists()}
         self._source_name = digest(sources)
         if "data.py" not in sources and not lab.rubric_files:
-            return SimpleNamespace(prepare=lambda _: Data(Dataset(np.empty((0, 0)))))
+            return SimpleNamespace(prepare=lambda _: Data(Dataset(np.zeros((1, 1)))))
         if "data.py" not in sources:
             raise UserError(
                 f"{self._file} is missing. It says how the lab's data is loaded. "

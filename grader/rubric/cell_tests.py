@@ -7,6 +7,7 @@ from itertools import zip_longest
 from grader.records.cell_tests import CellTest, Comparison, Outcome, Raised, Shown, Trial
 from grader.records.notebook import MACHINE_ERRORS
 from grader.records.reference import Reference
+from grader.records.trace import Trace
 from grader.rubric.causes import Causes
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Work
@@ -16,10 +17,10 @@ from grader.rubric.scheme import Step
 _HIDDEN = "A hidden test fails."
 
 
-def shown(run: Run, tests: Iterable[CellTest]) -> dict[str, tuple[Shown, ...]]:
+def shown(trace: Trace, tests: Iterable[CellTest]) -> dict[str, tuple[Shown, ...]]:
     """What these tests put out in the solution, which is what they have to put out for students."""
-    keys, trials = {test.key for test in tests}, run.attempt.trace.trials
-    return {t.test: t.outcome.shown for t in trials if t.test in keys and t.outcome and t.outcome.shown}
+    keys = {test.key for test in tests}
+    return {t.test: t.outcome.shown for t in trace.trials if t.test in keys and t.outcome and t.outcome.shown}
 
 
 def check(test: CellTest, causes: Causes, reference: Reference, reveal: bool) -> Step:

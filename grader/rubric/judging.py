@@ -35,7 +35,7 @@ def learn(rubric: Rubric, lab: LabSummary, solution: Attempt) -> Reference:
     """Judges the solution, and keeps whatever the checks ask to be given."""
     run = Run(solution)
     weights = {name: task.weight for name, task in rubric.tasks.items()}
-    shown = cell_tests.shown(run, (test for task in rubric.tasks.values() for test in task.tests))
+    shown = cell_tests.shown(solution.trace, (test for task in rubric.tasks.values() for test in task.tests))
     reference = Reference(seed=run.seed, given={}, weights=weights, unseen={}, shown=shown)
     whole = Work(run, run.places)
     _Judge(rubric, whole, Causes(run), reference, learning=True).judge(
