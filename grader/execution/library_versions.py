@@ -25,6 +25,8 @@ PRIVATE_NAMES = {
         "sklearn.model_selection._search:_fit_and_score",
         "sklearn.model_selection._validation:_fit_and_score",
         "sklearn.neural_network._multilayer_perceptron:_safe_indexing",
+        # Also an SVC's `_dual_coef_`, `_gamma`, `_intercept_` and `_n_support`.
+        "sklearn.svm._base:BaseLibSVM._dense_predict",
     ),
     "ipykernel": (
         # Also the `pipe` argument of `IOPubThread`.

@@ -14,6 +14,7 @@ from sklearn import metrics, model_selection
 from sklearn.base import is_classifier, is_regressor
 from sklearn.neural_network import _multilayer_perceptron
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 
 from grader.execution.protocol import chunks, estimator_spec, model_state, pickling, signatures, tables
 from grader.execution.protocol.messages import (
@@ -26,6 +27,7 @@ from grader.execution.protocol.messages import (
     SplitJob,
     Warned,
 )
+from grader.execution.replay import svc_votes
 from grader.records.codec import dumps, loads
 from grader.records.trace import TaskKind
 
@@ -34,6 +36,7 @@ def main(connection: Any, libraries: bytes) -> None:
     """Each job is followed by its tables' contents, then by its model if it has one."""
     estimator_spec.allow(loads(libraries, tuple[str, ...]))
     _index_arrays_directly()
+    SVC._dense_predict = svc_votes.dense_predict
     while True:
         try:
             job, inputs = loads(connection.recv_bytes(), tuple[Job, list[tables.Table]])
