@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from grader.records.limits import Limits
 from grader.records.notebook import Incident, Output, output_of, text_of
-
-_MOST_OUTPUTS = 2000
+from grader.records.shortening import MOST_OUTPUTS, length, shortened
 
 
 class OutputMarks:
@@ -60,12 +59,12 @@ class Collector:
             self._picture_room -= len(output.text)
             if self._picture_room < 0:
                 output, self.flooded = Output("stderr", "[A figure is left out here.]\n", self.step), True
-        self._text += _length(output)
+        self._text += length(output)
         if kind == "stream" and (place := self._open_stream(output)):
             self._outputs[place] = replace(output, text=self._outputs[place].text + output.text)
         else:
             self._outputs.append(output)
-        if self._text > 2 * self._text_room or len(self._outputs) > 2 * _MOST_OUTPUTS:
+        if self._text > 2 * self._text_room or len(self._outputs) > 2 * MOST_OUTPUTS:
             self._shorten()
 
     def finish(self) -> tuple[Output, ...]:
@@ -84,26 +83,6 @@ class Collector:
         return None
 
     def _shorten(self) -> None:
-        """Cuts the middle out of the longest outputs: results stand at their ends, or in short ones."""
-        if len(self._outputs) > _MOST_OUTPUTS:
-            del self._outputs[_MOST_OUTPUTS // 2 : -_MOST_OUTPUTS // 2]
-            self.flooded = True
-        lengths, room = sorted(map(_length, self._outputs)), self._text_room
-        for done, length in enumerate(lengths):
-            if length > (share := room // (len(lengths) - done)):
-                self._outputs = [_cut(output, share) for output in self._outputs]
-                self.flooded = True
-                break
-            room -= length
-        self._text = sum(map(_length, self._outputs))
-
-
-def _length(output: Output) -> int:
-    return 0 if output.kind == "png" else len(output.text)
-
-
-def _cut(output: Output, length: int) -> Output:
-    if _length(output) <= length:
-        return output
-    half = max(length // 2 - 4, 1)
-    return replace(output, text=f"{output.text[:half]}\n[...]\n{output.text[-half:]}")
+        kept = shortened(self._outputs, self._text_room)
+        self.flooded |= kept != self._outputs
+        self._outputs, self._text = kept, sum(map(length, kept))

@@ -5,8 +5,11 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from grader.records.limits import MB
-from grader.records.notebook import Cell, Notebook, output_of, text_of
+from msgspec.structs import replace
+
+from grader.records import shortening
+from grader.records.limits import MB, Limits
+from grader.records.notebook import Cell, Notebook, Output, output_of, text_of
 
 NOTEBOOK_BYTES = 50 * MB
 CELLS = 5_000
@@ -14,6 +17,8 @@ LINES = 50_000
 CHARACTERS = 2_000_000
 PICTURE = re.compile(r"data:image/\w+;base64,[A-Za-z0-9+/=]+")
 
+# Characters. Outputs are left out rather than cut to less than a line.
+_SHORTEST_OUTPUT = 100
 _AGAIN = "Save it again from Jupyter as an .ipynb file, check that it opens, and hand that in."
 _ATTACHMENT = re.compile(r"""(?<=[("'<=])attachment:((?:[^()"<>\n]|\([^()\n]{0,20}\)){1,300})""")
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -34,7 +39,23 @@ def read(content: bytes) -> Notebook:
     if sum(cell.source.count("\n") + 1 for cell in cells) > LINES:
         raise Unreadable(f"The notebook's code and text are over the limit of {LINES:,} lines.")
     language = _table(_table(document.get("metadata")).get("language_info"))
-    return Notebook(cells, text_of(language.get("version")))
+    return Notebook(_with_short_outputs(cells), text_of(language.get("version")))
+
+
+def _with_short_outputs(cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    """As much of the saved text is kept as of a run's, by default."""
+    limits = Limits()
+    lengths = [min(sum(map(shortening.length, cell.outputs)), limits.cell_text) for cell in cells]
+    room = min(limits.cell_text, shortening.fair_share(lengths, limits.notebook_text))
+    most = min(shortening.MOST_OUTPUTS, room // _SHORTEST_OUTPUT)
+    short = []
+    for cell in cells:
+        outputs = shortening.shortened(cell.outputs, room, most)
+        # A saved error says that the cell failed for its author too.
+        if cell.saved_error and not any(output.kind == "error" for output in outputs):
+            outputs.append(Output("error", "[...]"))
+        short.append(replace(cell, outputs=tuple(outputs)))
+    return tuple(short)
 
 
 def _document(content: bytes) -> dict[str, Any]:

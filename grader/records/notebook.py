@@ -94,4 +94,4 @@ def output_of(kind: str, content: dict[str, Any], step: int = 0) -> Output | Non
 def text_of(value: object) -> str:
     """Jupyter keeps text whole or in lines. JSON also allows half a surrogate pair, which UTF-8 does not."""
     text = "".join(map(str, value)) if isinstance(value, list) else str(value or "")
-    return _COLOUR.sub("", text.encode(errors="replace").decode())
+    return _COLOUR.sub("", text if text.isascii() else text.encode(errors="replace").decode())

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from grader.intake import notebooks
 from grader.intake.notebooks import Unreadable, read
+from grader.records.limits import Limits
 from grader.records.notebook import Cell, Notebook, Output
 
 DOCUMENT = {
@@ -135,3 +136,29 @@ def test_any_cell_is_read_or_refused(kind, fields, old):
         assert "damaged" in str(error)
     else:
         assert cell.source.encode().decode() == cell.source
+
+
+def saved(*cells):
+    document = {"cells": [{"cell_type": "code", "source": "x", "outputs": outputs} for outputs in cells]}
+    return read(json.dumps(document).encode()).cells
+
+
+def stream(text):
+    return {"output_type": "stream", "name": "stdout", "text": text}
+
+
+@pytest.mark.parametrize("padding", range(6))
+def test_a_long_saved_log_keeps_its_ends_and_whole_numbers(padding):
+    log = "First" + " " * padding + "\n" + "0.125\n" * 100_000 + " " * padding + "Last"
+    long, short = saved([stream(log), stream("Result: 3")], [stream("Short")])
+    assert len(long.outputs[0].text) <= Limits().cell_text
+    words = long.outputs[0].text.split()
+    assert (words[0], set(words[1:-1]), words[-1]) == ("First", {"0.125", "[...]"}, "Last")
+    assert (long.outputs[1].text, short.outputs[0].text) == ("Result: 3", "Short")
+
+
+def test_many_saved_outputs_are_bounded_and_still_show_an_error():
+    lines = [stream("word " * 100)] * 1500
+    cells = saved([*lines, {"output_type": "error", "traceback": ["Oops"]}, *lines], *[lines[:20]] * 200)
+    assert sum(len(output.text) for cell in cells for output in cell.outputs) < 1.01 * Limits().notebook_text
+    assert cells[0].saved_error and all(cell.ran_cleanly for cell in cells[1:])
