@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from grader import bundled
 from grader.errors import UserError
-from grader.grading import machine
-from grader.grading.jobs import HANDLER, PRELOAD, GradingConfig
+from grader.grading import machine, preload
+from grader.grading.jobs import HANDLER, GradingConfig
 from grader.grading.process_pool import Pool, WorkerDied
 from grader.records.codec import digest, dumps, loads
 
@@ -67,7 +67,7 @@ class GraderPlugin(WorkerPlugin):
         self._config = dumps(replace(loads(self._config, GradingConfig), most_cores=threads))
         # Python forbids a daemon process to have children. Ours are safe: they end with their parent.
         multiprocessing.current_process().daemon = False
-        self._pool = Pool(HANDLER, self._config, threads, PRELOAD)
+        self._pool = Pool(HANDLER, self._config, threads, preload.libraries)
 
     async def teardown(self, worker: Worker) -> None:
         self._closed = True

@@ -10,25 +10,25 @@ from grader.grading import machine
 
 # By name, as importing them here would take seconds.
 KERNEL, REPLAY_WORKER = "grader.execution.recorder.main", "grader.execution.replay.worker_main"
-# Each worker would import these for its first notebook.
-_FOR_WORKERS = ("grader.execution.runner", "pandas", "scipy.spatial", "sklearn.metrics")
+# To run a notebook, recognise its rows and judge it.
+_FOR_GRADING = ("grader.execution.runner", "pandas", "scipy.spatial", "sklearn.metrics")
 
 
 def launcher(fork: bool = sys.platform == "linux") -> Launcher:
     return Launcher([KERNEL, REPLAY_WORKER], machine.cache_folder() / "fonts", fork)
 
 
-def for_kernels() -> None:
-    """Returns at once. The fork server imports on another core."""
+def libraries() -> None:
+    """For a process that is about to start workers. The fork server does its own imports meanwhile."""
     # Whoever needs the cache reports its fault. It is made here so that it is private from the start.
     with contextlib.suppress(UserError):
         machine.cache()
         launcher().preload()
+    own_libraries()
 
 
-def for_workers() -> None:
-    for_kernels()
+def own_libraries() -> None:
     # A library of the wrong version is named when a notebook needs it.
     with contextlib.suppress(ImportError):
-        for module in _FOR_WORKERS:
+        for module in _FOR_GRADING:
             importlib.import_module(module)

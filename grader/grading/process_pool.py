@@ -38,7 +38,9 @@ class Pool:
     On Linux they are forked from one process, and share whatever `preload()` has imported there.
     """
 
-    def __init__(self, function: str, shared: bytes, size: int, preload: str | None = None) -> None:
+    def __init__(
+        self, function: str, shared: bytes, size: int, preload: Callable[[], None] | None = None
+    ) -> None:
         self.size = size
         self._function, self._shared, self._preload = function, shared, preload
         self._threads = ThreadPoolExecutor(size)
@@ -100,14 +102,16 @@ class Pool:
         return [(process, connection) for connection in ours]
 
 
-def _start_workers(function: str, preload: str | None, connections: Sequence[Any], parent_pipe: Any) -> None:
+def _start_workers(
+    function: str, preload: Callable[[], None] | None, connections: Sequence[Any], parent_pipe: Any
+) -> None:
     # Ctrl-C is the coordinator's to handle. Unlike SIG_IGN, a handler is not passed on to kernels.
     signal.signal(signal.SIGINT, lambda *_: None)
     os.environ.update(dict.fromkeys(_THREADS, "1"))
     # A collection writes to every object, and each worker would then have its own copy of them all.
     gc.disable()
     if preload:
-        pkgutil.resolve_name(preload)()
+        preload()
     call = pkgutil.resolve_name(function)
     gc.freeze()
     gc.enable()

@@ -10,9 +10,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.grading import machine
+from grader.grading import machine, preload
 from grader.grading.coordinator import Coordinator, Progress
-from grader.grading.jobs import HANDLER, PRELOAD, GradingConfig
+from grader.grading.jobs import HANDLER, GradingConfig
 from grader.grading.process_pool import Pool, Workers
 from grader.intake.discovery import discover
 from grader.labs import data_files
@@ -109,7 +109,7 @@ def _check_cluster(options: Options) -> None:
 
 def _workers(config: GradingConfig, options: Options) -> Workers:
     if options.scheduler is None:
-        return Pool(HANDLER, dumps(config), options.jobs or machine.default_jobs(), PRELOAD)
+        return Pool(HANDLER, dumps(config), options.jobs or machine.default_jobs(), preload.libraries)
     from grader.grading.dask_cluster import Cluster
 
     return Cluster(options.scheduler, dumps(config))

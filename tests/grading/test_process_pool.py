@@ -3,7 +3,7 @@ import sys
 
 import psutil
 import pytest
-from pool_jobs import ended, eventually
+from pool_jobs import ended, eventually, preload
 
 from grader.grading.process_pool import Pool, WorkerDied
 
@@ -43,7 +43,7 @@ def test_a_worker_that_dies_leaves_the_others_alone(pool, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each worker starts afresh")
 def test_workers_share_one_preload(tmp_path):
-    with contextlib.closing(Pool("pool_jobs:obey", bytes(tmp_path), 2, "pool_jobs:preload")) as pool:
+    with contextlib.closing(Pool("pool_jobs:obey", bytes(tmp_path), 2, preload)) as pool:
         answers = [job.result().split() for job in [pool.submit(b"meet") for _ in range(2)]]
     (one, loaded_by), (other, also_by) = answers
     assert loaded_by == also_by and len({one, other, loaded_by}) == 3
