@@ -15,6 +15,7 @@ from grader.execution.protocol.messages import (
     Claim,
     DiskFull,
     Drawn,
+    Imported,
     Need,
     Outcome,
     Planned,
@@ -152,7 +153,7 @@ class ChannelServer(threading.Thread):
         """Requests are not kept, and a prediction that is repeated to time it is kept once."""
         repeated = isinstance(claim, Predicted) and message == self._previous
         self._previous = message
-        return not repeated and not isinstance(claim, Stepped | WantFit | Planned)
+        return not repeated and not isinstance(claim, Stepped | WantFit | Planned | Imported)
 
     def _fits(self, claim: Claim, message: bytes, meter: Meter) -> bool:
         if isinstance(claim, TooLarge) or (

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from grader.errors import UserError
-from grader.grading import cache_keys, machine
+from grader.grading import cache_keys, machine, stored_runs
 from grader.grading.jobs import GradingConfig, JobResult, SolutionJob, SolutionRun, StudentJob
 from grader.grading.process_pool import WorkerDied, Workers
 from grader.intake.discovery import Submission
@@ -36,6 +36,10 @@ class Coordinator:
         self._ready: deque[Submission] = deque()
         # Submissions that have been run, and can be judged once the solution's run ends.
         self._waiting: list[Submission] = []
+        # Of students with identical code the first is run, and the others wait for that trace.
+        self._first_of_group: dict[str, str] = {}
+        self._first_for: dict[str, str] = {}
+        self._waiting_for: dict[str, list[Submission]] = {}
 
     def grade(self, submissions: Sequence[Submission], rerun: Collection[str] = ()) -> int:
         """Grades the submissions, and runs those in `rerun` afresh. Returns how many were up to date."""
@@ -43,6 +47,7 @@ class Coordinator:
             inputs = self._inputs(submission, submission.files(self._limits))
             if submission.student in rerun:
                 self._store.trace(submission.student).unlink(missing_ok=True)
+                self._first_for[submission.student] = submission.student
             elif self._store.is_current(submission.student, inputs):
                 continue
             self._ready.append(submission)
@@ -72,15 +77,28 @@ class Coordinator:
         while self._ready and len(self._running) < max(self._pool.size, 1) * jobs_per_worker:
             submission = self._ready.popleft()
             uploads = submission.files(self._limits)
+            first = self._first_alike(submission.student, uploads)
+            if first in self._waiting_for:
+                self._waiting_for[first].append(submission)
+                continue
+            is_first = first == submission.student
+            if is_first:
+                self._waiting_for[first] = []
             job = StudentJob(
                 student=submission.student,
                 sender=submission.sender,
                 uploads=uploads,
                 inputs=self._inputs(submission, uploads),
                 trace=files.read(self._store.trace(submission.student)),
+                shared_trace=None if is_first else files.read(self._store.trace(first)),
                 reference=self._solution.reference if self._solution else None,
             )
             self._running[self._pool.submit(dumps(job))] = submission, job.inputs
+
+    def _first_alike(self, student: str, uploads: Sequence[Upload]) -> str:
+        if student not in self._first_for:
+            self._first_for[student] = self._first_of_group.setdefault(stored_runs.group(uploads), student)
+        return self._first_for[student]
 
     def _receive(self, future: Future[bytes]) -> bool:
         """Stores a job's result. Returns whether a student is now finished."""
@@ -101,6 +119,7 @@ class Coordinator:
         submission, inputs = about
         if reply.trace:
             files.write(self._store.trace(submission.student), reply.trace)
+        self._ready.extend(self._waiting_for.pop(submission.student, ()))
         result = self._failed(submission, inputs, reply.failure) if reply.failure else reply.result
         if result is None:
             queue = self._ready if self._solution else self._waiting

@@ -18,7 +18,6 @@ from grader.records.submission import Sender, Upload
 
 # By name, so that the coordinator never imports what runs notebooks.
 HANDLER = "grader.grading.one_submission:handle"
-PRELOAD = "grader.grading.preload:for_workers"
 
 
 class GradingConfig(Struct, frozen=True, kw_only=True):
@@ -70,6 +69,8 @@ class StudentJob(Struct, frozen=True, kw_only=True, tag=True):
     inputs: str
     # From an earlier run. It is used if it still fits.
     trace: bytes | None
+    # Of a student whose code seems identical. It is used if it fits and the first does not.
+    shared_trace: bytes | None
     # Without one, the notebook is run but not yet judged.
     reference: Reference | None
 

@@ -238,6 +238,16 @@ class Noticed(Message, frozen=True):
     detail: str
 
 
+class Imported(Message, frozen=True):
+    """Packages that the kernel has looked for, found or not."""
+
+    names: tuple[str, ...]
+
+
+# As a name in `Imported`: the run may depend on every package.
+ANY_PACKAGE = "*"
+
+
 class DiskFull(Message, frozen=True):
     """The notebook met an error that says so."""
 
@@ -271,6 +281,7 @@ Claim = (
     | Called
     | Wrote
     | Noticed
+    | Imported
     | DiskFull
     | Signalling
     | TooLarge

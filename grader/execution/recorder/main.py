@@ -15,7 +15,7 @@ from IPython.core.error import UsageError
 from traitlets.config import Config
 
 from grader.execution.protocol.messages import KernelSetup, Noticed, Stepped
-from grader.execution.recorder import carrying_on, compat, machine_faults, semaphores
+from grader.execution.recorder import carrying_on, compat, imports, machine_faults, semaphores
 from grader.execution.recorder.adapters.keras_import import KerasFinder
 from grader.execution.recorder.adapters.library_import import LibraryFinder
 from grader.execution.recorder.adapters.matplotlib_figures import Figures
@@ -47,6 +47,7 @@ class Recorder:
         shell = kernel.shell
         compat.install(shell)
         machine_faults.announce_signals(channel)
+        imports.report(channel, shell)
         SwallowedErrors(channel, shell, lambda: (self._cell, self._step))
         Paths(setup.data_files, shell.user_ns)
         self._seeds = seeds = Seeds(channel, setup.forced_seed, shell.user_ns)

@@ -12,7 +12,7 @@ from grader.execution.protocol.messages import Outcome
 from grader.execution.protocol.tables import Table
 from grader.execution.recognition import labels, pictures
 from grader.execution.recognition.rows import Recogniser, RowIndex
-from grader.execution.replay import platform
+from grader.execution.replay import packages, platform
 from grader.execution.replay.fit_lookup import FitLookup
 from grader.execution.replay.replayer import Fetch, Replayer
 from grader.execution.replay.unverified import UnverifiedClaims
@@ -72,6 +72,9 @@ class Verifier:
                 job = messages.PredictJob(model=self.trace.fits[fit].key, X=claim.X, method=claim.method)
             case messages.Planned():
                 self._plan(claim, fetch)
+                return None
+            case messages.Imported():
+                packages.note(claim.names, self.trace.packages)
                 return None
             case messages.Stepped():
                 self._replayer.drop_plan()

@@ -21,6 +21,7 @@ from typing import Any
 
 import msgspec
 
+from grader.execution.sandbox.import_log import LOG
 from grader.execution.sandbox.policy import Policy, confine
 
 
@@ -45,6 +46,7 @@ class ServerRequest(msgspec.Struct, frozen=True):
 def run_child(spawn: SpawnRequest, connection: Any) -> None:
     os.chdir(spawn.scratch)
     os.environ.update(HOME=spawn.scratch, TMPDIR=spawn.scratch, IPYTHONDIR=f"{spawn.scratch}/.ipython")
+    LOG.start()
     module = importlib.import_module(spawn.module)
     if spawn.policy:
         confine(spawn.policy, Path(spawn.scratch))
@@ -118,6 +120,7 @@ def _import(modules: list[str]) -> None:
 def _serve_launchers(control: socket.socket) -> None:
     # Collecting would take a fifth of the imports' time, and leave holes in pages that children then copy.
     gc.disable()
+    LOG.start()
     for message, theirs in _requests(control):
         request = msgspec.msgpack.decode(message, type=ServerRequest)
         # A server meets the same error again, and reports it.
