@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from grader.execution import library_versions
 from grader.execution.recognition.rows import RowIndex
-from grader.execution.replay import cores, platform
+from grader.execution.replay import cores, packages, platform
 from grader.execution.replay.recompute import Recomputer
 from grader.execution.replay.replayer import Evicted, Replayer
 from grader.execution.replay.verifier import Verifier
@@ -73,6 +73,7 @@ class NotebookRunner:
     def run(self, notebook: Notebook, limits: Limits, seed: int | None) -> Trace:
         library_versions.require_supported(notebook)
         self._launcher.warm()
+        preload.own_libraries()
         from grader.execution.kernel import KernelConfig
         from grader.execution.runner import execute
 
@@ -92,9 +93,10 @@ class NotebookRunner:
 
     def recall(self, notebook: Notebook, limits: Limits, cache_key: str, seed: int | None = None) -> Trace:
         """The trace cached under this key, or else that of a new run."""
-        return unpack(self.cache.get(cache_key), Trace) or self.keep(
-            self.run(notebook, limits, seed), cache_key
-        )
+        stored = unpack(self.cache.get(cache_key), Trace)
+        if stored and packages.are_unchanged(stored.packages):
+            return stored
+        return self.keep(self.run(notebook, limits, seed), cache_key)
 
     def keep(self, trace: Trace, cache_key: str) -> Trace:
         """Caches the trace if the run was clean. A failure may have been the machine's fault."""

@@ -4,28 +4,22 @@ import functools
 import traceback
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from grader.errors import MachineFault, UserError
-from grader.grading import solution_run, student_result
+from grader.grading import solution_run, stored_runs, student_result
 from grader.grading.jobs import GradingConfig, JobResult, SolutionJob, StudentJob
 from grader.grading.lab_grader import LabGrader, with_authors_paths
+from grader.grading.stored_runs import StoredRun
 from grader.intake import notebook_choice
 from grader.records.codec import dumps, loads
 from grader.records.notebook import Notebook
 from grader.records.results import StudentResult
-from grader.records.trace import Trace
 from grader.rubric import judging
 from grader.store import files
 from grader.store.folder import Cells
 
 _JOB: Any = SolutionJob | StudentJob
-
-
-class _Run(Struct):
-    cache_key: str
-    trace: Trace
 
 
 def handle(config: bytes, job: bytes) -> bytes:
@@ -63,14 +57,11 @@ def _grade(grader: LabGrader, job: StudentJob) -> JobResult:
         return JobResult(result=result(None))
 
     cache_key = grader.cache_key(notebook, config.limits, config.seed)
-    stored = files.unpack(job.trace, _Run)
-    trace = (
-        stored.trace
-        if stored and stored.cache_key == cache_key
-        else grader.run(notebook, config.limits, config.seed)
-    )
+    stored = stored_runs.own(job.trace, cache_key)
+    trace = stored or stored_runs.shared(job.shared_trace, cache_key)
+    trace = trace or grader.run(notebook, config.limits, config.seed)
     if (reference := job.reference) is None:
-        return JobResult(trace=files.pack(_Run(cache_key, trace)))
+        return JobResult(trace=files.pack(StoredRun(cache_key, trace)))
 
     replays = len(trace.replays)
     judgement, trace = grader.assess(
@@ -80,13 +71,13 @@ def _grade(grader: LabGrader, job: StudentJob) -> JobResult:
         config.seed,
         lambda work: judging.judge(grader.rubric, lab, work, reference),
     )
-    unchanged = stored and stored.trace is trace and len(trace.replays) == replays
+    unchanged = stored is trace and len(trace.replays) == replays
     # Whoever decides a held check needs the figures that the student saw.
     held = any(check.hold for task in judgement.tasks for check in task.checks)
     return JobResult(
         result=result(judgement),
         cells=files.pack(Cells(_to_keep(notebook, with_pictures=held), trace.cells)),
-        trace=None if unchanged else files.pack(_Run(cache_key, trace)),
+        trace=None if unchanged else files.pack(StoredRun(cache_key, trace)),
     )
 
 

@@ -169,5 +169,7 @@ class Trace(Struct, kw_only=True):
     flags: list[Flag] = []
     gaps: list[Gap] = []
     versions: dict[str, str] = {}
+    # Each name that the kernel tried to import, with the installed packages that provided it then.
+    packages: dict[str, str] = {}
     # Answers to what a rubric asked afterwards, so that a regrade needs no model.
     replays: dict[str, Array] = {}
