@@ -47,7 +47,8 @@ def main(
         rivals: The rivals' virtual environment, which is made if need be.
         seed: Decides the notebooks. By default, a new one.
         only: Rows to measure again, with WORK's notebooks, data and baselines: nbgrader, reference, first,
-            resubmission, seeded, rubric, stored, unchanged, memory, template, usage, nbclient, otter, demo.
+            resubmission, seeded, rubric, stored, unchanged, memory, template, single, check, logs, package,
+            identical, usage, nbclient, otter, demo.
         quick: Only try the benchmark out, on two shortened notebooks.
     """
     work = work.resolve()

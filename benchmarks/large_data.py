@@ -1,22 +1,13 @@
 """Time and memory on a large table and on many texts, beside plain nbclient."""
 
-import contextlib
-import os
-import resource
 import shutil
 import sys
 import tempfile
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
-
-import psutil
 
 from benchmarks.ours import GRADE
 from benchmarks.rivals import NBCLIENT, ONE_THREAD
-from benchmarks.stopwatch import timed
-from grader.execution.sandbox.libc import call
+from benchmarks.whole_cost import Cost, cost
 from grader.labs.lab import Lab, locate
 from grader.labs.recipe import Recipe
 from grader.store.folder import Store
@@ -34,19 +25,7 @@ SIZES = {
 CLASS = 12
 
 
-class Cost(NamedTuple):
-    seconds: float
-    processor_seconds: float
-    # Of all the processes together.
-    peak_bytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.processor_seconds:.1f} s, {self.peak_bytes / 1e6:,.0f} MB"
-
-
 def main() -> None:
-    # PR_SET_CHILD_SUBREAPER: a process that outlives its parent is still counted.
-    call("prctl", 36, 1, 0, 0, 0)
     print("| Lab | Work | nbclient | Ours | Time | Processor time | Memory |\n|---|---|--:|--:|--:|--:|--:|")
     for name in SIZES:
         with tempfile.TemporaryDirectory() as folder:
@@ -95,43 +74,12 @@ def _compare(lab: Lab, folder: Path, count: int, at_once: int) -> tuple[Cost, Co
     files = [work / "class" / f"s{number}.ipynb" for number in range(count)]
     for number, file in enumerate(files):
         file.write_text(lab.solution.read_text("utf-8").replace("ID = 1234", f"ID = {number}"), "utf-8")
-    plain = _cost([[sys.executable, "-c", NBCLIENT, file] for file in files], at_once, folder, ONE_THREAD)
+    plain = cost([[sys.executable, "-c", NBCLIENT, file] for file in files], at_once, folder, ONE_THREAD)
     grade = [GRADE, "class", "--lab", lab.root, "--out", "out", "--jobs", at_once]
-    own = _cost([grade], 1, work, {"GRADER_CACHE_DIR": str(work / "cache")})
+    own = cost([grade], 1, work, {"GRADER_CACHE_DIR": str(work / "cache")})
     if [result.points == result.max_points for result in Store(work / "out").results()] != [True] * count:
         raise RuntimeError(f"Not every copy of the solution of {lab.name} earned full points.")
     return plain, own
-
-
-def _cost(commands: list[list[object]], at_once: int, folder: Path, environment: dict[str, str]) -> Cost:
-    began, used, peak = time.perf_counter(), _processor_seconds(), 0
-    with ThreadPoolExecutor(at_once) as pool:
-        runs = [pool.submit(timed, command, folder, environment) for command in commands]
-        while not all(run.done() for run in runs):
-            peak = max(peak, sum(map(_memory, psutil.Process().children(recursive=True))))
-            time.sleep(0.1)
-        for run in runs:
-            run.result()
-    return Cost(time.perf_counter() - began, _processor_seconds() - used, peak)
-
-
-def _processor_seconds() -> float:
-    """Of all the processes that were started from here, once they have ended."""
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
-
-
-def _memory(process: psutil.Process) -> int:
-    """Its proportional set size, so that shared pages count once; failing that, its resident size."""
-    with contextlib.suppress(psutil.NoSuchProcess):
-        try:
-            return int(process.memory_full_info().pss)
-        except psutil.AccessDenied:
-            return int(process.memory_info().rss)
-    return 0
 
 
 if __name__ == "__main__":

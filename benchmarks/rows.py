@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchmarks import classroom, ours
+from benchmarks import classroom, light, ours
 from benchmarks.ours import GRADE, Course
 from benchmarks.rivals import Rivals
 from benchmarks.stopwatch import Timing, timed
@@ -221,12 +221,49 @@ def usage(benchmark: Benchmark) -> Row:
     return Row("`grade --help`", "median of 5", f"{seconds:.2f} s", "under 0.3 s", seconds < 0.3)
 
 
+def single(benchmark: Benchmark) -> Row:
+    seconds = light.one_notebook(benchmark.work / "light")
+    return Row("`grade` on one light notebook, cold", "median of 3", f"{seconds:.1f} s", "3 s", seconds <= 3)
+
+
+def check(benchmark: Benchmark) -> Row:
+    seconds = light.self_check(benchmark.work / "light")
+    return Row("`grade check` of a light lab, cold", "median of 3", f"{seconds:.1f} s", "3 s", seconds <= 3)
+
+
+def logs(benchmark: Benchmark) -> Row:
+    course = light.LightClass(benchmark.work / "light", [1], saved_log=True)
+    course.grade()
+    benchmark.clear("light/out")
+    seconds, _, peak = course.cost()
+    work, result = "A notebook with 45 MB of saved log lines", f"{seconds:.1f} s, {peak / MB:.0f} MB"
+    return Row(work, "all processes together", result, "10 s, 700 MB", seconds <= 10 and peak <= 700 * MB)
+
+
+def package(benchmark: Benchmark) -> Row:
+    course = light.LightClass(benchmark.work / "light", list(range(benchmark.plan.first)))
+    course.grade()
+    before = course.runs()
+    course.install_a_package()
+    seconds, again = course.grade(), len(course.runs() - before)
+    work = f"An unrelated package is installed, {len(before)} light notebooks"
+    return Row(work, f"{seconds:.1f} s", f"{again} run again", "none", not again)
+
+
+def identical(benchmark: Benchmark) -> Row:
+    course = light.LightClass(benchmark.work / "light", [1] * benchmark.plan.seeded)
+    seconds, runs = course.grade(), len(course.runs())
+    work = f"{benchmark.plan.seeded} students with identical light code, cold"
+    return Row(work, f"{seconds:.1f} s", f"{runs} run", "1", runs == 1)
+
+
 def _require(count: str, timing: Timing) -> None:
     if f" {count}" not in timing.output:
         raise RuntimeError(f"Expected {count}, but the grader said:\n{timing.output[-500:]}")
 
 
 _ORDER = [nbgrader, reference, first, resubmission, seeded, rubric, stored, unchanged, memory, template]
+_ORDER += [single, check, logs, package, identical]
 ROWS: dict[str, Callable[[Benchmark], Row]] = {
     row.__name__: row for row in [*_ORDER, usage, nbclient, otter, demo]
 }
