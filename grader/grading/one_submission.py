@@ -25,6 +25,7 @@ _JOB: Any = SolutionJob | StudentJob
 def handle(config: bytes, job: bytes) -> bytes:
     try:
         grader, request = _lab_grader(config), loads(job, _JOB)
+        del job  # It may be a second copy of a large notebook.
         if isinstance(request, SolutionJob):
             return dumps(JobResult(solution=solution_run.run_solution(grader)))
         return dumps(_grade(grader, request))
