@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from grader.intake import notebooks
 from grader.intake.outline import sentences
 from grader.labs.solution import Solution
-from grader.labs.solution_cells import LOCKED
+from grader.labs.solution_cells import LOCKED, imported
 from grader.records.cell_tests import CellTest
 from grader.records.outline import LabCell, LabText
 
@@ -32,13 +32,15 @@ def of(solution: Solution) -> LabText:
         tuple(cells) if is_needed else (),
         has_headings,
         solution.before_each_cell,
+        solution.imports,
     )
 
 
 def for_students(text: LabText) -> LabText:
     """Without what is hidden."""
     cells = [replace(cell, test=cell.test and _public(cell.test)) for cell in text.cells]
-    return replace(text, cells=tuple(cells), before_each_cell="")
+    given = imported("\n".join(cell.source for cell in text.cells if cell.kind == "code"))
+    return replace(text, cells=tuple(cells), before_each_cell="", imports=given)
 
 
 def _public(test: CellTest) -> CellTest | None:

@@ -56,7 +56,8 @@ class NotebookRunner:
             machine.require_confinement()
             self._policy = replace(self.policy, hidden=(*self.policy.hidden, str(machine.cache_folder())))
         self._cores = min(machine.cores(), self.most_cores or machine.cores())
-        self._launcher = preload.launcher(FORK)
+        self._modules = preload.modules(self.rubric.requests.models, self.text.imports)
+        self._launcher = preload.launcher(FORK, self._modules)
 
     @cached_property
     def data(self) -> Data:
@@ -85,7 +86,7 @@ class NotebookRunner:
     def run(self, notebook: Notebook, limits: Limits, seed: int | None) -> Trace:
         library_versions.require_supported(notebook)
         self._launcher.warm()
-        preload.own_libraries()
+        preload.own_libraries(self._modules)
         from grader.execution.kernel import KernelConfig
         from grader.execution.runner import execute
 

@@ -38,6 +38,9 @@ def shared(stored: bytes | None, cache_key: str) -> Trace | None:
     trace = own(stored, cache_key)
     if trace is None or trace.gaps or not all(_comes_from_the_code(cell.incident) for cell in trace.cells):
         return None
+    for trial in trace.trials:
+        if trial.outcome is None or (trial.outcome.raised and _SHORTAGE.search(trial.outcome.raised.kind)):
+            return None
     return replace(trace, cells=tuple(cell for cell in trace.cells if cell.kind == "code"))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import functools
 import importlib.util
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -80,7 +81,7 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
         late_penalty.record(
             options.late, MarksDatabase(store.marks), {*store.students(), *(s.student for s in submissions)}
         )
-        with contextlib.closing(_workers(config, options)) as pool:
+        with contextlib.closing(_workers(lab, config, options)) as pool:
             coordinator = Coordinator(config, lab_summary, store, pool, options.progress)
             unchanged = coordinator.grade(submissions, options.rerun)
         class_flags.update(store, coordinator.basis, options.seed is None, lab.settings.default_seed)
@@ -107,9 +108,12 @@ def _check_cluster(options: Options) -> None:
         raise UserError("Leave out --jobs: on a cluster, each thread of each worker runs one notebook.")
 
 
-def _workers(config: GradingConfig, options: Options) -> Workers:
+def _workers(lab: Lab, config: GradingConfig, options: Options) -> Workers:
     if options.scheduler is None:
-        return Pool(HANDLER, dumps(config), options.jobs or machine.default_jobs(), preload.libraries)
+        start = functools.partial(
+            preload.libraries, preload.modules(bool(lab.rubric_files), Solution.of(lab).imports)
+        )
+        return Pool(HANDLER, dumps(config), options.jobs or machine.default_jobs(), start)
     from grader.grading.dask_cluster import Cluster
 
     return Cluster(options.scheduler, dumps(config))

@@ -11,7 +11,7 @@ from grader.errors import UserError
 from grader.labs import cell_test_headers, markers, parts
 from grader.labs.lab import Lab, QuestionEntry
 from grader.labs.markers import PLACEHOLDER
-from grader.labs.solution_cells import BEFORE_EACH, SolutionCell
+from grader.labs.solution_cells import BEFORE_EACH, SolutionCell, imported
 from grader.records.cell_tests import USUAL_AUTOTESTS, CellTest
 from grader.records.lab_summary import LabSummary, QuestionSummary, TaskSummary
 from grader.records.notebook import IGNORED_TAG
@@ -60,6 +60,10 @@ class Solution:
     @property
     def before_each_cell(self) -> str:
         return "\n".join(cell.source for cell in self.cells if BEFORE_EACH in cell.tags)
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return imported("\n".join(cell.source for cell in self.cells if cell.kind == "code"))
 
     def lab_summary(self, stand_in_data: bool = False) -> LabSummary:
         settings = self.lab.settings

@@ -16,6 +16,7 @@ _OTTER_BLOCK = re.compile(
     r"(?im)(\A|^[ \t]*```otter[ \t]*\n)#\s+(begin\s+(question|tests)|assignment\s+config)\s*$"
     r"|^```\n+BEGIN (QUESTION|ASSIGNMENT)$"
 )
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from (\w[\w.]*) import |import (\w[\w., ]*))")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,12 @@ def read(text: str, file: Path) -> list[SolutionCell]:
             raise UserError(f"{file}, cell {number}: {problem}.")
         cells.append(cell)
     return cells
+
+
+def imported(code: str) -> tuple[str, ...]:
+    """The full names of the modules that the code imports."""
+    names = [name for module, modules in _IMPORT.findall(code) for name in (module or modules).split(",")]
+    return tuple(sorted({name.split()[0] for name in names if name.strip()}))
 
 
 def is_otter_block(stored: dict[str, Any]) -> bool:

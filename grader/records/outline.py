@@ -29,6 +29,8 @@ class LabText(Struct, frozen=True):
     has_headings: bool = True
     # Code that runs before each cell, such as a seed.
     before_each_cell: str = ""
+    # The modules that its code imports.
+    imports: tuple[str, ...] = ()
 
     @property
     def tests(self) -> list[CellTest]:

@@ -12,13 +12,13 @@ import numpy as np
 
 from grader.execution import kernel
 from grader.execution.recognition.rows import RowIndex
-from grader.execution.replay import worker_process
 from grader.execution.replay.cache import Cache
 from grader.execution.replay.replayer import Replayer
 from grader.execution.replay.verifier import Verifier
 from grader.execution.runner import execute
 from grader.execution.sandbox.launcher import Launcher
 from grader.execution.sandbox.policy import Policy
+from grader.grading import preload
 from grader.records.cell_tests import Plan
 from grader.records.codec import digest
 from grader.records.dataset import Dataset
@@ -65,7 +65,7 @@ def _folder():
 @functools.cache
 def launcher():
     """One for the whole test run, as starting it takes seconds."""
-    started = Launcher([kernel.MODULE, worker_process.MODULE], _folder() / "fonts")
+    started = Launcher([preload.KERNEL, *preload.FOR_MODELS], _folder() / "fonts")
     atexit.register(started.close)
     return started
 

@@ -29,7 +29,7 @@ def share_launcher(patch):
         start=shared.start,
         close=lambda: None,
     )
-    patch.setattr(preload, "launcher", lambda *_: borrowed)
+    patch.setattr(preload, "launcher", lambda *_, **__: borrowed)
 
 
 def grade_inline(patch):

@@ -11,6 +11,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+import joblib
 import matplotlib
 from IPython.core import pylabtools
 from matplotlib import pyplot
@@ -46,6 +47,10 @@ def install(shell: Any) -> None:
     shell.kernel.raw_input = shell.kernel.getpass = _no_answer
     getpass.getpass = _no_answer
     shell.ask_exit = builtins.breakpoint = _nothing
+    # A notebook has one core, and fits in other processes would go unseen.
+    wrap(joblib.Parallel, "__init__", _one_job)
+    # Forests ask how many cores `n_jobs=-1` means, which a confined process may not look up.
+    wrap(joblib._parallel_backends, "cpu_count", lambda *_, **__: 1)
     # Copying a file also copies its dates, which confinement refuses.
     shutil.copystat = _nothing
     _stand_in_for_colab()
@@ -55,6 +60,12 @@ def install(shell: Any) -> None:
 
 def _nothing(*_: Any, **__: Any) -> None:
     return None
+
+
+def _one_job(
+    original: Callable[..., None], runner: Any, n_jobs: Any = None, *args: Any, **kwargs: Any
+) -> None:
+    original(runner, 1, *args, **kwargs)
 
 
 class _OtterNotebook:

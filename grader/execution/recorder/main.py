@@ -15,17 +15,14 @@ from ipykernel.kernelapp import IPKernelApp
 from IPython.core.error import UsageError
 from traitlets.config import Config
 
-from grader.execution.protocol.messages import KernelSetup, Noticed, Stepped
+from grader.execution.protocol.messages import KernelSetup, Stepped
 from grader.execution.recorder import carrying_on, compat, imports, machine_faults, semaphores
 from grader.execution.recorder.adapters.keras_import import KerasFinder
-from grader.execution.recorder.adapters.library_import import LibraryFinder
 from grader.execution.recorder.adapters.matplotlib_figures import Figures
-from grader.execution.recorder.adapters.sklearn_models import Estimators
-from grader.execution.recorder.adapters.sklearn_searches import Searches
 from grader.execution.recorder.cell_tests import CellTests
 from grader.execution.recorder.channel import Channel
 from grader.execution.recorder.functions import Functions
-from grader.execution.recorder.patching import PatchDetector, wrap
+from grader.execution.recorder.patching import wrap
 from grader.execution.recorder.path_redirects import Paths
 from grader.execution.recorder.raw_output import RawOutput
 from grader.execution.recorder.seeds import Seeds
@@ -35,7 +32,7 @@ from grader.records.cell_tests import CellTest
 from grader.records.codec import loads
 
 # Imported once before forking, so that no notebook waits for them.
-for _module in ("ipykernel.ipkernel", "matplotlib_inline.backend_inline", "pandas", "seaborn"):
+for _module in ("ipykernel.ipkernel", "matplotlib_inline.backend_inline"):
     with contextlib.suppress(ImportError):
         importlib.import_module(_module)
 
@@ -53,13 +50,14 @@ class Recorder:
         imports.report(channel, shell)
         SwallowedErrors(channel, shell, lambda: (self._cell, self._step))
         Paths(setup.data_files, shell.user_ns)
-        self._seeds = seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
-        self._estimators = Estimators(channel, seeds)
-        self._searches = Searches(channel, self._estimators, seeds)
-        LibraryFinder(channel, self._estimators, setup.requests.libraries)
+        seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
         Figures(channel, lambda: (self._cell, self._step))
-        self._flushes = [self._estimators.flush]
-        KerasFinder(self._watch_keras)
+        self._models = None
+        if setup.requests.models:
+            from grader.execution.recorder.models import Models
+
+            self._models = Models(channel, seeds, setup.requests.libraries, lambda: (self._cell, self._step))
+        KerasFinder(self._models.watch_keras if self._models else lambda: None)
         self._files = Files(channel, setup.requests.files)
         self._functions = Functions(channel, setup.requests, shell.user_ns)
         kernel.try_functions = self._try_functions
@@ -69,8 +67,6 @@ class Recorder:
             shell, self._numbers, lambda error: machine_faults.report_full_disk(channel, error)
         )
         kernel.run_test, self._after_test = self._run_test, False
-        self._patches = PatchDetector("sklearn")
-        self._estimators.before_fit = self._notice_patches
         self._run_nodes, shell.run_ast_nodes = shell.run_ast_nodes, self._run_cell
         shell.events.register("pre_run_cell", self._begin_cell)
         shell.events.register("post_run_cell", self._end_cell)
@@ -89,7 +85,8 @@ class Recorder:
                 sys.path_importer_cache.pop(os.getcwd(), None)  # noqa: PTH109
 
     def _end_cell(self, _: object) -> None:
-        self._notice_patches()
+        if self._models:
+            self._models.notice_patches()
 
     async def _run_cell(
         self, nodes: list[ast.stmt], name: str, interactivity: str, compiler: Any, result: Any
@@ -132,9 +129,8 @@ class Recorder:
         finally:
             self._nested = False
             self._deliver_output()
-            for flush in self._flushes:
-                flush()
-            self._searches.notice_edits()
+            if self._models:
+                self._models.end_statement()
             self._files.notice()
             self._functions.notice((self._cell, self._step))
 
@@ -155,12 +151,6 @@ class Recorder:
         while not self._channel.has_arrived(self._mark):
             self._publish("mark", self._mark)
 
-    def _watch_keras(self) -> None:
-        from grader.execution.recorder.adapters.keras_models import Networks
-
-        self._flushes.append(Networks(self._channel, lambda: (self._cell, self._step)).flush)
-        wrap(sys.modules["keras.utils"], "set_random_seed", self._seeds.seed_all)
-
     def _run_test(self, encoded: bytes) -> None:
         outcome = self._tests.run(msgspec.json.decode(encoded, type=CellTest))
         self._publish("tested", msgspec.json.encode(outcome).decode())
@@ -169,11 +159,6 @@ class Recorder:
         """The grader's last request. Whatever else the functions do is not the notebook's work."""
         self._functions.try_from(first)
         self._channel.is_muted = True
-
-    def _notice_patches(self) -> None:
-        if changed := self._patches.broken():
-            self._estimators.stock = False
-            self._channel.tell(Noticed(kind="patched", detail=", ".join(sorted(changed))))
 
 
 def main(connection: Any, argument: bytes) -> None:

@@ -113,7 +113,9 @@ def _run_forked(spawn: SpawnRequest, descriptor: int) -> None:
 
 def _import(modules: list[str]) -> None:
     for module in modules:
-        importlib.import_module(module)
+        # Whatever needs one that is missing says so.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
     gc.freeze()
 
 

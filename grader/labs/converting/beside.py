@@ -13,10 +13,10 @@ from grader import libraries
 from grader.labs import student_wheel
 from grader.labs.converting.draft import Draft
 from grader.labs.lab import read_text
+from grader.labs.solution_cells import imported
 
 _TOOLS_OWN = ("autotests.yml", "gradebook.db", "nbgrader_config.py", "__pycache__")
 _NOT_NEEDED = re.compile(r"otter-grader|nbgrader|jupyter.*|notebook")
-_IMPORT = re.compile(r"(?m)^[ \t]*(?:from (\w+)[\w.]* import |import ([\w., ]+))")
 
 
 def everything(source: Path) -> list[str]:
@@ -62,8 +62,7 @@ def _mentions(code: str, name: str) -> bool:
 
 
 def _imports(code: str) -> set[str]:
-    names = [name for module, modules in _IMPORT.findall(code) for name in (module or modules).split(",")]
-    return {re.split(r"\W", name.strip())[0] for name in names}
+    return {name.partition(".")[0] for name in imported(code)}
 
 
 def requirements(draft: Draft) -> list[str]:
@@ -85,9 +84,9 @@ def requirements(draft: Draft) -> list[str]:
             )
             text = needed.name
         found[canonicalize_name(needed.name)] = text
-    imported = _imports("\n".join(cell.source for cell in draft.cells if cell.kind == "code"))
+    packages = _imports("\n".join(cell.source for cell in draft.cells if cell.kind == "code"))
     installed, usual = metadata.packages_distributions(), student_wheel.needed()
-    for module in sorted(imported - sys.stdlib_module_names - {"otter"}):
+    for module in sorted(packages - sys.stdlib_module_names - {"otter"}):
         for name in map(canonicalize_name, installed.get(module, [])[:1]):
             if name not in usual:
                 found.setdefault(name, name)

@@ -7,7 +7,6 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import joblib
 import numpy as np
 from sklearn import metrics
 from sklearn.base import clone, is_classifier
@@ -42,10 +41,6 @@ class Searches:
         wrap(_validation, "_fit_and_score", self._fold)
         _search._fit_and_score = _validation._fit_and_score
         wrap(parallel.Parallel, "__call__", self._plan)
-        # Fits in other processes would go unseen. The grader prefetches them on idle cores instead.
-        wrap(joblib.Parallel, "__init__", _one_job)
-        # Forests ask how many cores `n_jobs=-1` means, which a confined process may not look up.
-        wrap(joblib._parallel_backends, "cpu_count", lambda *_, **__: 1)
 
     def notice_edits(self) -> None:
         for search, before in list(self._results.items()):
@@ -151,12 +146,6 @@ def _seen_step_by_step(model: Any) -> bool:
     except tables.Unsupported:
         return isinstance(model, Pipeline)
     return False
-
-
-def _one_job(
-    original: Callable[..., None], runner: Any, n_jobs: Any = None, *args: Any, **kwargs: Any
-) -> None:
-    original(runner, 1, *args, **kwargs)
 
 
 def _scoring(scorer: Any) -> str | None:
