@@ -39,7 +39,11 @@ class Loss(NamedTuple):
 
     @property
     def points(self) -> float:
-        return round(sum(check.max_points - check.points for _, check in self.checks + self.blocked), 2)
+        return lost_in(self.checks + self.blocked)
+
+
+def lost_in(checks: Iterable[TaskCheck]) -> float:
+    return round(sum(check.max_points - check.points for _, check in checks), 2)
 
 
 def holds(result: StudentResult) -> list[Cause]:
@@ -74,11 +78,9 @@ def losses(result: StudentResult) -> list[Loss]:
 
 def blocker(task: TaskResult, check: Check) -> TaskCheck | None:
     """The check that gives the reason why this one is blocked, unless a person has since passed it."""
-    if check.status != "blocked":
-        return None
-    # Results of the first release do not name it.
-    failed = [other for other in task.checks if other.status in ("failed", "partial")]
-    return next((TaskCheck(task, other) for other in failed if check.blocked_by in (other.id, "")), None)
+    failed = (other for other in task.checks if other.status in ("failed", "partial"))
+    found = (TaskCheck(task, other) for other in failed if other.id == check.blocked_by)
+    return next(found, None) if check.status == "blocked" else None
 
 
 def notes(result: StudentResult) -> dict[str, list[TaskCheck]]:

@@ -29,22 +29,26 @@ def of(result: StudentResult, cells: Sequence[Cell], lab: Collection[str]) -> di
     def is_given(line: str) -> bool:
         return not (key := code_fingerprint(line)) or key in lab
 
+    def rank(line: str) -> tuple[int, bool, bool]:
+        return counts[line], not _is_todo(line), is_given(line)
+
     found = {}
     for task in result.tasks:
         named = [check.cell for check in task.checks if check.cell and check.status != "passed"]
         own = [number for number in task.cells if lines.get(number)]
-        # The lab leaves a comment where the student is to write.
-        to_fill = [number for number in own if any(line.startswith("# TODO") for line in lines[number])]
+        to_fill = [number for number in own if any(map(_is_todo, lines[number]))]
         written = [number for number in own if not all(map(is_given, lines[number]))]
-        numbers = [number for number in named if lines.get(number)] or written or to_fill or own
+        numbers = [number for number in named if lines.get(number)] or to_fill + written or own
         found[task.id] = Place(
-            {
-                number: min(lines[number], key=lambda line: (counts[line], is_given(line)))
-                for number in list(dict.fromkeys(numbers))[:_MOST_CELLS]
-            }
+            {number: min(lines[number], key=rank) for number in list(dict.fromkeys(numbers))[:_MOST_CELLS]}
             or _heading(task, cells)
         )
     return found
+
+
+def _is_todo(line: str) -> bool:
+    """Whether it is the comment that the lab leaves where the student is to write."""
+    return line.startswith("# TODO")
 
 
 def _lines(cell: Cell) -> list[str]:

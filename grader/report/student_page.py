@@ -41,6 +41,7 @@ def student_page(
         holds=causes.holds(result),
         repeats=causes.repeats(result),
         losses=causes.losses(result),
+        lost_in=causes.lost_in,
         blocker=causes.blocker,
         notes=causes.notes(result),
         places=places.of(result, cells, set(lab_summary.own_text)),

@@ -159,9 +159,7 @@ def test_pictures_that_are_pasted_or_linked_are_seen(tab):
 def test_each_loss_stands_beside_its_own_cause(tab):
     linear, svm, search = tab("report").locator(".priorities li").all_inner_texts()
     assert linear.startswith("−4") and "No linear model" in linear and "SVM" not in linear
-    assert (
-        svm.startswith("−3") and "That is 2 here, and for the same cause 1 in TODO 2: Prints the SVM's" in svm
-    )
+    assert svm.startswith("−3") and "That is 2 here, and 1 in 1 check that could not be made" in svm
     assert search.startswith("−1")
 
 
@@ -171,6 +169,15 @@ def test_a_failed_or_missing_task_leads_to_its_cell(tab, number, line):
     assert page.inner_text(f"#task-todo{number} .find code") == line
     page.click(f"#task-todo{number} .find a")
     page.locator(f"#cell-{number}:target").wait_for(state="visible")
+
+
+@pytest.mark.slow
+def test_a_link_unfolds_the_notebook_at_its_cell_in_firefox(firefox, files):
+    firefox.navigate(files["report"].as_uri())
+    firefox.find_element("css selector", "#task-todo2 .find a").click()
+    cell = firefox.find_element("css selector", "#notebook[open] #cell-2:target")
+    in_view = "const box = arguments[0].getBoundingClientRect(); return 0 <= box.top && box.top < innerHeight"
+    assert "train both models" in cell.text and firefox.execute_script(in_view, [cell])
 
 
 def test_a_note_is_given_once(tab):

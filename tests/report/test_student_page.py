@@ -46,7 +46,7 @@ def test_the_three_biggest_losses_come_first():
 
 
 def test_what_to_fix_is_the_cause_and_not_the_check_that_it_blocks():
-    blocked = failed(id="score", status="blocked", title="Scores", max_points=6)
+    blocked = failed(id="score", status="blocked", blocked_by="search", title="Scores", max_points=6)
     assert "−9 TODO 1: Searches" in page(result(task(blocked, failed()))).text
 
 
@@ -165,6 +165,6 @@ def test_one_mistake_in_several_tasks_is_one_thing_to_fix_with_a_link_to_its_cel
     html = student_page(result(task(typo, blocked), task(typo, number=2)), CELLS, lab_summary())
     first = Parsed(html.partition("What to fix first")[2].partition("</section>")[0])
     assert first.text.startswith(
-        "−9 TODO 1: Searches Cell 2 has a typo. That is 3 here, and for the same cause 3"
+        "−9 TODO 1: Searches Cell 2 has a typo. That is 3 here, and 6 for the same cause in"
     )
     assert "#cell-2" in first.values("href") and Parsed(html).text.count("has a typo") == 2

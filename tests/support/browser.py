@@ -91,3 +91,23 @@ def listener():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    """The system's Firefox, through Marionette. Playwright drives only a build of its own."""
+    from marionette_driver.marionette import Marionette
+
+    log = tmp_path_factory.mktemp("firefox") / "gecko.log"
+    driver = Marionette(
+        bin=program("firefox-esr", "firefox"),
+        port=0,
+        headless=True,
+        gecko_log=str(log),
+        prefs={"network.dns.disabled": True},
+        startup_timeout=300,
+    )
+    driver.start_session()
+    driver.timeout.implicit = 60
+    yield driver
+    driver.cleanup()
