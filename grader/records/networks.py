@@ -7,7 +7,7 @@ from grader.records.codec import Array
 Setting = bool | int | float | str | tuple[int, ...] | None
 # By name, such as "loss" or "val_accuracy".
 Curves = dict[str, Array]
-# The kind of a layer, or a subclassed model, whose work is the notebook's own code.
+# The kind of a layer, a loss, an optimiser or a subclassed model whose work is the notebook's own code.
 OWN_CODE = "OwnCode"
 
 
