@@ -116,6 +116,42 @@ def test_a_search_of_one_fold_compares_on_held_out_rows():
     )
 
 
+VALIDATED = SmallLab(
+    {"task": "for k in (2, 9, 70): print(k, KNN(k).fit(Xa[:200], ya[:200]).score(Xa[200:], ya[200:]))"},
+    """
+from grader.rubric import Right, Task, Wrong, expect
+task = Task("task")
+@task.subject("No models are compared.")
+def sweep(work): return work.sweeps("n_neighbors")
+task.expects("Compares", 1, expect.compares, 3)
+@task.check("Scores on the validation rows", points=1)
+def validates(work):
+    scores = tuple(round(r.score, 9) for r in work.results() if len(r.rows) == 131 and r.held_out)
+    return Right("It does.") if scores == work.given("scores", scores) else Wrong("It does not.")
+""",
+    f"""{SETUP}
+from sklearn.model_selection import PredefinedSplit
+split = PredefinedSplit([-1] * 200 + [0] * 131)""",
+    LAB.dataset,
+)
+
+
+@pytest.mark.parametrize(
+    ("code", "short"),
+    [
+        ("GridSearchCV(KNN(), {'n_neighbors': [2, 9, 70]}, cv=split).fit(Xa, ya)", []),
+        (
+            "GridSearchCV(KNN(), {'n_neighbors': [2, 9, 70]}, cv=split, scoring='neg_max_error').fit(Xa, ya)",
+            [],
+        ),
+        ("for k in (2, 9, 70): cross_val_score(KNN(k), Xa, ya, cv=split)", []),
+        ("GridSearchCV(KNN(), {'n_neighbors': [2, 9, 70]}, cv=3).fit(Xa, ya)", ["task"]),
+    ],
+)
+def test_a_single_fold_gives_the_models_and_results_that_a_loop_does(code, short):
+    assert list(VALIDATED.outcomes(task=code)) == short
+
+
 def test_whole_numbers_under_unknown_words_may_be_times():
     assert (
         COMPARED.outcomes(task=COMPARED.solution["task"].replace("took 3.5 ms", "所要 31"))["task"][0]

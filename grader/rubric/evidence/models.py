@@ -109,11 +109,10 @@ class Result:
 
     def value(self, metric: str | Measure) -> float:
         """NaN if it was not measured."""
-        if metric == "AUC":
-            return self._measured(metric, self.truth)
-        if isinstance(metric, str) and (self.answers is None or metric not in MEASURES):
-            return 1 - self.value("accuracy") if metric == "error" else self.metrics.get(metric, math.nan)
-        return self._measured(metric, self.truth)
+        if metric == "error":
+            return 1 - self.value("accuracy")
+        value = self._measured(metric, self.truth)
+        return self.metrics.get(metric, value) if math.isnan(value) and isinstance(metric, str) else value
 
     def slack(self, metric: str | Measure) -> float:
         """How far off `value` may be, if these could be any of several equal rows with unequal labels."""
@@ -163,7 +162,7 @@ class Result:
             return math.nan if self.scores is None else _area(truth, self.scores)
         if callable(metric):
             return float(metric(truth, self.answers))
-        return float(MEASURES[metric](truth.astype(float), self.answers))
+        return float(MEASURES[metric](truth.astype(float), self.answers)) if metric in MEASURES else math.nan
 
     @cached_property
     def _truths(self) -> list[Array]:

@@ -7,9 +7,11 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
+from msgspec.structs import replace
+
 from grader.execution.protocol.estimator_settings import Settings, plain
 from grader.records.codec import dumps
-from grader.records.trace import At
+from grader.records.trace import At, Fold
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence import models, networks, plots
 from grader.rubric.evidence.code import Code
@@ -25,11 +27,20 @@ class Run:
         self.seed = next(iter(attempt.trace.seeds), None)
         self.code = Code(attempt)
         self.fits = models.of(attempt)
+        for only, *others in by_call(attempt.trace.folds):
+            if not others and only.fit is not None:
+                self._hold_out(self.fits[only.fit], only)
         self.networks = networks.of(attempt)
         # The task that each subject was marked under, for messages.
         self.owners: dict[object, str] = {}
         # Every model's true figures, as the checks of printed numbers keep them.
         self.figures: dict[object, Any] = {}
+
+    def _hold_out(self, model: Model, fold: Fold) -> None:
+        """One fold alone, as with `PredefinedSplit`, is a model that is scored on held-out rows."""
+        model.fit, rows = replace(model.fit, in_fold=False), self.attempt.rows[fold.validation]
+        metrics = dict(forms(fold.score, fold.scoring, model.task))
+        model.add(fold.at, rows, self.attempt.recomputer.predict(model.fit, rows), metrics=metrics)
 
     @cached_property
     def places(self) -> frozenset[At]:
@@ -71,9 +82,9 @@ class Run:
         candidates = Counter(
             search for search, _ in {(f.search, dumps(f.spec)) for f in self.attempt.trace.folds}
         )
-        return {
-            m.fit.search: m for m in self.models if m.fit.search is not None and candidates[m.fit.search] > 1
-        }
+        folds = {fold.fit for fold in self.attempt.trace.folds}
+        ends = [model for model in self.models if model.number not in folds]
+        return {m.fit.search: m for m in ends if m.fit.search is not None and candidates[m.fit.search] > 1}
 
     @cached_property
     def fold_scores(self) -> list[tuple[str, float]]:
