@@ -37,5 +37,7 @@ class Axes(Struct, frozen=True, eq=False, kw_only=True):
     texts: tuple[str, ...] = ()
     # Where a note, a circle or an upright line points. `y` is NaN for a line.
     marks: tuple[tuple[float, float], ...] = ()
+    # From where to where each band, arrow or other shape reaches, along the x axis.
+    spans: tuple[tuple[float, float], ...] = ()
     series: tuple[Series, ...] = ()
     pictures: tuple[Picture, ...] = ()

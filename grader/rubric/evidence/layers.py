@@ -10,7 +10,7 @@ _RESHAPERS = ("InputLayer", "Flatten", "Reshape", "Identity", "Cast", "ExpandDim
 # Before the first layer with weights, these only bring the rows to scale.
 _RESCALERS = ("Rescaling", "Normalization", "Lambda", "TrueDivide", "Divide", "Multiply")
 _ACTIVATIONS = ("relu", "sigmoid", "softmax", "tanh", "elu", "gelu", "silu", "selu", "leakyrelu")
-_LOSSES = {"mse": "mean_squared_error", "mae": "mean_absolute_error"}
+_LOSSES = {"mse": "mean_squared_error", "mae": "mean_absolute_error", "own_code": OWN_CODE}
 
 
 def plain(blueprint: Blueprint) -> list[Component]:

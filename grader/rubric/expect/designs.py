@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from grader.execution.protocol.estimator_settings import same
-from grader.records.networks import Component
+from grader.records.networks import OWN_CODE, Component
 from grader.records.trace import Design
 from grader.rubric.evidence import layers as reading
 from grader.rubric.evidence.networks import Network
@@ -85,7 +85,9 @@ def compiled_with(built: Built, optimizer: str, *losses: str) -> Findings:
     wrong = partial(Wrong, cell=cell, cost=0.5)
     findings: list[Finding] = []
     for name, found, wanted in (("optimizer", own, [optimizer]), ("loss", loss, allowed)):
-        if found not in wanted:
+        if found == OWN_CODE:
+            findings.append(unseen(cell, f"has its own {name}, which the grader cannot look into", cost=0.5))
+        elif found not in wanted:
             given, expected = setting(name, found), setting(name, wanted[0])
             message = f"{network} is compiled with {given}, but the task has {expected}."
             findings.append(wrong(message, found=given, expected=expected, once=(CAUSE, name, found)))

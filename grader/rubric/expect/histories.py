@@ -11,7 +11,7 @@ from grader.rubric.evidence.plots import Curve, split_named
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.charts import unreadable
 from grader.rubric.expect.plots import labelled
-from grader.rubric.expect.training import NO_VALIDATION, failure, unknown_rows
+from grader.rubric.expect.training import NO_VALIDATION, failure, unknown_rows, unseen
 from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 
 Metric = Literal["loss", "accuracy"]
@@ -66,18 +66,20 @@ def _unplotted(work: Work, network: Network, metric: Metric, split: Split) -> Wr
 
 
 def marks_minimum(work: Work, network: Network) -> Findings:
-    """A point, a line or a note stands at the lowest point of the plotted validation loss."""
+    """A point, a line, a band or a note stands at the lowest point of the plotted validation loss."""
     if not (curves := _curves(work, network, "loss", "validation")):
         if isinstance(why := _unplotted(work, network, "loss", "validation"), Held | Missing):
             return [why]
         # Whatever kept the curve from being drawn is charged once.
-        marked = any(any(_marks(curve)) for curve in work.curves) or network.diverged
+        marked = any(any(_marks(curve)) or curve.axes.spans for curve in work.curves) or network.diverged
         return [Wrong("There is no curve of the validation loss to mark.", once=why.once if marked else None)]
     for curve in curves:
         lowest, cell = int(np.nanargmin(curve.series.y)), curve.plot.at.cell
         x, y, marks = curve.series.x[lowest], curve.series.y[lowest], list(_marks(curve))
         if any(abs(up - y) < _ROUNDED if np.isnan(at) else abs(at - x) < 1e-6 for at, up in marks):
             return [Right(f"Cell {cell} marks the lowest validation loss, {y:.4f}.", cell=cell)]
+    if any(left <= x <= right or not _is_on_a_point(curve, left, right) for left, right in curve.axes.spans):
+        return [unseen(cell, "draws a shape that may mark the lowest validation loss")]
     if not (places := [across for across, _ in marks if np.isfinite(across)]):
         message = f"Cell {cell} does not mark the lowest validation loss, {y:.4f} at {x:g}."
         return [Missing(message, "Find it with `np.argmin`, and draw a point or a line there.", cell=cell)]
@@ -88,13 +90,22 @@ def marks_minimum(work: Work, network: Network) -> Findings:
 
 
 def _marks(curve: Curve) -> Iterator[tuple[float, float]]:
-    """Points and upright lines by their place, and level lines as (NaN, height)."""
+    """Points, upright lines and bands by their place, and level lines as (NaN, height)."""
     yield from curve.axes.marks
+    for left, right in curve.axes.spans:
+        # A band is centred on its point, or shades what comes after or before it.
+        if _is_on_a_point(curve, left, right) and right - left < np.ptp(curve.series.x):
+            yield (left + right) / 2, np.nan
+        yield from ((edge, np.nan) for edge in (left, right) if curve.series.x[0] < edge < curve.series.x[-1])
     for series in curve.axes.series:
         if series is not curve.series and len(series.x) <= 2 and np.isfinite(series.y[0]):
             level = series.kind == "line" and np.ptp(series.x) > 0
             if not level or np.ptp(series.y) == 0:
                 yield np.nan if level else float(series.x[0]), float(series.y[0])
+
+
+def _is_on_a_point(curve: Curve, left: float, right: float) -> bool:
+    return bool(np.isclose(curve.series.x, (left + right) / 2).any())
 
 
 def _says(curve: Curve) -> str | None:

@@ -12,6 +12,7 @@ import pytest
 
 from grader.labs import student_wheel
 from grader.records.networks import OWN_CODE
+from grader.rubric import Held, Right, Wrong, expect
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
 
@@ -45,6 +46,28 @@ def test_fits_and_loops_are_recorded_with_their_rows():
     assert f"'acc': {fitted.curves('accuracy')[0].tolist()}" in history
     assert f"'val_loss': {[measure.value('loss') for measure in fitted.measures]}" in history
     assert engine.printed(trace.cells[4]).endswith(f"{looped.results[0].answers.tolist()}\n")
+
+
+def test_a_loss_or_an_optimiser_of_the_notebooks_own_is_held():
+    own = """
+    def sparse_categorical_crossentropy(y, p): return keras.losses.sparse_categorical_crossentropy(y, p)
+    class Loss(keras.losses.SparseCategoricalCrossentropy): pass
+    class Optimiser(keras.optimizers.SGD): pass
+    """
+    ways = {
+        "'sgd', keras.losses.sparse_categorical_crossentropy": Right,
+        "'sgd', keras.losses.SparseCategoricalCrossentropy()": Right,
+        "'sgd', sparse_categorical_crossentropy": Held,
+        "'sgd', lambda y, p: sparse_categorical_crossentropy(y, p)": Held,
+        "'sgd', Loss()": Held,
+        "Optimiser(), 'sparse_categorical_crossentropy'": Held,
+        "'sgd', keras.losses.mean_squared_error": Wrong,
+    }
+    trace = engine.run(engine.LOAD, BUILD, own, *(f"model.compile({way})" for way in ways))
+    for cell, verdict in enumerate(ways.values(), 4):
+        built = [design for design in trace.designs if design.at.cell <= cell][-1]
+        (finding,) = expect.compiled_with(built, "SGD", "sparse_categorical_crossentropy")
+        assert type(finding) is verdict, cell
 
 
 @pytest.mark.slow

@@ -35,10 +35,13 @@ def _layers(model: Any) -> Iterator[Component]:
         if hasattr(layer, "layers"):
             yield from _layers(layer)
         else:
-            yield _part(layer) if type(layer).__module__.startswith("keras.") else Component(OWN_CODE)
+            yield _part(layer)
 
 
 def _part(thing: Any) -> Component:
+    """A layer, an optimiser or a loss. A name says nothing about the notebook's own class or function."""
+    if not str(getattr(thing, "__module__", "keras.")).startswith("keras."):
+        return Component(OWN_CODE)
     if not hasattr(thing, "get_config"):
         return Component(str(getattr(thing, "__name__", thing))[:80])
     settings: dict[str, Setting] = {}

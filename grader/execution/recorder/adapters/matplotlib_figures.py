@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.collections import LineCollection, PathCollection, QuadMesh
+from matplotlib.collections import LineCollection, PathCollection, PolyCollection, QuadMesh
 from matplotlib.colors import to_rgba
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
@@ -78,6 +78,7 @@ def _axes(axes: Any) -> Axes:
         ticks=tuple((float(place), label.get_text()) for place, label in ticks),
         texts=tuple(text.get_text() for text in axes.texts[:500]),
         marks=tuple(itertools.islice(_marks(axes), _MOST_MARKS)) if series else (),
+        spans=tuple(itertools.islice(_spans(axes), _MOST_MARKS)) if series else (),
         series=tuple(drawn for drawn in series if len(drawn.y) and drawn.x.shape == drawn.y.shape),
         pictures=tuple(Picture(image.astype(np.float32)) for image in grey if image.size <= _MOST_PIXELS),
     )
@@ -118,6 +119,18 @@ def _marks(axes: Any) -> Iterator[tuple[float, float]]:
     for place in places:
         with contextlib.suppress(TypeError, ValueError):
             yield float(place[0]), float(place[1])
+
+
+def _spans(axes: Any) -> Iterator[tuple[float, float]]:
+    bars = {bar for container in axes.containers if isinstance(container, BarContainer) for bar in container}
+    shapes = [(patch.get_path(), patch) for patch in axes.patches if patch not in bars]
+    for collection in axes.collections:
+        if isinstance(collection, PolyCollection | LineCollection):
+            shapes += [(path, collection) for path in collection.get_paths()]
+    for path, artist in shapes:
+        if len(path.vertices):
+            x = (artist.get_transform() - axes.transData).transform(path.vertices)[:, 0]
+            yield float(x.min()), float(x.max())
 
 
 def _label(axes: Any, artist: Any) -> str:
