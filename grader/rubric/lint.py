@@ -13,6 +13,7 @@ from grader.rubric.evidence.work import Work
 
 # Those that `Work.__init__` sets are not the class's.
 _OF_WORK = {*dir(Work), *Work.__init__.__code__.co_names}
+_READY = set(dir(expect))
 
 
 def slips(source: bytes, names: dict[str, Any]) -> Iterator[tuple[int, str]]:
@@ -26,9 +27,7 @@ def slips(source: bytes, names: dict[str, Any]) -> Iterator[tuple[int, str]]:
                 yield node.lineno, f"{name!r} is not defined{_nearest(name, known)}"
             case ast.Attribute(ast.Name("work"), name) if name not in _OF_WORK:
                 yield node.lineno, f"`work` has no {name!r}{_nearest(name, _OF_WORK)}"
-            case ast.Attribute(ast.Name(owner), name) if names.get(owner) is expect and not hasattr(
-                expect, name
-            ):
+            case ast.Attribute(ast.Name(owner), name) if names.get(owner) is expect and name not in _READY:
                 yield node.lineno, f"`expect` has no {name!r}{_nearest(name, expect.__all__)}"
             case ast.For() if late := next(_read_late(node), None):
                 advice = f"Add the parameter `{late.id}={late.id}`"
@@ -46,10 +45,9 @@ def _read_late(loop: ast.For) -> Iterator[ast.Name]:
     changing = _bound([loop.target, *(target for node in assignments for target in node.targets)])
     for function in functions:
         shared = changing - _bound([function])
-        for statement in function.body if function.decorator_list else ():
-            yield from (
-                node for node in ast.walk(statement) if isinstance(node, ast.Name) and node.id in shared
-            )
+        if function.decorator_list:
+            nodes = (node for statement in function.body for node in ast.walk(statement))
+            yield from (node for node in nodes if isinstance(node, ast.Name) and node.id in shared)
 
 
 def _bound(trees: list[ast.AST]) -> set[str]:
@@ -76,10 +74,8 @@ def _ours(called: ast.expr, names: dict[str, Any]) -> Any:
 
 
 def _misfit(call: ast.Call, names: dict[str, Any]) -> str:
-    unpacks = any(isinstance(each, ast.Starred) for each in call.args) or not all(
-        k.arg for k in call.keywords
-    )
-    if (function := _ours(call.func, names)) and not unpacks:
+    unpacks = any(isinstance(each, ast.Starred) for each in call.args)
+    if (function := _ours(call.func, names)) and not unpacks and all(each.arg for each in call.keywords):
         try:
             inspect.signature(function).bind(*call.args, **{str(each.arg): each for each in call.keywords})
         except TypeError as error:

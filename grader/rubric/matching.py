@@ -105,11 +105,8 @@ def unless_by_chance(
     if "dumps" not in printed.memo:
         printed.memo["dumps"] = printed.without(set(_dumps(printed, known)))
     findings = judge(part := printed.memo["dumps"])
-    if (
-        part is not printed
-        and isinstance(findings[0], Wrong)
-        and isinstance(lucky := judge(printed)[0], Right)
-    ):
+    may_be_lucky = part is not printed and isinstance(findings[0], Wrong)
+    if may_be_lucky and isinstance(lucky := judge(printed)[0], Right):
         message = "What is asked for may be printed, but among so many numbers that it could fit by chance."
         return [Held(message, cell=lucky.cell, found=lucky.found, expected=lucky.expected)]
     return findings
@@ -124,9 +121,7 @@ def _dumps(printed: Printed, known: Callable[[], Figures]) -> Iterator[Number]:
         for number in group:
             if not known().explains(number):
                 unexplained[number.tolerance].add(number.value)
-        dense = [
-            tolerance for tolerance, values in unexplained.items() if _is_dense(sorted(values), tolerance)
-        ]
+        dense = [margin for margin, values in unexplained.items() if _is_dense(sorted(values), margin)]
         yield from (number for number in group if dense and number.tolerance >= min(dense))
 
 
@@ -209,12 +204,9 @@ class _Match:
             return [self._held(number, f"but it is the {reading.metric}, and its label was not understood")]
         if reading.slack > _MOST_SLACK * max(abs(reading.value), 1) and not number.shows(reading.value):
             return [self._held(number, "but equal rows with unequal labels leave that in doubt")]
-        cell = number.at.cell
+        cell, expected = number.at.cell, _shown(reading.value)
         message = f"Cell {cell} prints {reading.text or wanted.what}."
-        return [
-            Right(message, cell=cell, found=number.text, expected=_shown(reading.value)),
-            *reading.remarks,
-        ]
+        return [Right(message, cell=cell, found=number.text, expected=expected), *reading.remarks]
 
     def _strength(self, number: Number) -> int:
         """How much of what is wanted its label says."""
@@ -277,9 +269,8 @@ class _Match:
 
     def _wrong(self, number: Number, slip: Reading) -> Wrong:
         cell, expected = number.at.cell, _shown(self._wanted.value)
-        message = ", ".join(
-            filter(None, [f"Cell {cell} gives {number.text} as {self._wanted.what}", slip.text])
-        )
+        message = f"Cell {cell} gives {number.text} as {self._wanted.what}"
+        message += f", {slip.text}" if slip.text else ""
         message += f". It is {expected}." if expected else "."
         return Wrong(message, slip.advice, cell=cell, found=number.text, expected=expected, cost=slip.cost)
 

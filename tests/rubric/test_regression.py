@@ -88,7 +88,7 @@ PLOTS = [
     ("plt.scatter(p, abs(yb - p))", "without its sign"),
     ("plt.plot(yb - p, '.')", "in row order"),
     ("plt.scatter(pa, ya - pa)", "the training rows, not the test rows"),
-    ("plt.scatter(other, yb - other)", "results of the `Ridge`"),
+    ("plt.scatter(other, yb - other)", "predictions of the `Ridge`"),
     ("plt.scatter(np.sort(p), yb - p)", "does not hold"),
     ("plt.scatter(p[:20], (yb - p)[:20])", "does not hold"),
     ("print(yb - p)", "No figure is drawn"),
@@ -127,7 +127,9 @@ VALUES = [
     ("print('F1: 0.4321')", 0.8712, "gives 0.4321 as the figure. It is 0.8712"),
 ]
 FOLDED = "for m in (Ridge(), Lasso()): print(f'mean {cross_val_score(m, Xa, ya, cv=3).mean():.5f}')"
+HEXAGONS = "plt.hexbin(p, yb - p, gridsize=5)"
 CELLS = [SETUP, *(case[0] for case in [*PRINTS, *PLOTS, *BEST_SCORES, *VALUES]), REPORT, TYPED, FOLDED]
+CELLS += [HEXAGONS]
 
 
 def run_of(cells, X, y):
@@ -168,6 +170,11 @@ def test_a_printed_metric(source, metric, expected):
 @pytest.mark.parametrize(("source", "expected"), PLOTS)
 def test_a_residual_plot(source, expected):
     judged(expect.plots_residuals(work_of(source), run().models[1], "test"), expected)
+
+
+def test_a_residual_plot_that_cannot_be_read_is_held():
+    (finding,) = expect.plots_residuals(work_of(HEXAGONS), run().models[1], "test")
+    assert isinstance(finding, Held)
 
 
 def test_other_scatter_plots():

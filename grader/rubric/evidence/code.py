@@ -23,9 +23,8 @@ class Code:
 
     def _is_given(self, source: str) -> bool:
         lines = code_lines(Notebook((Cell(0, "code", source),)))
-        return all(
-            key in self._attempt.lab_text or line in ("pass", "...") for key, line in lines.items() if key
-        )
+        lab = self._attempt.lab_text
+        return all(key in lab or line in ("pass", "...") for key, line in lines.items() if key)
 
     def is_written(self, cells: Iterable[int]) -> bool:
         """Whether the student wrote any code in these cells."""
@@ -37,10 +36,8 @@ class Code:
 
     def section(self, task: str) -> list[int]:
         """The code cells under a task's heading."""
-        sections = self._attempt.sections
-        return [
-            c.number for c in self._attempt.saved.cells if c.kind == "code" and sections.get(c.number) == task
-        ]
+        cells, sections = self._attempt.saved.cells, self._attempt.sections
+        return [cell.number for cell in cells if cell.kind == "code" and sections.get(cell.number) == task]
 
     def is_untouched(self, task: str) -> bool:
         return bool(cells := self.section(task)) and not self.is_written(cells)

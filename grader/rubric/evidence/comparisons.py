@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from functools import reduce
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,14 +29,8 @@ def sweeps(work: "Work", over: str) -> list[Sweep]:
     groups = _grouped((key(model), model) for model in models if model.settings.lists(over))
     runs = [run for group in groups for run in _runs(group, over, work)]
     if not runs and work is not work.whole:
-        fits = [
-            m
-            for m in work.run.fits
-            if m.at in work.places
-            and m.settings.lists(over)
-            and not m.fit.in_fold
-            and m.task != "transformation"
-        ]
+        fits = [m for m in work.run.fits if m.at in work.places and m.settings.lists(over)]
+        fits = [m for m in fits if not m.fit.in_fold and m.task != "transformation"]
         runs = [loop for loop in _grouped(((m.at, key(m)), m) for m in fits) if _is_botched(loop, over)]
     return sorted((Sweep(over, run) for run in runs), key=lambda each: each.at)
 
@@ -67,7 +62,7 @@ def cross_validations(work: "Work", *kinds: str) -> list[Search]:
 
 def by_call(folds: list[Fold]) -> Iterator[list[Fold]]:
     """The folds of each cross-validation. Like ones in one loop also count together."""
-    for _, group in groupby(folds, lambda fold: (fold.at, dumps(fold.spec), fold.scoring)):
+    for _, group in groupby(folds, _candidate):
         calls = _grouped((fold.call, fold) for fold in group)
         yield from [[fold for call in calls for fold in call]] * (len(calls) > 1) + calls
 
@@ -76,17 +71,12 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
     run, loose = work.run, []
     folds = [fold for fold in run.attempt.trace.folds if fold.at in work.places]
     for search, group in groupby(folds, lambda fold: fold.search):
-        made = list(group)
+        # Each round of a halving search is a call. A candidate stands as it did in the last that it reached.
+        calls = _grouped((None if search is None else fold.call, fold) for fold in group)
+        rounds = [_trials(work, call, over) for call in calls]
+        trials = list({key: trial for part in rounds for key, trial in part.items()}.values())
         halving = search is not None and run.attempt.trace.searches[search].kind.startswith("Halving")
-        rounds = _rounds(work, made) if halving else [made]
-        # A candidate stands as it did in the last round that it reached.
-        latest = {
-            (each[0].at, dumps(each[0].spec), each[0].scoring): (_trial(work, each), part is rounds[-1])
-            for part in rounds
-            for each in _grouped(((fold.at, dumps(fold.spec), fold.scoring), fold) for fold in part)
-        }
-        trials = [trial for trial, _ in latest.values() if trial.settings.lists(over)]
-        finalists = [trial for trial, last in latest.values() if halving and last and trial in trials]
+        finalists = list(rounds[-1].values()) if halving else []
         if search is not None and len({trial.settings[over] for trial in trials}) > 1:
             yield Search(work, over, "cross-validation", trials, run.refits.get(search), finalists)
         elif search is None or len(trials) == 1:
@@ -95,18 +85,15 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
         yield from (Search(work, over, "cross-validation", trials) for trials in _runs(alike, over, work))
 
 
-def _rounds(work: "Work", folds: list[Fold]) -> list[list[Fold]]:
-    """Each round has more rows than the last, or more of a setting such as `n_estimators`."""
-    rows = work.run.attempt.rows
-    sizes = [len(rows[fold.training]) for fold in folds]
-    starts = [n for n in range(1, len(folds)) if sizes[n] > max(sizes[:n]) + 2]
-    if not starts:
-        given = [Settings(fold.spec) for fold in folds]
-        for name, first in given[0].items():
-            values = [each.get(name) for each in given]
-            if all(type(each) is int for each in values) and first != values[-1] and values == sorted(values):  # type: ignore[type-var]
-                starts = [n for n in range(1, len(folds)) if values[n] != values[n - 1]]
-    return [folds[start:end] for start, end in pairwise([0, *starts, len(folds)])]
+def _trials(work: "Work", folds: list[Fold], over: str) -> dict[Hashable, Trial]:
+    """Those that have this setting, by their candidate."""
+    groups = _grouped((_candidate(fold), fold) for fold in folds)
+    trials = {_candidate(group[0]): _trial(work, group) for group in groups}
+    return {key: trial for key, trial in trials.items() if trial.settings.lists(over)}
+
+
+def _candidate(fold: Fold) -> Hashable:
+    return fold.at, dumps(fold.spec), fold.scoring
 
 
 def _trial(work: "Work", folds: list[Fold]) -> Trial:
@@ -126,9 +113,7 @@ def _trial(work: "Work", folds: list[Fold]) -> Trial:
 def _by_training_loss(work: "Work", sweep: Sweep) -> Iterator[Search]:
     if all(model.fit.loss_curve for model in sweep.models):
         for pick in (min, lambda curve: curve[-1]):
-            trials = [
-                Trial(m.at, m.fit.spec, [pick(m.fit.loss_curve)], [m.rows], [], [m]) for m in sweep.models
-            ]
+            trials = [Trial(m.at, m.spec, [pick(m.fit.loss_curve)], [m.rows], [], [m]) for m in sweep.models]
             yield Search(work, sweep.over, "training loss", trials)
 
 
@@ -137,7 +122,7 @@ def _by_accuracy(work: "Work", sweep: Sweep) -> Iterator[Search]:
     for results in _grouped((result.rows.key, result) for result in scored):
         each: dict[Model, Result] = {result.model: result for result in results}
         if len(each) == len(sweep.models):
-            trials = [Trial(m.at, m.fit.spec, [r.score], [m.rows], [r.rows], [m]) for m, r in each.items()]
+            trials = [Trial(m.at, m.spec, [r.score], [m.rows], [r.rows], [m]) for m, r in each.items()]
             held_out = results[0].split == "test"
             yield Search(work, sweep.over, "held-out accuracy" if held_out else "training accuracy", trials)
 
@@ -152,18 +137,14 @@ def _folded_by_hand(scored: list[Search]) -> Iterator[Search]:
     held_out = [each for each in scored if each.trials[0].validation[0].overlap(each.rows) <= HARDLY_ANY]
     for folds in _grouped((key(search), search) for search in held_out):
         if len(folds) > 1:
-            trials = [
-                Trial(
-                    parts[0].at,
-                    parts[0].spec,
-                    [part.score for part in parts],
-                    [part.training[0] for part in parts],
-                    [part.validation[0] for part in parts],
-                    [part.models[0] for part in parts],
-                )
-                for parts in zip(*(fold.trials for fold in folds), strict=True)
-            ]
-            yield Search(folds[0].work, folds[0].over, "cross-validation", trials)
+            trials = [reduce(_pooled, parts) for parts in zip(*(fold.trials for fold in folds), strict=True)]
+            yield replace(folds[0], method="cross-validation", trials=trials)
+
+
+def _pooled(one: Trial, other: Trial) -> Trial:
+    """One candidate with the folds of both."""
+    rows = one.training + other.training, one.validation + other.validation
+    return Trial(one.at, one.spec, one.scores + other.scores, *rows, one.models + other.models)
 
 
 def _runs(alike: list[Any], over: str, work: "Work") -> list[list[Any]]:

@@ -39,12 +39,8 @@ def _mentioned(text: str, values: list[Any]) -> Iterator[Any]:
             single = value[0] if value in sequences and len(value) == 1 else value
             if isinstance(single, int | float) and not isinstance(single, bool) and not number.percent:
                 # 0.0 is a rounding of any small rate, and names none.
-                rounded = (
-                    isinstance(single, float)
-                    and number.equals(single)
-                    and abs(number.value - single) < abs(single) / 4
-                )
-                if number.value == single or rounded:
+                is_near = isinstance(single, float) and abs(number.value - single) < abs(single) / 4
+                if number.value == single or (is_near and number.equals(single)):
                     yield value
     for value in values:
         if value is None or isinstance(value, str | bool):

@@ -98,14 +98,24 @@ class Result:
     def truth(self) -> Array:
         return self._truths[0]
 
+    @property
+    def is_answered(self) -> bool:
+        return self.answers is not None and not np.isnan(self.answers).any()
+
+    @property
+    def votes(self) -> Array:
+        """Its answers in the form of `scores`."""
+        return np.asarray(self.answers[:, None] == np.unique(self.truth), float)
+
+    def against(self, truth: Array, answers: Array) -> "Result":
+        return dataclasses.replace(self, rows=self.rows.at(self.rows.index, truth), answers=answers)
+
     def only(self, positions: Array) -> "Result":
         """On some of its rows."""
-        answers, scores, labels = (
-            None if a is None else a[positions] for a in (self.answers, self.scores, self.rows.labels)
-        )
-        return dataclasses.replace(
-            self, rows=self.rows.at(self.rows.index[positions], labels), answers=answers, scores=scores
-        )
+        parts = self.answers, self.scores, self.rows.labels
+        answers, scores, labels = (None if part is None else part[positions] for part in parts)
+        rows = self.rows.at(self.rows.index[positions], labels)
+        return dataclasses.replace(self, rows=rows, answers=answers, scores=scores)
 
     def value(self, metric: str | Measure) -> float:
         """NaN if it was not measured."""
@@ -180,9 +190,8 @@ class Result:
             return [self.rows.labels]
         truths = [dataset.labels[index] for _ in range(3)]
         trained = self.model.attempt.rows[fit.rows]
-        for row in (
-            dataset.disputed.keys() & set(self.rows.distinct.tolist()) if self.answers is not None else ()
-        ):
+        disputed = dataset.disputed.keys() & set(self.rows.distinct.tolist())
+        for row in () if self.answers is None else disputed:
             places, every = np.flatnonzero(index == row), Counter(dataset.disputed[row])
             learnt = Counter(() if fit.targets is None else fit.targets[trained.index == row].tolist())
             likely = learnt if self.rows.same_as(trained) else every - learnt
@@ -215,8 +224,12 @@ class Model:
         return [self.at]
 
     @property
+    def spec(self) -> Any:
+        return self.fit.spec
+
+    @property
     def kind(self) -> str:
-        return str(estimator_settings.final(self.fit.spec)[2])
+        return str(estimator_settings.final(self.spec)[2])
 
     @property
     def task(self) -> TaskKind:
@@ -224,7 +237,7 @@ class Model:
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings(self.fit.spec)
+        return Settings(self.spec)
 
     @property
     def models(self) -> list["Model"]:
@@ -233,10 +246,6 @@ class Model:
     @property
     def varied(self) -> set[str]:
         return set()
-
-    @property
-    def preprocesses(self) -> bool:
-        return len(estimator_spec.stages(self.fit.spec)) > 1
 
     @cached_property
     def rows(self) -> Rows:
@@ -249,16 +258,13 @@ class Model:
 
     def learnt(self, name: str) -> Array:
         """An attribute of the fitted estimator, such as "coef_", or "silhouette". NaN if it has none."""
-        return (
-            self.attempt.recomputer.learnt(self.fit, name, self.kind)
-            if self.fit.key
-            else np.full(1, math.nan)
-        )
+        recomputer = self.attempt.recomputer
+        return recomputer.learnt(self.fit, name, self.kind) if self.fit.key else np.full(1, math.nan)
 
     @cached_property
     def parts(self) -> list["Model"]:
         """The transformers inside it, each as a model of its own."""
-        steps = estimator_spec.stages(self.fit.spec)[:-1]
+        steps = estimator_spec.stages(self.spec)[:-1]
         fits = [replace(self.fit, spec=step, task="transformation", recoding=None) for step in steps]
         return [Model(self.attempt, self.number, fit, earlier_steps=steps[:n]) for n, fit in enumerate(fits)]
 
@@ -292,11 +298,8 @@ class Model:
 
     def _divided(self, result: Result) -> list[Result]:
         """A notebook may predict all its rows at once, and then pick out the training and the test rows."""
-        if (
-            result.answers is None
-            or len(result.rows) <= len(self.rows)
-            or self.rows.share_in(result.rows) < 1
-        ):
+        has_more = len(result.rows) > len(self.rows) and self.rows.share_in(result.rows) == 1
+        if result.answers is None or not has_more:
             return []
         left = Counter(self.rows.index.tolist())
         seen = np.zeros(len(result.rows), bool)
@@ -345,16 +348,5 @@ def _joined(parts: list[Result]) -> Result:
     }
     rows = first.rows.at(np.concatenate([part.rows.index for part in parts]))
     answers = None if first.answers is None else np.concatenate([part.answers for part in parts])
-    return Result(
-        first.model, first.at, rows, answers, metrics, first.step, all(part.labelled for part in parts)
-    )
-
-
-def of(attempt: Attempt) -> list[Model]:
-    """One for each of the trace's fits, in the same order."""
-    models = [Model(attempt, number, fit) for number, fit in enumerate(attempt.trace.fits)]
-    for prediction in attempt.trace.predictions:
-        models[prediction.fit].add(
-            prediction.at, attempt.rows[prediction.rows], prediction.values, scores=prediction.scores
-        )
-    return models
+    labelled = all(part.labelled for part in parts)
+    return Result(first.model, first.at, rows, answers, metrics, first.step, labelled)

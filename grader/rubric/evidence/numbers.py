@@ -56,9 +56,8 @@ class Number:
             scales.append(0.001)
         # `%d` and slicing cut digits off. With fewer than two left, that would fit too much.
         may_be_cut = abs(self.value) > 20 * self.tolerance
-        outward = (
-            max(2 * (self.tolerance - noise(self.value)), self.tolerance) if may_be_cut else self.tolerance
-        )
+        cut_off = 2 * (self.tolerance - noise(self.value)) if may_be_cut else 0
+        outward = max(cut_off, self.tolerance)
         below, above = (outward, self.tolerance) if self.value < 0 else (self.tolerance, outward)
         low, high = self.value - below, self.value + above
         return [Span(s * low, s * high, s * self.value, s * self.tolerance) for s in scales]

@@ -20,6 +20,10 @@ class Curve:
     axes: Axes
     series: Series
 
+    @property
+    def at(self) -> At:
+        return self.plot.at
+
     @cached_property
     def values(self) -> Array:
         values: Array = self.series.y[np.isfinite(self.series.y)]
@@ -41,14 +45,9 @@ class Curve:
         drawn = self.values
         if len(drawn) < min(len(values), 4) or not len(values):
             return False
-        ordered = np.sort(values)
         with np.errstate(all="ignore"):
-            for plain in (drawn, np.exp(drawn), 10**drawn):
-                nearest = ordered[
-                    np.searchsorted(ordered, plain * (1 - 1e-6 * np.sign(plain))) % len(ordered)
-                ]
-                if np.allclose(plain, nearest, rtol=2e-6, atol=0):
-                    return True
+            if any(among(form, values, 1e-6 * abs(form)).all() for form in (drawn, np.exp(drawn), 10**drawn)):
+                return True
             # The same network, trained for longer, begins with the same curve.
             begins = len(values) >= 4 and np.array_equal(drawn[: len(values)], values)
             return begins or (len(drawn) == len(values) > 3 and np.corrcoef(drawn, values)[0, 1] > 1 - 1e-10)
@@ -88,6 +87,12 @@ class Plot:
     @property
     def shows_weights(self) -> bool:
         return any(picture.weights_of for picture in self.pictures)
+
+
+def among(values: Array, pool: Array, margin: Array | float) -> Array:
+    """For each value, whether one of the pool is within the margin of it."""
+    pool = np.sort(pool[np.isfinite(pool)])
+    return np.searchsorted(pool, values + margin, "right") > np.searchsorted(pool, values - margin)
 
 
 def split_named(text: str) -> str | None:

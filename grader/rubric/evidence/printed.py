@@ -58,10 +58,8 @@ class Printed:
     def near(self, value: float, slack: float = 0) -> list[Number]:
         """The numbers that could stand for this value, however roughly."""
         (low, high, owners), margin = self._spans, slack + noise(value)
-        return [
-            self.numbers[int(i)]
-            for i in np.unique(owners[(low - margin <= value) & (value <= high + margin)])
-        ]
+        fitting = owners[(low - margin <= value) & (value <= high + margin)]
+        return [self.numbers[int(position)] for position in np.unique(fitting)]
 
     @cached_property
     def _spans(self) -> Array:
@@ -115,9 +113,8 @@ def _lines(rows: Iterable[tuple[At, tables.Row]]) -> Iterator[Line]:
             above = vocabulary.label(own, *earlier, heading)
             # A line with words of its own is about other rows than a heading's, unless it says so.
             splits = label.splits if _WORD.search(row) else above.splits
-            numbers.append(
-                replace(number, at=at, label=replace(above, splits=splits, best=best or label.best))
-            )
+            label = replace(above, splits=splits, best=best or label.best)
+            numbers.append(replace(number, at=at, label=label))
         yield Line(at, row, tuple(numbers), best or vocabulary.says_best(row))
         introduces, has_named_rows = False, has_named_rows or bool(_WORD.search(row))
         if _WORD.search(row) and (row.rstrip().endswith(":") or all(number.whole for number in numbers)):
@@ -143,10 +140,9 @@ def _labelled(line: str) -> Iterator[tuple[Number, str, list[str]]]:
     first, last = (line[: fractions[0][0]], line[fractions[-1][1] :]) if fractions else ("", "")
     # As in "1% training error, 30% test error", and in "the error is 1% in training but 30% in the test".
     between = (line[end:start] for (_, end), (start, _) in pairwise(fractions))
-    labels_follow = (
-        not _WORD.search(first) and all(map(_WORD.search, [last, *between])) and not found[0][0].whole
-    )
-    splits_follow = len(fractions) > 1 and not vocabulary.splits(first) and bool(vocabulary.splits(last))
+    leads = bool(found) and not found[0][0].whole and not _WORD.search(first)
+    labels_follow = leads and all(map(_WORD.search, [last, *between]))
+    labels_follow |= len(fractions) > 1 and not vocabulary.splits(first) and bool(vocabulary.splits(last))
     following = dict(zip(fractions, (start for start, _ in fractions[1:]), strict=False))
     since = 0
     earlier: list[str] = []
@@ -155,16 +151,14 @@ def _labelled(line: str) -> Iterator[tuple[Number, str, list[str]]]:
         after = line[match.end() : min(following.get(match.span(), len(line)), match.end() + _LABEL)]
         if since and (separator := _SEPARATOR.search(before)):
             before = before[separator.end() :]
-        elif since and (labels_follow or splits_follow):
+        elif since and labels_follow:
             before = ""
         clause = _SEPARATOR.split(after)[0]
         # Words that run on into another number are that one's label.
-        runs_on = (
-            clause == after and match.span() in following if not number.whole else re.search(r"\d", clause)
-        )
+        runs_on = re.search(r"\d", clause) if number.whole else clause == after and match.span() in following
         if _UNIT.match(after):
             own = "time"
-        elif (labels_follow or splits_follow) and not number.whole:
+        elif labels_follow and not number.whole:
             own = f"{before} {clause}"
         else:
             own = before

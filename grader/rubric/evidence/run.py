@@ -1,7 +1,7 @@
 """A whole notebook's evidence, read once for all its tasks."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 from statistics import fmean
@@ -9,11 +9,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from grader.execution.protocol.estimator_settings import Settings, plain
+from grader.execution.protocol.estimator_settings import Settings
 from grader.records.codec import dumps
+from grader.records.notebook import Output
 from grader.records.trace import At, Fold
 from grader.rubric.attempt import Attempt
-from grader.rubric.evidence import models, networks, plots
+from grader.rubric.evidence import networks, plots
 from grader.rubric.evidence.code import Code
 from grader.rubric.evidence.comparisons import by_call
 from grader.rubric.evidence.models import Model
@@ -26,7 +27,10 @@ class Run:
         self.attempt = attempt
         self.seed = next(iter(attempt.trace.seeds), None)
         self.code = Code(attempt)
-        self.fits = models.of(attempt)
+        # One for each of the trace's fits, in the same order.
+        self.fits = [Model(attempt, number, fit) for number, fit in enumerate(attempt.trace.fits)]
+        for made in attempt.trace.predictions:
+            self.fits[made.fit].add(made.at, attempt.rows[made.rows], made.values, scores=made.scores)
         for only, *others in by_call(attempt.trace.folds):
             if not others and only.fit is not None:
                 self._hold_out(self.fits[only.fit], only)
@@ -49,25 +53,20 @@ class Run:
         keras = (trace.designs, trace.trainings, trace.readings)
         events = [each.at for table in tables for each in table] + [e.at for table in keras for e in table]
         outputs = [At(cell.number, output.step) for cell in trace.cells for output in cell.outputs]
-        return frozenset(
-            [*events, *outputs, *(At(cell.number, 0) for cell in trace.cells if cell.kind == "code")]
-        )
+        starts = [At(cell.number, 0) for cell in trace.cells if cell.kind == "code"]
+        return frozenset([*events, *outputs, *starts])
 
     @cached_property
     def models(self) -> list[Model]:
         """All but folds, the stages of a model trained in steps, and fits that are at once made again."""
-        stages = {
-            m.fit.after for m in self.fits if m.fit.after is not None and self.fits[m.fit.after].at == m.at
-        }
-        unused = {
-            one.number
-            for one, again in pairwise(self.fits)
-            if not one.predictions and _training(one) == _training(again)
-        }
-        left_out = stages | unused
-        return [
-            m for m in self.fits if not (m.fit.in_fold or m.task == "transformation" or m.number in left_out)
-        ]
+        left_out = {m.number for m in self.fits if m.fit.in_fold or m.task == "transformation"}
+        for model in self.fits:
+            if model.fit.after is not None and self.fits[model.fit.after].at == model.at:
+                left_out.add(model.fit.after)
+        for one, again in pairwise(self.fits):
+            if not one.predictions and _training(one) == _training(again):
+                left_out.add(one.number)
+        return [model for model in self.fits if model.number not in left_out]
 
     @cached_property
     def transformers(self) -> list[Model]:
@@ -79,11 +78,10 @@ class Run:
     @cached_property
     def refits(self) -> dict[int, Model]:
         """The model that each search ended with. A search of one candidate is just a way to train it."""
-        candidates = Counter(
-            search for search, _ in {(f.search, dumps(f.spec)) for f in self.attempt.trace.folds}
-        )
-        folds = {fold.fit for fold in self.attempt.trace.folds}
-        ends = [model for model in self.models if model.number not in folds]
+        folds = self.attempt.trace.folds
+        candidates = Counter(search for search, _ in {(fold.search, dumps(fold.spec)) for fold in folds})
+        scored = {fold.fit for fold in folds}
+        ends = [model for model in self.models if model.number not in scored]
         return {m.fit.search: m for m in ends if m.fit.search is not None and candidates[m.fit.search] > 1}
 
     @cached_property
@@ -92,28 +90,19 @@ class Run:
         found = []
         for folds in by_call(self.attempt.trace.folds):
             scores, fit = [fold.score for fold in folds], folds[0].fit
+            task = "classification" if fit is None else self.fits[fit].task
             for score in {*scores, fmean(scores)}:
-                found += forms(
-                    score, folds[0].scoring, "classification" if fit is None else self.fits[fit].task
-                )
+                found += forms(score, folds[0].scoring, task)
         return found
 
     @cached_property
-    def setting_names(self) -> dict[str, set[str]]:
-        """For each setting's plain name, the names under which the notebook's models list it."""
-        found = defaultdict(set)
-        for name in {name for settings in self._settings for name in settings}:
-            found[plain(name)].add(name)
-        return found
+    def setting_names(self) -> list[str]:
+        return sorted({name for settings in self._settings for name in settings})
 
     @cached_property
     def setting_values(self) -> set[float]:
-        return {
-            value
-            for settings in self._settings
-            for value in settings.values()
-            if isinstance(value, int | float)
-        }
+        values = (value for settings in self._settings for value in settings.values())
+        return {value for value in values if isinstance(value, int | float)}
 
     @cached_property
     def _settings(self) -> list[Settings]:
@@ -131,10 +120,7 @@ class Run:
     @cached_property
     def plots(self) -> list[plots.Plot]:
         texts = [
-            (
-                At(cell.number, output.step),
-                output.text.strip().rpartition("\n")[2] if output.kind != "png" else "",
-            )
+            (At(cell.number, output.step), _last_line(output))
             for cell in self.attempt.trace.cells
             for output in cell.outputs
             if output.kind in ("stdout", "markdown", "png")
@@ -151,6 +137,10 @@ class Run:
     def describe(self, model: Model) -> str:
         where = self.owners.get(model) or f"cell {model.at.cell}"
         return f"the `{model.kind}` trained on {len(model.rows):,} rows in {where}"
+
+
+def _last_line(output: Output) -> str:
+    return "" if output.kind == "png" else output.text.strip().rpartition("\n")[2]
 
 
 def _training(model: Model) -> tuple[object, ...]:

@@ -11,7 +11,6 @@ import numpy as np
 
 from grader.execution.protocol import estimator_settings
 from grader.execution.protocol.estimator_settings import Settings
-from grader.records.codec import Array
 from grader.records.dataset import Rows
 from grader.records.trace import At, TaskKind
 from grader.rubric.evidence import vocabulary
@@ -84,8 +83,12 @@ class Search:
         return {trial.at for trial in self.trials}
 
     @property
+    def spec(self) -> Any:
+        return self.trials[0].spec
+
+    @property
     def kind(self) -> str:
-        return str(estimator_settings.final(self.trials[0].spec)[2])
+        return str(estimator_settings.final(self.spec)[2])
 
     @property
     def models(self) -> list[Model]:
@@ -116,9 +119,9 @@ class Search:
             return self.refit.rows
         # In fold order, these are the rows as an unshuffled split found them.
         index = np.concatenate([rows.index for rows in first.validation])
-        return first.training[0].at(
-            np.concatenate([index, _beyond(first.training[0].index, index[len(first.validation[0]) :])])
-        )
+        # Some rows may never be held out. Equal ones count one by one.
+        rest = Counter(first.training[0].index.tolist()) - Counter(index[len(first.validation[0]) :].tolist())
+        return first.training[0].at(np.array([*index, *rest.elements()]))
 
     @property
     def folds(self) -> int:
@@ -175,8 +178,3 @@ class Sweep:
     @property
     def values(self) -> list[Any]:
         return [model.settings[self.over] for model in self.models]
-
-
-def _beyond(rows: Array, others: Array) -> Array:
-    """The rows that are not among the others, where equal ones count one by one."""
-    return np.array(list((Counter(rows.tolist()) - Counter(others.tolist())).elements()), np.int32)

@@ -81,10 +81,8 @@ class Work:
     def rows(self, index: Iterable[int] | Array) -> Rows:
         """Rows of the data set, by their position in its files."""
         positions, dataset = np.fromiter(index, int), self.dataset
-        labels = dataset.labels[positions]
-        return Rows(
-            dataset.canonical[positions], np.zeros(1), np.ones(1), copies=dataset.copies, labels=labels
-        )
+        index, labels = dataset.canonical[positions], dataset.labels[positions]
+        return Rows(index, np.zeros(1), np.ones(1), copies=dataset.copies, labels=labels)
 
     def models(self, *kinds: str) -> list[Model]:
         """The models fitted here that are of these classes. With none named, all but transformers."""
@@ -93,9 +91,8 @@ class Work:
 
     def results(self, *kinds: str) -> list[Result]:
         """What models predicted here, wherever they were trained."""
-        return [
-            each for model in self.whole.models(*kinds) for each in model.results if each.at in self.places
-        ]
+        models = self.whole.models(*kinds)
+        return [result for model in models for result in model.results if result.at in self.places]
 
     @property
     def networks(self) -> list[Network]:
@@ -123,14 +120,13 @@ class Work:
     def searches(self, over: str, *methods: Method) -> list[Search]:
         """Comparisons of a setting's values, by any method or by these."""
         if over not in self._searches:
-            self._searches[over] = [
-                found for name in self._names(over) for found in comparisons.searches(self, name)
-            ]
+            names = self._names(over)
+            self._searches[over] = [found for name in names for found in comparisons.searches(self, name)]
         return [search for search in self._searches[over] if search.method in methods or not methods]
 
     def _names(self, setting: str) -> list[str]:
         """Several steps of a pipeline may have a setting of this name, and any may be the one varied."""
-        names = sorted(self.run.setting_names.get(plain(setting), ()))
+        names = [name for name in self.run.setting_names if plain(name) == plain(setting)]
         return [name for name in names if "." not in setting or name in (setting, plain(setting))]
 
     @property
@@ -151,11 +147,7 @@ class Work:
         """Its figures among the notebook's outputs, as (cell, position)."""
         found = []
         for cell in self.run.attempt.trace.cells:
-            pngs = {
-                i: At(cell.number, output.step)
-                for i, output in enumerate(cell.outputs)
-                if output.kind == "png"
-            }
+            pngs = {i: At(cell.number, out.step) for i, out in enumerate(cell.outputs) if out.kind == "png"}
             drawn = [plot.at for plot in self.run.plots if plot.at.cell == cell.number]
             # A figure belongs where it was drawn, which may be long before it is shown.
             places = drawn if len(drawn) == len(pngs) else list(pngs.values())

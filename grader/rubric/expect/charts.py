@@ -13,7 +13,7 @@ from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL, Model, Result
 from grader.rubric.evidence.networks import Network
 from grader.rubric.evidence.plots import Plot
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.plots import labelled
+from grader.rubric.expect.shown import plotted, unreadable
 from grader.rubric.expect.training import NO_VALIDATION, unknown_rows, unseen
 from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 from grader.rubric.words import counted
@@ -21,12 +21,6 @@ from grader.rubric.words import counted
 ByRow = Mapping[int, float]
 _WHOLE = re.compile(r"(?<![\d.])\d{1,9}(?:\.0)?(?!\.?\d| ?%)")
 _UNKNOWN_IMAGES = "shows images that were not recognised as the lab's"
-
-
-def unreadable(work: Work) -> Held | None:
-    """For a panel without a line, a point, a bar or an image, such as a pie or a shaded area."""
-    cells = [plot.at.cell for plot in work.plots for axes in plot.axes if not (axes.series or axes.pictures)]
-    return unseen(cells[0], "draws a figure that the grader could not read") if cells else None
 
 
 def plots_class_counts(work: Work, rows: Rows) -> Findings:
@@ -37,8 +31,7 @@ def plots_class_counts(work: Work, rows: Rows) -> Findings:
         bars = [series.y[series.y > 0] for series in curve.axes.series if series.kind == "bars"]
         for drawn in (curve.series.y, np.concatenate([[], *bars])):
             if len(drawn) == len(counts) and _in_proportion(np.sort(drawn), np.sort(counts)):
-                message = f"Cell {curve.plot.at.cell} plots the size of all {len(counts)} classes."
-                return [Right(message, cell=curve.plot.at.cell), *labelled([curve])]
+                return plotted([curve], f"the size of all {len(counts)} classes")
     advice = "Count the labels of all the rows, and draw a bar for each class."
     return [_undrawn(work, "the size of each class", advice, expected=", ".join(map(str, counts)))]
 
@@ -46,7 +39,7 @@ def plots_class_counts(work: Work, rows: Rows) -> Findings:
 def _undrawn(work: Work, what: str, advice: str, expected: str = "", once: str | None = None) -> Wrong | Held:
     if not work.curves:
         return unreadable(work) or Missing(f"No figure shows {what}.", advice)
-    cell = work.curves[0].plot.at.cell
+    cell = work.curves[0].at.cell
     message = f"What cell {cell} plots is not {what}."
     return unreadable(work) or Wrong(message, advice, cell=cell, expected=expected, once=once)
 
@@ -61,9 +54,9 @@ def _in_proportion(drawn: Array, counts: Array) -> bool:
 def plots_function(work: Work, function: Callable[[Array], Array], what: str) -> Findings:
     """A curve of this function, on both sides of 0."""
     for curve in work.curves:
-        x, cell = curve.series.x, curve.plot.at.cell
-        if len(x) > 2 and x.min() < 0 < x.max() and np.allclose(curve.series.y, function(x), atol=1e-5):
-            return [Right(f"Cell {cell} plots {what}.", cell=cell), *labelled([curve])]
+        x, y = curve.series.x, curve.series.y
+        if len(x) > 2 and x.min() < 0 < x.max() and np.allclose(y, function(x), atol=1e-5):
+            return plotted([curve], what)
     return [_undrawn(work, what, "Plot its values against inputs on both sides of 0.", once=what)]
 
 

@@ -56,22 +56,16 @@ def computes(
 
     # A task with no heading and no other sign could be anywhere.
     cells = work.cells or work.whole.cells
-    functions = [
-        function for function in work.whole.functions(probe) if not (besides and passed(function, besides))
-    ]
+    functions = [found for found in work.whole.functions(probe) if not (besides and passed(found, besides))]
     nearest = max(product(functions, correct), key=nearness, default=None)
     passes, slipped, named, here = nearness(nearest)[:4] if nearest else (0, 0, 0, 0)
-    every = list(tried(work.run.attempt.trace, probe))
+    every = tried(work.run.attempt.trace, probe)
     # A function that is partly right by hand keeps its points, whatever else compares it with a library.
     for function in () if passes else every:
         if (used := function.uses(probe, directly=True)) and any(passed(function, each) for each in correct):
-            name, cell = function.name.replace("`", ""), function.at.cell
-            message = (
-                f"`{name}` in cell {cell} calls `{used[0]}`, but the task is to compute {what} without it."
-            )
-            return [
-                Wrong(message, "Write the steps yourself. You may use it to check your result.", cell=cell)
-            ]
+            cell, advice = function.at.cell, "Write the steps yourself. You may use it to check your result."
+            message = f"{_named(function)} calls `{used[0]}`, but the task is to compute {what} without it."
+            return [Wrong(message, advice, cell=cell)]
     # Functions that need other arguments than the probe's have no calls.
     defined = {s.at for s in work.run.code.statements if s.defines and s.at.cell in cells}
     untried = [function.at for function in functions if is_meant(function) and _is_untried(function)]
@@ -84,20 +78,20 @@ def computes(
         advice = f"Write it as a function of {arguments} that returns its result."
         return [Missing(f"No function that computes {what} was found.", advice)]
     function, behaviour = nearest
-    name, cell, right = f"`{function.name.replace('`', '')}`", function.at.cell, passed(function, behaviour)
+    name, cell, right = _named(function), function.at.cell, passed(function, behaviour)
     advice = slip(function) or "Try it on a small input of that kind, for which you know the answer."
     for case in probe.cases:
         if miss := _miss(function.calls.get(case), probe.apply(behaviour, case), tolerance):
-            message = f"Given {case}, {name} in cell {cell} {miss}."
-            return [
-                Wrong(message, advice, cell=cell, cost=0.5 if right else 1, once=Faulty(function.name, what))
-            ]
+            cost, once = 0.5 if right else 1, Faulty(function.name, what)
+            return [Wrong(f"Given {case}, {name} {miss}.", advice, cell=cell, cost=cost, once=once)]
     if used := function.uses(probe, directly=False):
-        message = f"{name} in cell {cell} calls a library function that uses `{used[0]}`."
-        return [
-            Held(message, cause=f"A function uses `{used[0]}` through another library function", cell=cell)
-        ]
-    return [Right(f"{name} in cell {cell} computes {what} on inputs that you haven't seen.", cell=cell)]
+        cause = f"A function uses `{used[0]}` through another library function"
+        return [Held(f"{name} calls a library function that uses `{used[0]}`.", cause=cause, cell=cell)]
+    return [Right(f"{name} computes {what} on inputs that you haven't seen.", cell=cell)]
+
+
+def _named(function: Function) -> str:
+    return f"`{function.name.replace('`', '')}` in cell {function.at.cell}"
 
 
 def _is_named(function: Function, what: str) -> bool:

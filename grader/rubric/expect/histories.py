@@ -7,10 +7,9 @@ import numpy as np
 
 from grader.records.codec import Array
 from grader.rubric.evidence.networks import Network
-from grader.rubric.evidence.plots import Curve, split_named
+from grader.rubric.evidence.plots import Curve, among, split_named
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.charts import unreadable
-from grader.rubric.expect.plots import labelled
+from grader.rubric.expect.shown import plotted, unreadable
 from grader.rubric.expect.training import NO_VALIDATION, failure, unknown_rows, unseen
 from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 
@@ -36,10 +35,9 @@ def plots_history(work: Work, network: Network, metric: Metric, split: Split) ->
     curves = [c for c in curves if split == "validation" or others != [c] or _says(c) == split]
     if not curves:
         return [_unplotted(work, network, metric, split)]
-    right = [curve for curve in curves if _says(curve) != other]
-    cell = (right or curves)[0].plot.at.cell
-    if right:
-        return [Right(f"Cell {cell} plots the {split} {metric}.", cell=cell), *labelled(right)]
+    if right := [curve for curve in curves if _says(curve) != other]:
+        return plotted(right, f"the {split} {metric}")
+    cell = curves[0].at.cell
     message, once = f"Cell {cell} plots the {split} {metric}, but labels it as {other}.", ("swapped", cell)
     return [Wrong(message, "Check which curve goes with which label.", cell=cell, cost=0.5, once=once)]
 
@@ -74,7 +72,7 @@ def marks_minimum(work: Work, network: Network) -> Findings:
         marked = any(any(_marks(curve)) or curve.axes.spans for curve in work.curves) or network.diverged
         return [Wrong("There is no curve of the validation loss to mark.", once=why.once if marked else None)]
     for curve in curves:
-        lowest, cell = int(np.nanargmin(curve.series.y)), curve.plot.at.cell
+        lowest, cell = int(np.nanargmin(curve.series.y)), curve.at.cell
         x, y, marks = curve.series.x[lowest], curve.series.y[lowest], list(_marks(curve))
         if any(abs(up - y) < _ROUNDED if np.isnan(at) else abs(at - x) < 1e-6 for at, up in marks):
             return [Right(f"Cell {cell} marks the lowest validation loss, {y:.4f}.", cell=cell)]
@@ -136,13 +134,11 @@ def _smoothed(values: Array) -> Iterator[Array]:
 
 
 def _drawn_from(drawn: Array, pool: Array, tolerance: float) -> bool:
-    ordered = np.sort(pool[np.isfinite(pool)])
-    if len(ordered) < 2:
-        return False
+    pool = pool[np.isfinite(pool)]
+    # The ends of a long curve may have been padded.
+    padding = len(drawn) // 10 if len(drawn) > 100 else 0
     for values in (drawn, drawn / 100) if drawn.max() > 1 else (drawn,):
-        nearest = ordered[np.searchsorted(ordered, values - tolerance) % len(ordered)]
-        # The ends of a long curve may have been padded.
-        if (np.abs(values - nearest) > tolerance).sum() <= (len(values) // 10 if len(values) > 100 else 0):
+        if len(pool) > 1 and (~among(values, pool, tolerance)).sum() <= padding:
             # A level line passes through one value, and shows no course.
-            return bool(np.ptp(values) > 0 or len(values) > 2 or np.ptp(ordered) == 0)
+            return bool(np.ptp(values) > 0 or len(values) > 2 or np.ptp(pool) == 0)
     return False

@@ -27,8 +27,7 @@ def pipeline(trained: Model | Search, *steps: str, together: bool = True) -> Fin
 
     Unless they must be `together`, its rows may have been through some of them beforehand.
     """
-    cell = trained.at.cell
-    held = set(_classes(trained.fit.spec if isinstance(trained, Model) else trained.trials[0].spec))
+    cell, held = trained.at.cell, set(_classes(trained.spec))
     if not together:
         held.update(kind for model in trained.models[:1] for kind in _classes(model.steps_before))
     if missing := [step for step in steps if step not in held]:
@@ -43,18 +42,15 @@ def pipeline(trained: Model | Search, *steps: str, together: bool = True) -> Fin
 
 def scales(trained: Model | Search) -> Findings:
     """Its columns are brought to about the size of 1, by a scaler in its pipeline or in any way before."""
-    cell = trained.at.cell
-    spec = trained.fit.spec if isinstance(trained, Model) else trained.trials[0].spec
-    steps = set(_classes(spec))
+    cell, steps = trained.at.cell, set(_classes(trained.spec))
     if trained.rows.spread <= _SCALED or any(step.endswith("Scaler") for step in steps):
         yield Right(f"Cell {cell} trains on scaled columns.", cell=cell)
     elif steps & _MAY_SCALE:
         yield Held(f"Cell {cell} has no scaler, but another step may scale the columns.", cell=cell, cost=0.5)
     else:
         message = f"Cell {cell} trains on unscaled columns: one has a deviation of {trained.rows.spread:.3g}."
-        yield Wrong(
-            message, "Standardise them, as with `StandardScaler`.", cell=cell, cost=0.5, once="unscaled"
-        )
+        advice = "Standardise them, as with `StandardScaler`."
+        yield Wrong(message, advice, cell=cell, cost=0.5, once="unscaled")
 
 
 def searches_with(work: Work, search: Search, *kinds: str, at_least: int = 2) -> Findings:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from grader.rubric.evidence.numbers import NUMBER, parse
 from grader.rubric.evidence.plots import Curve
 from grader.rubric.evidence.searches import Sweep
 from grader.rubric.evidence.work import Work
-from grader.rubric.findings import Findings, Held, Missing, Note, Right, Wrong
+from grader.rubric.expect.shown import figure_cell, plotted
+from grader.rubric.findings import Findings, Held, Missing, Right, Wrong
 from grader.rubric.words import code, counted, listed
 
 Split = Literal["training", "test"]
@@ -31,26 +32,22 @@ def plots_loss_curves(work: Work, models: Sequence[Model], over: str = "", at_le
         if curve.follows(np.array(model.fit.loss_curve))
     }
     curves = list(drawn.values())
-    cell = curves[0].plot.at.cell if curves else work.plots[0].at.cell if work.plots else None
+    cell = curves[0].at.cell if curves else figure_cell(work)
     if len(drawn) >= at_least:
         which = f"curves of {counted(len(drawn), 'value')} of `{over}`" if over else "curve of this model"
-        yield Right(f"Cell {cell} plots the loss {which}.", cell=cell)
-        yield from labelled(curves)
+        yield from plotted(curves, f"the loss {which}")
     elif drawn:
         message = f"Cell {cell} plots a loss curve only for {listed(map(code, drawn))}."
         advice = "Train a model for each value, and plot that model's own curve inside the loop."
-        cost = 0.5 if 2 * len(drawn) >= at_least else 0.75
-        yield Wrong(
-            message, advice, cell=cell, found=counted(len(drawn), "curve"), expected=str(at_least), cost=cost
-        )
+        found, cost = counted(len(drawn), "curve"), 0.5 if 2 * len(drawn) >= at_least else 0.75
+        yield Wrong(message, advice, cell=cell, found=found, expected=str(at_least), cost=cost)
     elif others := [m for m in work.run.models for c in work.curves if c.follows(np.array(m.fit.loss_curve))]:
         message = f"Cell {cell} plots the loss curve of {work.run.describe(others[-1])}."
         yield Wrong(message, "Plot `loss_curve_` of the model that this task trains.", cell=cell)
     else:
-        message = (
-            f"The figure in cell {cell} holds no model's loss curve." if cell else "No loss curve is plotted."
-        )
-        yield Missing(message, "After `fit`, a network has its loss per epoch in `loss_curve_`.", cell=cell)
+        missing = f"The figure in cell {cell} holds no model's loss curve."
+        advice = "After `fit`, a network has its loss per epoch in `loss_curve_`."
+        yield Missing(missing if cell else "No loss curve is plotted.", advice, cell=cell)
 
 
 def plots_accuracies(work: Work, sweep: Sweep, split: Split) -> Findings:
@@ -58,45 +55,36 @@ def plots_accuracies(work: Work, sweep: Sweep, split: Split) -> Findings:
     other: Split = "test" if split == "training" else "training"
     found = {model: _points(work, model, split) for model in sweep.models}
     curves = [curve for points in found.values() for curve, _ in points]
-    cell = curves[0].plot.at.cell if curves else work.plots[0].at.cell if work.plots else None
+    cell = curves[0].at.cell if curves else figure_cell(work)
+    expected = _figures(sweep, split)
     enough = len({point for points in found.values() for point in points}) >= len(found)
     if all(found.values()) and enough:
         if mislabelled := _mislabelled(work, sweep, split):
             yield mislabelled
         elif all(any(curve.split != other for curve, _ in points) for points in found.values()):
-            yield Right(f"Cell {cell} plots the {split} accuracy of all {len(found)} models.", cell=cell)
-            yield from labelled(curves)
+            yield from plotted(curves, f"the {split} accuracy of all {len(found)} models")
         else:
             message = f"Cell {cell} plots the {split} accuracies, but labels them as {other}."
             yield Wrong(message, "Check which list goes with which label.", cell=cell, cost=0.5)
     elif all(any(curve.split == split for curve, _ in _points(work, model, other)) for model in found):
         message = f"What cell {cell} plots as the {split} accuracy is the {other} accuracy."
-        yield Wrong(
-            message, f"Plot the scores on the {split} rows there.", cell=cell, expected=_figures(sweep, split)
-        )
+        yield Wrong(message, f"Plot the scores on the {split} rows there.", cell=cell, expected=expected)
     else:
         absent = listed(code(model.settings[sweep.over]) for model, points in found.items() if not points)
         which = f" of {absent}" if any(found.values()) and not all(found.values()) else ""
         advice = f"Score each model on the {split} rows, and plot those scores."
-        yield Missing(
-            f"No figure shows the {split} accuracy{which}.",
-            advice,
-            cell=cell,
-            expected=_figures(sweep, split),
-        )
+        yield Missing(f"No figure shows the {split} accuracy{which}.", advice, cell=cell, expected=expected)
 
 
 def plots_against_size(work: Work, sweep: Sweep) -> Findings:
     """Each plotted accuracy stands at its own model's number of parameters."""
-    splits: tuple[Split, ...] = ("training", "test")
-    drawn = [
-        (model, points) for model in sweep.models for each in splits if (points := _points(work, model, each))
-    ]
+    found = [(model, _points(work, model, split)) for model in sweep.models for split in get_args(Split)]
+    drawn = [(model, points) for model, points in found if points]
     counts = ", ".join(f"{model.fit.parameter_count:,}" for model in sweep.models)
     if not drawn:
         yield Missing("No accuracy is plotted.", expected=counts)
         return
-    cell = drawn[0][1][0][0].plot.at.cell
+    cell = drawn[0][1][0][0].at.cell
     if all(any(_stands_at(*point, model.fit.parameter_count) for point in points) for model, points in drawn):
         yield Right("Each accuracy stands at its model's number of parameters.", cell=cell)
     else:
@@ -114,22 +102,17 @@ def shows_weights(work: Work, models: Sequence[Model], name: str) -> Findings:
         yield Right(f"Cell {cell} shows the weights of {counted(len(right), 'unit')} of {name}.", cell=cell)
     elif shown:
         cell = shown[0][0].at.cell
-        whose = listed(
-            dict.fromkeys(work.run.describe(work.run.fits[_likeliest(work, each)]) for _, each in shown)
-        )
-        advice = (
-            "A variable that a later loop reuses no longer holds your model. "
-            "Give each model a name of its own."
-        )
-        yield Wrong(
-            f"Cell {cell} does not show the weights of {name}, only those of {whose}.", advice, cell=cell
-        )
+        whose = listed(dict.fromkeys(work.run.describe(_likeliest(work, owners)) for _, owners in shown))
+        message = f"Cell {cell} does not show the weights of {name}, only those of {whose}."
+        advice = "A variable that a later loop reuses no longer holds your model."
+        yield Wrong(message, f"{advice} Give each model a name of its own.", cell=cell)
     else:
         yield Missing(f"No figure shows the weights of {name}.")
 
 
-def _likeliest(work: Work, owners: tuple[int, ...]) -> int:
-    return max(owners, key=lambda number: (work.run.fits[number] in work.run.owners, number))
+def _likeliest(work: Work, owners: tuple[int, ...]) -> Model:
+    models = (work.run.fits[number] for number in owners)
+    return max(models, key=lambda model: (model in work.run.owners, model.number))
 
 
 def _mislabelled(work: Work, sweep: Sweep, split: Split) -> Wrong | Held | None:
@@ -138,16 +121,14 @@ def _mislabelled(work: Work, sweep: Sweep, split: Split) -> Wrong | Held | None:
         if all(_points(work, model, split, (metric,)) for model in sweep.models):
             drawn = [curve for curve, _ in _points(work, sweep.models[0], split, (metric,))]
             labels = [vocabulary.label(c.series.label, c.axes.ylabel, c.axes.title) for c in drawn]
-            cell = drawn[0].plot.at.cell
-            if not any(label.allows(metric) for label in labels) and any(
-                other in label.metrics for label in labels
-            ):
+            cell = drawn[0].at.cell
+            is_denied = not any(label.allows(metric) for label in labels)
+            if is_denied and any(other in label.metrics for label in labels):
                 message = f"Cell {cell} plots the {split} {metric}, but labels it as the {other}."
                 return Wrong(message, "The error is one minus the accuracy.", cell=cell, cost=0.5)
             if metric == "error" and not any(label.metrics or label.is_understood for label in labels):
-                return Held(
-                    f"Cell {cell} plots the error, and its label was not understood.", cell=cell, cost=0.5
-                )
+                message = f"Cell {cell} plots the error, and its label was not understood."
+                return Held(message, cell=cell, cost=0.5)
             return None
     return None
 
@@ -164,17 +145,15 @@ def _points(work: Work, model: Model, split: Split, metrics: Sequence[str] = ())
 def _drawn(work: Work) -> Iterator[tuple[Curve, float, float]]:
     for curve in work.curves:
         x, y = curve.series.x[:_MOST_POINTS].tolist(), curve.series.y[:_MOST_POINTS].tolist()
-        sideways = (
-            "acc" in curve.axes.xlabel.lower() and "acc" not in curve.axes.ylabel.lower() and max(y) > 100
-        )
+        on_x = "acc" in curve.axes.xlabel.lower() and "acc" not in curve.axes.ylabel.lower()
+        sideways = on_x and max(y) > 100
         yield from ((curve, *pair) for pair in zip(*((y, x) if sideways else (x, y)), strict=True))
 
 
 def _stands_at(curve: Curve, x: float, count: int) -> bool:
     # Leaving the biases out of the count changes it by less than this.
-    if any(math.isclose(x, each, rel_tol=0.006) for each in (count, count / 1000)) or math.isclose(
-        x, math.log10(count)
-    ):
+    is_near = any(math.isclose(x, each, rel_tol=0.006) for each in (count, count / 1000))
+    if is_near or math.isclose(x, math.log10(count)):
         return True
     for name in curve.names(x):
         for match in NUMBER.finditer(text := re.sub(r"(?<=\d)[,_'](?=\d{3}\b)", "", name)):
@@ -187,14 +166,3 @@ def _stands_at(curve: Curve, x: float, count: int) -> bool:
 def _figures(sweep: Sweep, split: Split) -> str:
     scores = [[each.score for each in model.results if each.split == split] for model in sweep.models]
     return ", ".join(f"{each[0]:.4f}" for each in scores) if all(scores) else ""
-
-
-def labelled(curves: list[Curve]) -> Findings:
-    for plot in dict.fromkeys(curve.plot for curve in curves):
-        if not any(axes.xlabel for axes in plot.axes) or not any(
-            axes.ylabel or axes.title for axes in plot.axes
-        ):
-            yield Note("Label both axes, so that the figure can be read without the code.")
-    shared = [curve for curve in curves if sum(len(each.y) > 2 for each in curve.axes.series) > 1]
-    if shared and not any(each.label for curve in shared for each in curve.axes.series):
-        yield Note("Add a legend, so that a reader can tell the curves apart.")

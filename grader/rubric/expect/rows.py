@@ -1,6 +1,7 @@
 """Whether models were trained on the right rows, rightly prepared."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from grader.rubric.evidence.models import HARDLY_ANY, NEARLY_ALL
 from grader.rubric.evidence.searches import Search
 from grader.rubric.evidence.work import Work
 from grader.rubric.expect.settings import Trained
+from grader.rubric.expect.training import unseen
 from grader.rubric.findings import Findings, Held, Note, Right, Wrong
 
 
@@ -36,28 +38,22 @@ def trains_on(
         elif test is None or held_out.overlap(test) > HARDLY_ANY:
             message = f"Cell {cell} chooses on test rows."
             advice = "That leaks: a score that helped to pick a model flatters it. Cross-validate instead."
-            wrong = Wrong(message, advice, cell=cell, cost=choosing_on_test, once="chosen on test rows")
-            yield wrong if choosing_on_test else Note(f"{message} {advice} It costs nothing here.")
+            chosen = Wrong(message, advice, cell=cell, cost=choosing_on_test, once="chosen on test rows")
+            yield chosen if choosing_on_test else Note(f"{message} {advice} It costs nothing here.")
     size = work.given("rows", len(rows))
-    once = ("rows", rows.key)
     expected = f"the {size:,} training rows"
+    wrong = partial(Wrong, cell=cell, expected=expected, once=("rows", rows.key))
     if test and not rows.same_as(training) and (share := rows.overlap(test)) > HARDLY_ANY:
-        found = (
-            f"{len(rows):,} test rows"
-            if share >= NEARLY_ALL
-            else f"{len(rows):,} rows, {share:.0%} of them test rows"
-        )
+        which = "test rows" if share >= NEARLY_ALL else f"rows, {share:.0%} of them test rows"
+        found = f"{len(rows):,} {which}"
         advice = (
             "Test rows must stay unseen until the end, or they can't tell you how the model does on new data."
         )
-        yield Wrong(
-            f"Cell {cell} trains on {found}.", advice, cell=cell, found=found, expected=expected, once=once
-        )
+        yield wrong(f"Cell {cell} trains on {found}.", advice, found=found)
     elif len(rows) != size or not rows.same_as(training):
         found = f"{len(rows):,} rows" if len(rows) != size else f"{size:,} other rows"
         advice = "Results can be compared only if they come from the same training rows."
-        message = f"Cell {cell} trains on {found} instead of {expected}."
-        yield Wrong(message, advice, cell=cell, found=found, expected=expected, cost=0.5, once=once)
+        yield wrong(f"Cell {cell} trains on {found} instead of {expected}.", advice, found=found, cost=0.5)
     else:
         yield Right(f"Cell {cell} uses {expected}.", cell=cell)
     leak = _leak(work, trained, test) if test and rows.overlap(test) <= HARDLY_ANY else None
@@ -73,15 +69,10 @@ def _leak(work: Work, trained: Trained, test: Rows) -> Wrong | None:
             message = f"Cell {step.at.cell} fits `{kinds[0]}` on rows that include the test rows."
             return Wrong(message, advice, cell=step.at.cell, once=("leak", step.at))
     offset, features = trained.rows.offset, work.dataset.features[: work.dataset.labelled]
-    if (
-        offset.size > 1
-        and not trained.rows.through
-        and np.allclose(offset, features.mean(axis=0), 1e-6, 1e-9)
-    ):
-        message = (
-            f"Cell {trained.at.cell} trains on rows that were standardised with the test rows' values too."
-        )
-        return Wrong(message, advice, cell=trained.at.cell, once=("leak", None))
+    by_hand, cell = offset.size > 1 and not trained.rows.through, trained.at.cell
+    if by_hand and np.allclose(offset, features.mean(axis=0), 1e-6, 1e-9):
+        message = f"Cell {cell} trains on rows that were standardised with the test rows' values too."
+        return Wrong(message, advice, cell=cell, once=("leak", None))
     return None
 
 
@@ -94,14 +85,12 @@ def sound_data(work: Work, trained: Trained) -> Findings:
         message = f"Cell {cell} trains on classes of its own making, which the task may not ask for."
         yield Held(message, cause="A cell trains on merged classes", cell=cell)
     if not len(rows.distinct):
-        message = f"Cell {cell} trains on rows that were not recognised as the lab's data."
-        yield Held(message, cause="A cell trains on rows that were not recognised", cell=cell)
+        yield unseen(cell, "trains on rows that were not recognised as the lab's data")
     elif any(model.fit.meanings is None for model in trained.models):
         message = f"Cell {cell} trains on labels that don't belong to their rows."
-        yield Wrong(
-            message, "Shuffle and slice the rows and the labels in the same way.", cell=cell, once="labels"
-        )
-    elif divisor in (None, 1) or rows.columns == () or any(model.preprocesses for model in trained.models):
+        advice = "Shuffle and slice the rows and the labels in the same way."
+        yield Wrong(message, advice, cell=cell, once="labels")
+    elif divisor in (None, 1) or rows.columns == () or any(model.parts for model in trained.models):
         yield Right("", cell=cell)
     elif (rows.divisor == 1).all():
         advice = f"Divide them by {divisor:g}: the task's settings suit inputs of that size."

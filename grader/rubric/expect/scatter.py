@@ -6,12 +6,12 @@ from itertools import groupby
 import numpy as np
 
 from grader.records.codec import Array
-from grader.rubric.evidence.models import HARDLY_ANY, Model, Result
+from grader.rubric.evidence.models import Model, Result
 from grader.rubric.evidence.plots import Curve
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.plots import labelled
-from grader.rubric.expect.scores import Split, leak, scored
-from grader.rubric.findings import Findings, Missing, Note, Right, Wrong
+from grader.rubric.expect.scores import Split
+from grader.rubric.expect.shown import Finder, figure_cell, plotted, shown, unreadable
+from grader.rubric.findings import Findings, Missing, Note, Wrong
 
 # The ways to draw a result, each as (x, y).
 Forms = Callable[[Result], Iterator[tuple[Array, Array]]]
@@ -22,10 +22,10 @@ _ENOUGH = 1000
 def plots_residuals(work: Work, model: Model, split: str | Split) -> Findings:
     """Each row's residual against its prediction. Either sign counts, and so do standardised residuals."""
     slips: dict[str, Forms] = {
-        "the residuals against the true values": _against_truth,
+        "the residuals against the true values": lambda r: ((r.truth, errors) for errors in _errors(r)),
         "the predictions against the true values": _predictions,
         "the size of each residual, without its sign": _unsigned,
-        "the residuals in row order": _in_row_order,
+        "the residuals in row order": lambda r: ((np.arange(len(errors)), errors) for errors in _errors(r)),
     }
     advice = "Put the predictions on the x axis, and the true values less the predictions on the y axis."
     return _plots(work, model, split, "residuals against the predictions", _residuals, slips, advice)
@@ -41,8 +41,8 @@ def plots_predictions(work: Work, model: Model, split: str | Split) -> Findings:
 def plots_points(work: Work, x: Array, y: Array, what: str) -> Findings:
     """Some figure holds these points, either way round. Messages call them `what`."""
     if curve := _drawn(work, np.asarray(x, float), np.asarray(y, float)):
-        return _accept(curve, what)
-    return [Missing(f"No figure shows {what}.", cell=work.plots[0].at.cell if work.plots else None)]
+        return [*plotted([curve], what), *_as_points(curve)]
+    return [unreadable(work) or Missing(f"No figure shows {what}.", cell=figure_cell(work))]
 
 
 def _plots(
@@ -54,38 +54,28 @@ def _plots(
     slips: dict[str, Forms],
     advice: str,
 ) -> Findings:
-    def find(forms: Forms, results: list[Result]) -> tuple[Curve, Result] | None:
-        found = ((_drawn(work, x, y, each.unsettled), each) for each in results for x, y in forms(each))
-        return next(((curve, each) for curve, each in found if curve), None)
+    def finder(forms: Forms) -> Finder:
+        return lambda result: _first_drawn(work, forms(result), result.unsettled)
 
-    results, split = scored(work, model, split), split.name if isinstance(split, Split) else split
-    if not work.plots:
+    if not (cell := figure_cell(work)):
         return [Missing(f"No figure is drawn. Plot the {split} {what}.", advice)]
-    if found := find(forms, results):
-        curve, result = found
-        leaks = [leak(result, curve.plot.at.cell)] if split != "training" and result.seen > HARDLY_ANY else []
-        return [*_accept(curve, f"the {split} {what}"), *leaks]
+    known = []
     for instead, slip in slips.items():
-        if found := find(slip, results):
-            cell = found[0].plot.at.cell
-            return [Wrong(f"Cell {cell} plots {instead}, not the {what}.", advice, cell=cell, cost=0.5)]
-    if found := find(forms, [each for other in work.run.models for each in other.results]):
-        cell, whose = found[0].plot.at.cell, found[1].model
-        if whose is model:
-            message = f"Cell {cell} plots the {found[1].split} rows, not the {split} rows."
-            return [Wrong(message, f"Predict the {split} rows, and plot those.", cell=cell, cost=0.5)]
-        message = f"Cell {cell} plots the results of {work.run.describe(whose)}."
-        return [Wrong(message, "Plot those of the model that this task asks for.", cell=cell)]
-    cell = work.plots[0].at.cell
-    return [Wrong(f"The figure in cell {cell} does not hold the {split} {what}.", advice, cell=cell)]
+        known.append((finder(slip), Wrong(f"plots {instead}, not the {what}", advice, cost=0.5)))
+    findings = shown(work, model, split, what, finder(forms), known, _as_points)
+    if isinstance(findings[0], Missing):
+        message = f"The figure in cell {cell} does not hold the {split} {what}."
+        return [unreadable(work) or Wrong(message, advice, cell=cell)]
+    return findings
 
 
-def _accept(curve: Curve, what: str) -> Findings:
-    cell = curve.plot.at.cell
-    yield Right(f"Cell {cell} plots {what}.", cell=cell)
+def _as_points(curve: Curve) -> Findings:
     if curve.series.kind == "line":
         yield Note("Draw the rows as separate points: a line suggests an order that they don't have.")
-    yield from labelled([curve])
+
+
+def _first_drawn(work: Work, forms: Iterator[tuple[Array, Array]], slack: float) -> Curve | None:
+    return next(filter(None, (_drawn(work, x, y, slack) for x, y in forms)), None)
 
 
 def _drawn(work: Work, x: Array, y: Array, slack: float = 0) -> Curve | None:
@@ -130,14 +120,6 @@ def _residuals(result: Result) -> Iterator[tuple[Array, Array]]:
         errors = result.truth - x
         level = errors - np.polynomial.Polynomial.fit(x, errors, 1)(x)
         yield from ((x, level), (x, -level))
-
-
-def _against_truth(result: Result) -> Iterator[tuple[Array, Array]]:
-    return ((result.truth, each) for each in _errors(result))
-
-
-def _in_row_order(result: Result) -> Iterator[tuple[Array, Array]]:
-    return ((np.arange(len(each)), each) for each in _errors(result))
 
 
 def _unsigned(result: Result) -> Iterator[tuple[Array, Array]]:

@@ -5,15 +5,13 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from grader.execution.protocol.estimator_settings import learning_steps
 from grader.records.dataset import Rows
 from grader.records.recoding import Formula
 from grader.rubric.evidence import vocabulary
 from grader.rubric.evidence.models import HARDLY_ANY, METRICS, NEARLY_ALL, Measure, Model, Result
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.training import NO_VALIDATION, scaled_alike
+from grader.rubric.expect.training import NO_VALIDATION, scaled_alike, unalike
 from grader.rubric.findings import Finding, Findings, Held, Missing, Note, Right, Wrong
 from grader.rubric.matching import Figures, Reading, Wanted, fitting, match
 
@@ -21,11 +19,12 @@ _HOW = {
     "error": "1 - model.score(X, y)",
     "accuracy": "model.score(X, y)",
     "R²": "r2_score(y, model.predict(X))",
+    "MSE": "mean_squared_error(y, model.predict(X))",
+    "RMSE": "root_mean_squared_error(y, model.predict(X))",
+    "MAE": "mean_absolute_error(y, model.predict(X))",
+    "AUC": "roc_auc_score(y, model.predict_proba(X)[:, 1])",
+    **{name: f"{name.lower()}_score(y, model.predict(X))" for name in ("precision", "recall", "F1")},
 }
-_HOW |= {"MSE": "mean_squared_error(y, model.predict(X))", "MAE": "mean_absolute_error(y, model.predict(X))"}
-_HOW |= {"RMSE": "root_mean_squared_error(y, model.predict(X))"}
-_HOW |= {"AUC": "roc_auc_score(y, model.predict_proba(X)[:, 1])", "F1": "f1_score(y, model.predict(X))"}
-_HOW |= {name: f"{name}_score(y, model.predict(X))" for name in ("precision", "recall")}
 # An error rate on this many rows is good to about two points, whichever rows they are.
 _PLENTY = 500
 
@@ -36,6 +35,9 @@ class Split:
 
     name: str
     rows: Rows
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def prints_error(work: Work, model: Model, split: str | Split) -> Findings:
@@ -66,9 +68,8 @@ def prints_validation_accuracy(work: Work, trained: Model, at_least: float = 20)
 
 def prints_value(work: Work, value: float, what: str, slips: Mapping[str, float] | None = None) -> Findings:
     """To two digits or more. `slips` are the values of known mistakes, by the advice that each gets."""
-    known = [
-        Reading(float(slip), advice=advice, cost=0.5, sure=True) for advice, slip in (slips or {}).items()
-    ]
+    slips = slips or {}
+    known = [Reading(float(slips[advice]), advice=advice, cost=0.5, sure=True) for advice in slips]
     # It has no metric: only its value is known, so a number labelled like it may be that of something else.
     wanted = Wanted(what, "", "", [Reading(float(value))], lambda: known, lambda: figures(work))
     return match(work.printed, wanted)
@@ -146,7 +147,7 @@ class _Score:
         fewest: float | None = None,
     ) -> None:
         self._work, self._model, self._name, self._instead, self._fewest = work, model, name, instead, fewest
-        self._split = split.name if isinstance(split, Split) else split
+        self._split = str(split)
         self._own_measure, self._measure = measure, measure or name
         # Other models' figures are worked out by this too, if it is not one of their usual ones.
         self._extra = None if self._measure in METRICS[model.task] else self._measure
@@ -159,16 +160,12 @@ class _Score:
         if self._unvalidated:
             self._results += [result for result in model.results if not result.hidden]
         self._usual = work.usual(f"{self._split} rows", len(self._results[0].rows) if self._results else 0)
-
         self._solution_recodes = work.usual("recodes", isinstance(model.fit.recoding, Formula))
 
     def findings(self) -> list[Finding]:
         work, model, split = self._work, self._model, self._split
-        how = (
-            "Compute and print it"
-            if self._own_measure or not model.fit.key
-            else f"Print `{_HOW[self._name]}`"
-        )
+        has_call = model.fit.key and not self._own_measure
+        how = f"Print `{_HOW[self._name]}`" if has_call else "Compute and print it"
         wanted = Wanted(
             what=f"the model's {split} {self._name}",
             metric=self._metric,
@@ -188,41 +185,31 @@ class _Score:
             message = (
                 f"The model's {split} {self._name} is on rows that were not recognised, if it is printed."
             )
-            return [
-                Held(message, cause="A model is scored on rows that were not recognised", cell=wrong.cell)
-            ]
+            cause = "A model is scored on rows that were not recognised"
+            return [Held(message, cause=cause, cell=wrong.cell)]
         return findings
 
     def _right(self, result: Result) -> Iterator[Reading]:
         flaws, where = list(self._flaws(result)), f"on {len(result.rows):,} {self._split} rows"
         value, slack = result.value(self._measure), result.slack(self._measure)
-        yield Reading(value, self._metric, self._split, slack, f"the model's {self._name} {where}", flaws)
+        right = Reading(value, self._metric, self._split, slack, f"the model's {self._name} {where}", flaws)
+        yield right
         if isinstance(formula := self._model.fit.recoding, Formula):
-            rows, answers = (
-                result.rows.at(result.rows.index, formula.apply(result.truth)),
-                formula.apply(result.answers),
-            )
-            doubt = Held(
-                "It is in the units of a transformed target, which the task may not ask for.", cost=0.5
-            )
-            remarks = flaws if self._solution_recodes else [*flaws, doubt]
-            value = replace(result, rows=rows, answers=answers).value(self._measure)
-            yield Reading(value, self._metric, self._split, 0, f"the model's {self._name} {where}", remarks)
+            doubt = "It is in the units of a transformed target, which the task may not ask for."
+            remarks = flaws if self._solution_recodes else [*flaws, Held(doubt, cost=0.5)]
+            recoded = result.against(formula.apply(result.truth), formula.apply(result.answers))
+            yield replace(right, value=recoded.value(self._measure), slack=0, remarks=remarks)
         if instead := self._instead:
             note = Note(f"The task asks for the {self._name}, which is one minus the {instead}: {value:.4f}.")
-            yield Reading(
-                1 - value, instead, self._split, slack, f"the model's {instead} {where}", [*flaws, note]
-            )
+            text = f"the model's {instead} {where}"
+            yield replace(right, value=1 - value, metric=instead, text=text, remarks=[*flaws, note])
 
     def _flaws(self, result: Result) -> Iterator[Finding]:
         cell, rows, trained, split = result.at.cell, result.rows, self._model.rows, self._split
         there = len(trained) if split == "training" else self._work.dataset.labelled - len(trained)
         if split != "training" and result.seen > HARDLY_ANY:
-            yield (
-                replace(leak(result, cell), once=NO_VALIDATION, cost=1)
-                if self._unvalidated
-                else leak(result, cell)
-            )
+            wrong = leak(result, cell)
+            yield replace(wrong, once=NO_VALIDATION, cost=1) if self._unvalidated else wrong
         elif self._fewest is not None and len(rows) < self._fewest:
             message = f"Cell {cell} scores only {len(rows):,} of the {split} rows."
             yield Wrong(message, "Score all of them once training has ended.", cell=cell, cost=0.5)
@@ -237,10 +224,7 @@ class _Score:
                 yield Wrong(message, advice, cell=step.at.cell, cost=0.5, once=("leak", step.at))
         comparable = rows.columns != () != trained.columns and rows.divisor.size == trained.divisor.size
         if comparable and not scaled_alike(rows, trained):
-            message = f"Cell {cell} scores rows that are not scaled like those that the model was trained on."
-            yield Wrong(
-                message, "Prepare every row in the same way.", cell=cell, cost=0.5, once="scaled unalike"
-            )
+            yield unalike(cell, "scores rows that are not scaled like those that the model was trained on")
 
     def _slips(self) -> Iterator[Reading]:
         model, measure = self._model, self._measure
@@ -249,23 +233,15 @@ class _Score:
                 advice = "" if self._own_measure else f"The {self._name} is `{_HOW[self._name]}`."
                 text = f"which is the {other}"
                 yield Reading(result.value(other), other, self._split, text=text, advice=advice, cost=0.5)
-            if result.answers is not None and (
-                self._own_measure or self._name in ("R²", "precision", "recall")
-            ):
-                swapped = replace(
-                    result, rows=result.rows.at(result.rows.index, result.answers), answers=result.truth
-                )
+            if result.is_answered and (self._own_measure or self._name in ("R²", "precision", "recall")):
+                swapped = _tried(result.against(result.answers, result.truth), measure)
                 text, advice = "which comes from swapping its arguments", "Pass the true values first."
-                yield Reading(_tried(swapped, measure), text=text, advice=advice, cost=0.5, sure=True)
-            if self._name == "AUC" and result.answers is not None:
-                votes = 1.0 * (result.answers[:, None] == np.unique(result.truth))
-                text, advice = (
-                    "which comes from predicted classes",
-                    "An AUC needs `predict_proba`, and not `predict`.",
-                )
-                yield Reading(
-                    replace(result, scores=votes).value("AUC"), text=text, advice=advice, cost=0.5, sure=True
-                )
+                yield Reading(swapped, text=text, advice=advice, cost=0.5, sure=True)
+            if result.is_answered and self._name == "AUC":
+                of_votes = replace(result, scores=result.votes).value("AUC")
+                text = "which comes from predicted classes"
+                advice = "An AUC needs `predict_proba`, and not `predict`."
+                yield Reading(of_votes, text=text, advice=advice, cost=0.5, sure=True)
             advice = "A `neg_` scorer returns the error negated."
             yield Reading(-result.value(measure), text="which has the wrong sign", advice=advice, cost=0.5)
         for result in model.results:
@@ -288,9 +264,8 @@ class _Score:
         for result in self._model.results:
             for measure in filter(None, [self._measure, self._instead]):
                 for number in fitting(self._work.whole.printed, Reading(result.value(measure))):
-                    sure = (
-                        number.tolerance < 1e-3 or number.at.cell == result.at.cell or number.label.is_result
-                    )
+                    sure = number.tolerance < 1e-3 or number.label.is_result
+                    sure |= number.at.cell == result.at.cell
                     elsewhere = number.at >= result.at and number.at not in self._work.places
                     if sure and elsewhere and not known.behind(number, self._model):
                         cells.add(number.at.cell)

@@ -50,22 +50,17 @@ def _winner(search: Search, printed: Printed) -> list[Finding]:
     times = Counter(value for value, _ in shown)
     lines = dict(shown)
     stands_out = max(times[value] for value in winners) > min(times[value] for value in search.values)
-    stands_out |= _is_ranked(printed) or any(
-        _is_marked(lines.get(value), list(lines.values())) for value in winners
-    )
+    stands_out |= any(_is_marked(lines.get(value), list(lines.values())) for value in winners)
+    stands_out |= _is_ranked(printed)
     if right := [pair for pair in named or (shown if stands_out else []) if pair[0] in winners]:
         value, line = right[-1]
         return [Right(f"Cell {line.at.cell} shows the winner, {code(value)}.", cell=line.at.cell)]
     if not named:
         advice = "A search class keeps it in `best_params_`."
         return [Missing(f"The best `{search.over}` is not printed.", advice, cell=cell, expected=expected)]
-    value, cell = named[-1][0], named[-1][1].at.cell
-    message = (
-        f"Cell {cell} gives {code(value)} as the best, but {expected} has the best {search.method} score."
-    )
-    return [
-        Wrong(message, "Print the winner from the results.", cell=cell, found=code(value), expected=expected)
-    ]
+    found, cell = code(named[-1][0]), named[-1][1].at.cell
+    message = f"Cell {cell} gives {found} as the best, but {expected} has the best {search.method} score."
+    return [Wrong(message, "Print the winner from the results.", cell=cell, found=found, expected=expected)]
 
 
 def prints_best_score(work: Work, search: Search) -> Findings:
@@ -83,39 +78,32 @@ def prints_best_score(work: Work, search: Search) -> Findings:
             if result.split == "test" or search.method.startswith("training"):
                 note = Note(f"You chose by {search.method}, where it has {best.score:.4f}. Report that.")
                 text = f"the winner's score on {result.split} rows"
-                right += [
-                    Reading(v, m, text=text, remarks=[note])
-                    for m, v in forms(result.score, "default", result.model.task)
-                ]
+                for metric, value in forms(result.score, "default", result.model.task):
+                    right.append(Reading(value, metric, text=text, remarks=[note]))
             else:
                 text = "which is the winner's score on its own training rows"
                 slips.insert(0, Reading(result.score, text=text, advice=_FROM_RESULTS))
     listing = _listing(printed, search)
 
     def singled_out(number: Number) -> bool:
-        return (
-            number.at >= search.at
-            and number not in listing
-            and not among(search.over, number.value, search.values)
-        )
+        is_setting = among(search.over, number.value, search.values)
+        return number.at >= search.at and number not in listing and not is_setting
 
     advice = "A search class keeps it in `best_score_`."
     others = partial(figures, work)
     wanted = Wanted("the best score", "", "", right, lambda: slips, others, advice, cell, best=True)
     findings = match(work.printed, wanted, singled_out)
     if isinstance(findings[0], Missing) and listing:
-        return [
-            Missing("The best score is not singled out.", advice, cell=cell, expected=f"{best.score:.4f}")
-        ]
+        message = "The best score is not singled out."
+        return [Missing(message, advice, cell=cell, expected=f"{best.score:.4f}")]
     return findings
 
 
 def _all_scores(work: Work, search: Search, printed: Printed) -> list[Finding]:
     cell = search.at.cell
     drawn = np.concatenate([[], *(curve.values for curve in work.curves)])
-    missing = [
-        t for t in _missing(printed, search) if not np.isclose(drawn, np.c_[[1, -1, 100]] * t.score).any()
-    ]
+    unprinted = _missing(printed, search)
+    missing = [trial for trial in unprinted if not np.isclose(drawn, np.c_[[1, -1, 100]] * trial.score).any()]
     # pandas leaves out the middle of a long table.
     cut = any(re.search(rf"\b{len(search.trials)} rows [x×] ", line.text) for line in printed.lines)
     if not missing or (cut and len(missing) < len(search.trials)):
@@ -140,9 +128,8 @@ def _times(work: Work, sweep: Sweep, printed: Printed) -> list[Finding]:
     unread = [n for n in numbers if not (n.label.metrics or n.label.is_understood)]
     unread = [n for n in unread if n.value and n.value not in work.run.setting_values]
     if bare := bare or (unread if len(unread) >= len(sweep.models) else []):
-        return [
-            Held(f"Cell {bare[0].at.cell} prints {bare[0].text}, which may be a time.", cell=bare[0].at.cell)
-        ]
+        cell = bare[0].at.cell
+        return [Held(f"Cell {cell} prints {bare[0].text}, which may be a time.", cell=cell)]
     advice = "Read `time.perf_counter()` before and after each `fit`, and print the difference."
     return [Missing("No training times are printed.", advice, cell=sweep.at.cell)]
 
@@ -211,18 +198,14 @@ def _is_ranked(printed: Printed) -> bool:
 
 
 def _earlier(work: Work, search: Search) -> list[tuple[Search, str]]:
-    return [
-        (other, task)
-        for other, task in work.run.owners.items()
-        if isinstance(other, Search) and other is not search
-    ]
+    marked = work.run.owners.items()
+    return [(other, task) for other, task in marked if isinstance(other, Search) and other is not search]
 
 
 def _slips(work: Work, search: Search) -> Iterator[Reading]:
     known = [(search, trial, f"the score of {code(trial.settings[search.over])}") for trial in search.trials]
-    known += [
-        (other, t, f"the best score of {task}") for other, task in _earlier(work, search) for t in other.best
-    ]
+    for other, task in _earlier(work, search):
+        known += [(other, trial, f"the best score of {task}") for trial in other.best]
     for owner, trial, whose in known:
         for reading in _readings(owner, trial):
             yield Reading(reading.value, text=f"which is {whose}", advice=_FROM_RESULTS)

@@ -20,9 +20,8 @@ def compares(search: Search | Sweep, at_least: int) -> Findings:
     values, cell = search.values, search.at.cell
     tried = f"{counted(len(values), 'value')} of `{search.over}`"
     if len(set(values)) == 1:
-        message = (
-            f"Cell {cell} trains {len(search.models)} models, all with {setting(search.over, values[0])}."
-        )
+        same = setting(search.over, values[0])
+        message = f"Cell {cell} trains {len(search.models)} models, all with {same}."
         yield Wrong(message, "Pass the loop's variable to the model.", cell=cell)
     elif any(each.fit.after == one.number for one, each in pairwise(search.models)):
         message = f"Cell {cell} goes on training one model, so each value starts where the last one stopped."
@@ -31,10 +30,8 @@ def compares(search: Search | Sweep, at_least: int) -> Findings:
         yield Right(f"Cell {cell} compares {tried}.", cell=cell)
     else:
         message = f"Cell {cell} compares only {tried}: {listed(map(code, values))}."
-        advice = "With so few, you can't see a trend."
-        yield Wrong(
-            message, advice, cell=cell, found=str(len(values)), expected=f"at least {at_least}", cost=0.5
-        )
+        advice, found = "With so few, you can't see a trend.", str(len(values))
+        yield Wrong(message, advice, cell=cell, found=found, expected=f"at least {at_least}", cost=0.5)
 
 
 def cross_validates(work: Work, search: Search, plain: bool = False) -> Findings:
@@ -47,9 +44,8 @@ def cross_validates(work: Work, search: Search, plain: bool = False) -> Findings
     elif search.folds != folds:
         found, expected = counted(search.folds, "fold"), counted(folds, "fold")
         message = f"Cell {cell} cross-validates with {found}, but the task asks for {folds}."
-        yield Wrong(
-            message, cell=cell, found=found, expected=expected, cost=0.5, once=("folds", search.folds)
-        )
+        once = ("folds", search.folds)
+        yield Wrong(message, cell=cell, found=found, expected=expected, cost=0.5, once=once)
     elif plain and search.stratified:
         message = f"Cell {cell} uses stratified folds, but the task asks for a plain `KFold`."
         advice = f"For a classifier, `cv={folds}` means stratified folds. Pass a `KFold({folds})` as `cv`."
@@ -62,22 +58,16 @@ def score_table(work: Work, search: Search, findings: Findings, rows: Rows | Non
     """Passes `findings` on, with the search's scores beside those it would get without its mistakes."""
     findings = list(findings)
     yield from findings
-    wrong = [
-        each for each in findings if isinstance(each, WrongSetting) and each.once not in work.ledger.charged
-    ]
-    changes = {slip.name: slip.value for slip in wrong}
-    replayable = not any("." in name for name in changes)
+    slips = [found for found in findings if isinstance(found, WrongSetting)]
+    changes = {slip.name: slip.value for slip in slips if slip.once not in work.ledger.charged}
+    replayable = search.method == "cross-validation" and not any("." in name for name in changes)
     moved = rows is not None and not rows.same_as(search.rows)
     right_rows = search.rows if rows is None else search.rows.at(rows.index)
 
     def expected(trial: Trial) -> float:
         if not changes and not moved:
             return trial.score
-        if (
-            not replayable
-            or search.method != "cross-validation"
-            or trial.scoring not in ("default", "accuracy")
-        ):
+        if not replayable or trial.scoring not in ("default", "accuracy"):
             return math.nan
         splitter = "StratifiedKFold" if search.stratified else "KFold"
         spec = estimator_settings.with_values(trial.spec, changes)
@@ -85,18 +75,12 @@ def score_table(work: Work, search: Search, findings: Findings, rows: Rows | Non
 
     def table() -> Grid:
         names = sorted(search.varied, key=lambda name: (name != search.over, name))
-        return Grid(
-            ", ".join(names),
-            tuple(
-                GridRow(
-                    ", ".join(code(trial.settings.get(name))[1:-1] for name in names),
-                    _finite(trial.score),
-                    _finite(expected(trial)),
-                    trial in search.best,
-                )
-                for trial in search.trials[:_MOST_ROWS]
-            ),
-        )
+        lines = []
+        for trial in search.trials[:_MOST_ROWS]:
+            values = ", ".join(code(trial.settings.get(name))[1:-1] for name in names)
+            scores = _finite(trial.score), _finite(expected(trial))
+            lines.append(GridRow(values, *scores, trial in search.best))
+        return Grid(", ".join(names), tuple(lines))
 
     yield Scores(table)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from grader.execution.protocol import estimator_settings
@@ -15,6 +16,7 @@ from grader.rubric.findings import Finding, Findings, Note, Right, Wrong
 from grader.rubric.words import code, listed, setting
 
 Trained = Model | Search | Sweep
+_PASS_ON = "Keep each winner in a variable and pass that on, so that it stays right when a search changes."
 
 
 @dataclass(frozen=True)
@@ -38,26 +40,20 @@ def given_settings(
     wrongs = []
     for name, value in given.items():
         if name in own and not estimator_settings.among(name, value, [one.of_step(name) for one in every]):
-            found = own.of_step(name)
-            message = (
-                f"Cell {cell} trains with {setting(name, found)}, but the task has {setting(name, value)}."
-            )
             advice = "Pass each setting as the task gives it. One that you leave out takes its default."
-            wrongs.append(
-                _wrong(name, found, value, message, advice, cell, cost=1 if len(given) == 1 else 0.5)
-            )
+            why, cost = f", but the task has {setting(name, value)}", 1 if len(given) == 1 else 0.5
+            wrongs.append(_wrong(cell, name, own.of_step(name), value, why, advice, cost))
     return wrongs or [Right("The settings are those that the task gives.", cell=cell)]
 
 
 def seeded(work: Work, trained: Trained, cost: float = 0.5) -> Findings:
     """`random_state` is the seed that the notebook gave NumPy."""
-    state, seeds = trained.settings.get("random_state"), work.run.attempt.trace.seeds
+    state, seeds, cell = trained.settings.get("random_state"), work.run.attempt.trace.seeds, trained.at.cell
     if state is None or (isinstance(state, int) and seeds and state not in seeds):
-        message = f"Cell {trained.at.cell} trains with {setting('random_state', state)} instead of your ID."
         advice = "With your ID as `random_state`, every run gives the same numbers."
-        yield _wrong("random_state", state, work.seed or 0, message, advice, trained.at.cell, cost)
+        yield _wrong(cell, "random_state", state, work.seed or 0, " instead of your ID", advice, cost)
     else:
-        yield Right("", cell=trained.at.cell)
+        yield Right("", cell=cell)
 
 
 def carries(work: Work, trained: Trained, *searches: Search | None) -> Findings:
@@ -74,17 +70,8 @@ def carries(work: Work, trained: Trained, *searches: Search | None) -> Findings:
                 break
         else:
             source = work.run.owners.get(search, f"cell {search.at.cell}")
-            message = (
-                f"Cell {cell} trains with {setting(name, tried[0])}, "
-                f"but your search in {source} chose {listed(map(code, search.winners), 'or')}."
-            )
-            advice = (
-                "Keep each winner in a variable and pass that on, "
-                "so that it stays right when a search changes."
-            )
-            yield _wrong(
-                name, tried[0], search.winners[0], message, advice, cell, cost=0.5 if searches[1:] else 1
-            )
+            why = f", but your search in {source} chose {listed(map(code, search.winners), 'or')}"
+            yield _wrong(cell, name, tried[0], search.winners[0], why, _PASS_ON, 0.5 if searches[1:] else 1)
     if used:
         yield Right(f"Cell {cell} uses {listed(used)}, your best so far.", cell=cell)
     elif not made:
@@ -97,42 +84,26 @@ def _acceptable(work: Work, search: Search, trained: Trained) -> Iterator[tuple[
     yield search.winners or [trained.settings.get(name)], []
     # A winner such as 12.3456789 may be typed in as it was printed.
     if isinstance(own := trained.settings.get(name), int | float):
-        rounded = (
-            round(w, n)
-            for w in search.winners
-            if isinstance(w, float)
-            for n in range(12)
-            if abs(own - w) < abs(w) / 20
-        )
-        yield [each for each in rounded if each not in search.values], []
+        near = [w for w in search.winners if isinstance(w, float) and abs(own - w) < abs(w) / 20]
+        rounded = (round(winner, digits) for winner in near for digits in range(12))
+        yield [value for value in rounded if value not in search.values], []
     # Naming the wrong winner is that task's mistake.
     declared = [value for value, _ in mentions.named_best(search.work.printed.since(search.at), search)]
     yield [] if set(declared) & set(search.winners) else declared, []
     if saved := [value for value, _ in mentions.named_best(search.work.saved, search)]:
         outcome = f"is {code(saved[0])} in the saved output, but {code(search.winners[0])} in this run"
-        note = Note(
-            f"The best `{name}` {outcome}. Another library version can change a close result, so both count."
-        )
-        yield saved, [note, Flag("saved-winner", f"The best `{name}` {outcome}. The saved one was accepted.")]
+        said = f"The best `{name}` {outcome}."
+        note = Note(f"{said} Another library version can change a close result, so both count.")
+        yield saved, [note, Flag("saved-winner", f"{said} The saved one was accepted.")]
     sound = work.whole.searches(name, "cross-validation", "held-out accuracy")
     by_loss = search.work.searches(name, "training loss")
     for other in [*sound, *(each for each in by_loss if not declared or set(declared) & set(each.winners))]:
         if other.at <= trained.at and not (other.at == trained.at and name in trained.varied):
-            yield (
-                other.winners,
-                [Note(f"Your `{name}` is the one with the best {other.method} in cell {other.at.cell}.")],
-            )
+            note = Note(f"Your `{name}` is the one with the best {other.method} in cell {other.at.cell}.")
+            yield other.winners, [note]
 
 
-def _wrong(name: str, found: Any, expected: Any, message: str, advice: str, cell: int, cost: float) -> Wrong:
-    return WrongSetting(
-        message,
-        advice,
-        name,
-        expected,
-        cell=cell,
-        found=setting(name, found),
-        expected=setting(name, expected),
-        cost=cost,
-        once=("setting", name, found),
-    )
+def _wrong(cell: int, name: str, own: Any, right: Any, why: str, advice: str, cost: float) -> Wrong:
+    found, expected, once = setting(name, own), setting(name, right), ("setting", name, own)
+    wrong = partial(WrongSetting, cell=cell, found=found, expected=expected, cost=cost, once=once)
+    return wrong(f"Cell {cell} trains with {found}{why}.", advice, name, right)

@@ -148,8 +148,7 @@ def validates(network: Network) -> Findings:
         message = f"Cell {cell} validates against labels that don't belong to their rows."
         yield Wrong(message, "Slice the rows and the labels alike.", cell=cell, once=(CAUSE, "labels"))
     elif not any(scaled_alike(made.rows, network.rows) for made in held_out):
-        message = f"Cell {cell} validates on rows that are not scaled like its training rows."
-        yield Wrong(message, "Prepare every row in the same way.", cell=cell, cost=0.5, once="scaled unalike")
+        yield unalike(cell, "validates on rows that are not scaled like its training rows")
     else:
         size = max(len(made.rows.distinct) for made in held_out)
         yield Right(f"It is validated on {size:,} other rows.", cell=cell)
@@ -160,3 +159,8 @@ def scaled_alike(one: Rows, other: Rows) -> bool:
     if () in (one.columns, other.columns) or min(one.divisor.size, other.divisor.size) > 1:
         return True
     return one.divisor.size == other.divisor.size and bool(0.5 < one.divisor[0] / other.divisor[0] < 2)
+
+
+def unalike(cell: int, what: str) -> Wrong:
+    advice = "Prepare every row in the same way."
+    return Wrong(f"Cell {cell} {what}.", advice, cell=cell, cost=0.5, once="scaled unalike")

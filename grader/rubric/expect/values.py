@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,10 +11,11 @@ from numpy.typing import ArrayLike
 from grader.records.codec import Array
 from grader.rubric.evidence.models import Model
 from grader.rubric.evidence.numbers import Number
+from grader.rubric.evidence.plots import Curve, among
 from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.searches import Sweep
 from grader.rubric.evidence.work import Work
-from grader.rubric.expect.plots import labelled
+from grader.rubric.expect.shown import plotted
 from grader.rubric.findings import Finding, Findings, Held, Missing, Right, Wrong
 from grader.rubric.matching import Figures, Reading, fitting, unless_by_chance
 
@@ -25,20 +28,16 @@ def shows_values(work: Work, values: ArrayLike, what: str, at_least: int | None 
 
 def shows_learnt(work: Work, model: Model, name: str, at_least: int | None = None) -> Findings:
     """An attribute such as "coef_". Shares may be summed up, and a component may have either sign."""
-    learnt, what = model.learnt(name).astype(float), f"the model's `{name}`"
+    learnt, what, cell = model.learnt(name).astype(float), f"the model's `{name}`", model.at.cell
     if np.isnan(learnt).all():
-        return [
-            Held(f"The model of cell {model.at.cell} has no `{name}` to compare with.", cell=model.at.cell)
-        ]
+        return [Held(f"The model of cell {cell} has no `{name}` to compare with.", cell=cell)]
     values = learnt.ravel()
     forms = [values]
     if name.startswith("explained_variance"):
         forms.append(np.cumsum(values))
     if name == "components_":
-        signed = ([row, -row] for row in learnt)
-        forms.append(
-            np.concatenate([max(rows, key=lambda row: _count(work, work.printed, row)[0]) for rows in signed])
-        )
+        signed = [max(row, -row, key=lambda row: _count(work, work.printed, row)[0]) for row in learnt]
+        forms.append(np.concatenate(signed))
     return _shows(work, forms, what, min(at_least or len(values), len(values)))
 
 
@@ -56,7 +55,7 @@ def _judged(work: Work, forms: list[Array], what: str, at_least: int, printed: P
     # NumPy and pandas leave out the middle of a long table.
     if count and any("..." in line.text for line in work.printed.lines):
         return [Held(f"Cell {cell} shows {count} values of {what}, and may cut off the rest.", cell=cell)]
-    expected = ", ".join(f"{value:.4g}" for value in forms[0][:5]) + (", …" if len(forms[0]) > 5 else "")
+    expected = _first_few(forms[0])
     if 2 * count >= at_least:
         message = f"Cell {cell} shows only {count} values of {what}, of {at_least}."
         return [Wrong(message, cell=cell, expected=expected, cost=0.5)]
@@ -81,57 +80,39 @@ def _whole(printed: Printed, value: float) -> list[Number]:
 
 def _among(values: Array, drawn: Array) -> Array:
     """They may have been rounded to three digits. A curve of many points passes near any value, though."""
-    drawn = np.sort(drawn[np.isfinite(drawn)])
-    share = 6e-3 if len(drawn) <= 4 * len(values) + 20 else 1e-6
-    margin = share * np.maximum(np.abs(values), np.abs(values).max() / 10)
-    found: Array = np.searchsorted(drawn, values + margin, "right") > np.searchsorted(drawn, values - margin)
-    return found
+    share = 6e-3 if np.isfinite(drawn).sum() <= 4 * len(values) + 20 else 1e-6
+    return among(values, drawn, share * np.maximum(np.abs(values), np.abs(values).max() / 10))
 
 
 def plots_sweep(work: Work, sweep: Sweep, of: str | Callable[[Model], float], what: str = "") -> Findings:
     """Each model's value against the setting: "inertia_", "silhouette" or any function of it."""
-    values = np.array(
-        [model.learnt(of)[0] if isinstance(of, str) else of(model) for model in sweep.models], float
-    )
-    what = what or (of.rstrip("_") if isinstance(of, str) else "value")
-    known = np.isfinite(values)
-    if not known.any():
-        return [
-            Held(
-                f"The {what} of the models of cell {sweep.at.cell} could not be recomputed.",
-                cell=sweep.at.cell,
-            )
-        ]
+    what, cell = what or (of.rstrip("_") if isinstance(of, str) else "value"), sweep.at.cell
+    every = np.array([m.learnt(of)[0] if isinstance(of, str) else of(m) for m in sweep.models], float)
+    values, settings = every[np.isfinite(every)], list(compress(sweep.values, np.isfinite(every)))
+    if not len(values):
+        return [Held(f"The {what} of the models of cell {cell} could not be recomputed.", cell=cell)]
     for curve in work.curves:
-        x, y, cell = curve.series.x, curve.series.y, curve.plot.at.cell
-        if _among(values[known], y).all():
-            places = [x[np.nanargmin(np.abs(y - value))] for value in values[known]]
-            settings = [setting for setting, has in zip(sweep.values, known, strict=True) if has]
-            named = all(
-                str(s) in curve.names(p) and curve.series.kind == "bars"
-                for s, p in zip(settings, places, strict=True)
-            )
-            placeable = len(set(values[known])) == known.sum() and all(
-                isinstance(s, int | float) for s in settings
-            )
-            if (
-                named
-                or not placeable
-                or np.allclose(places, settings)
-                or np.allclose(np.power(10, np.minimum(places, 99)), settings)
-            ):
-                return [
-                    Right(f"Cell {cell} plots the {what} of all {known.sum()} models.", cell=cell),
-                    *labelled([curve]),
-                ]
-            message = f"Cell {cell} plots each {what}, but not at its own value of `{sweep.over}`."
-            return [Wrong(message, "Pass the values that you tried as x.", cell=cell, cost=0.5)]
-    expected = ", ".join(f"{value:.4g}" for value in values[:5])
-    return [
-        Missing(
-            f"No figure shows the {what} of each model.", "Plot it against the setting.", expected=expected
-        )
-    ]
+        if _among(values, curve.series.y).all():
+            if _stands_at(curve, values, settings):
+                return plotted([curve], f"the {what} of all {len(values)} models")
+            message = f"Cell {curve.at.cell} plots each {what}, but not at its own value of `{sweep.over}`."
+            return [Wrong(message, "Pass the values that you tried as x.", cell=curve.at.cell, cost=0.5)]
+    message = f"No figure shows the {what} of each model."
+    return [Missing(message, "Plot it against the setting.", expected=_first_few(every))]
+
+
+def _stands_at(curve: Curve, values: Array, settings: list[Any]) -> bool:
+    """Whether each value is drawn at its own setting, if that can be told."""
+    if len(set(values)) < len(values) or not all(isinstance(setting, int | float) for setting in settings):
+        return True
+    places = [curve.series.x[np.nanargmin(np.abs(curve.series.y - value))] for value in values]
+    named = all(str(setting) in curve.names(x) for setting, x in zip(settings, places, strict=True))
+    at_settings = any(np.allclose(x, settings) for x in (places, np.power(10, np.minimum(places, 99))))
+    return at_settings or (named and curve.series.kind == "bars")
+
+
+def _first_few(values: Array) -> str:
+    return ", ".join(f"{value:.4g}" for value in values[:5]) + (", …" if len(values) > 5 else "")
 
 
 def finds_clusters(model: Model, clusters: ArrayLike, at_least: float = 1) -> Findings:
@@ -148,7 +129,6 @@ def finds_clusters(model: Model, clusters: ArrayLike, at_least: float = 1) -> Fi
     agreement = adjusted_rand_score(np.asarray(clusters)[result.rows.index], result.answers)
     if agreement >= at_least - 1e-9:
         return [Right(f"Cell {cell} finds those clusters.", cell=cell)]
-    message = (
-        f"The clusters of cell {cell} are not those expected: their adjusted Rand index is {agreement:.2f}."
-    )
-    return [Wrong(message, "Check how the rows were prepared, and each setting.", cell=cell)]
+    problem = f"are not those expected: their adjusted Rand index is {agreement:.2f}"
+    advice = "Check how the rows were prepared, and each setting."
+    return [Wrong(f"The clusters of cell {cell} {problem}.", advice, cell=cell)]
