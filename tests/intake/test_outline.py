@@ -387,6 +387,13 @@ def test_any_notebook_has_an_outline(lab, cells):
     assert list(found.sections) == list(range(len(cells) + 1 - len(found.sections), len(cells) + 1))
 
 
+@pytest.mark.parametrize(("cells", "answer"), [([md(SAID)], SAID), ([], "done")])
+def test_what_is_printed_at_the_very_end_is_the_answer_only_if_nothing_else_is(lab, cells, answer):
+    text, last = LabText(hashes(lab.notebook(small()))), lab.lab_summary.questions[-1]
+    notebook = lab.notebook([*small(), md(f"### {last.label}"), *cells, ("code", 'print("done")')])
+    assert outline(notebook, lab.lab_summary, text).answers[last.id] == answer
+
+
 def test_a_students_code_under_a_question_is_its_answer_if_nothing_else_is(lab):
     own, printed = ("code", "print(search.best_params_)"), ("code", "print(f'The best is {best}')")
     notebook = lab.notebook(small(a1=[own], a2=[md(SAID), printed], a3=[CODE, ("code", "")]))

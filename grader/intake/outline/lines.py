@@ -19,6 +19,7 @@ _NESTED = re.compile(r"(?i)\s*(?:[-+*•]\s|\d+[.)]\s|[>|]|<(?:li|ul|ol|tr|td)\b
 _UNDERLINE = re.compile(r" {0,3}(?:-{2,}|={2,})\s*$")
 _TAG = re.compile(r"</?[A-Za-z][^<>]{0,300}>")
 _ENTITY = re.compile(r"&#?\w{1,10};")
+_PRINT = re.compile(r"(?m)^print ?\(")
 _SENTENCE = re.compile(r"[A-Z][\w']*,? (?:[\w']+,? ){3}")
 _STATEMENT = re.compile(
     r"\s*(?:[\w.]+(?:, ?[\w.]+)* ?= ?[^\s]+$|(?:[\w., ]{1,80}= ?)?[\w.]+[(\[].*[)\],]$"
@@ -31,6 +32,7 @@ class SourceLine(NamedTuple):
     text: str
     form: Form
     in_code: bool = False
+    printed: bool = False
 
 
 def lines_of(notebook: Notebook) -> list[SourceLine]:
@@ -42,8 +44,9 @@ def lines_of(notebook: Notebook) -> list[SourceLine]:
             lines.append(SourceLine(cell.number, "", "program", in_code))
         elif text.strip():
             rows = text.strip("\n").split("\n")
+            printed = in_code and bool(_PRINT.search(cell.source))
             for row, form in zip(rows, _forms(rows), strict=True):
-                lines.append(SourceLine(cell.number, row, form, in_code))
+                lines.append(SourceLine(cell.number, row, form, in_code, printed))
     return lines
 
 

@@ -86,7 +86,8 @@ def _merged(firm: list[Boundary], loose: list[Boundary], blank: set[str]) -> lis
 def _answers(layout: Layout, boundaries: list[Boundary]) -> dict[str, str | None]:
     lines = layout.lines
     bodies: dict[str, list[SourceLine]] = defaultdict(list)
-    # Words that are the answer only if there is no other: a heading's title, and what is above it.
+    # Words that are the answer only if there is no other: a heading's title, what is above it, and what
+    # the notebook prints at its very end, such as "done".
     spare: dict[str, list[SourceLine]] = defaultdict(list)
     for index, boundary in enumerate(boundaries):
         if not boundary.mention or boundary.mention.item.is_task:
@@ -101,6 +102,10 @@ def _answers(layout: Layout, boundaries: list[Boundary]) -> dict[str, str | None
             is_title = line.form == "heading" and not boundary.mention.placeholder and _is_title(rest)
             (spare if is_title else bodies)[question].append(line._replace(text=rest, form="plain"))
         below = lines[boundary.at + 1 : boundaries[index + 1].at if index + 1 < len(boundaries) else None]
+        if index + 1 == len(boundaries):
+            end = max((at + 1 for at, last in enumerate(below) if not last.printed), default=0)
+            spare[question] += below[end:]
+            below = below[:end]
         bodies[question] += below[1:] if below and below[0].form == "underline" else below
     return {
         question: written(bodies[question], layout.known) or written(spare[question], layout.known)
