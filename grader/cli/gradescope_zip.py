@@ -88,16 +88,21 @@ def _cost(contents: Mapping[str, bytes], lab: Lab) -> tuple[float, int]:
         ) as run:
             while run.poll() is None:
                 used = 0
-                with contextlib.suppress(psutil.Error):
-                    for process in [run, *run.children(recursive=True)]:
-                        memory = process.memory_full_info()
-                        used += getattr(memory, "pss", memory.uss)
+                processes: list[psutil.Process] = [run]
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    processes += run.children(recursive=True)
+                for process in processes:
+                    with contextlib.suppress(psutil.Error):
+                        # Only Linux tells a process's share of the pages that it has in common with others.
+                        used += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
                         seconds[process.pid] = sum(process.cpu_times()[:2])
                 peak = max(peak, used)
                 time.sleep(0.4)
         if run.returncode:
             errors.seek(0)
             raise UserError(errors.read().strip().replace(f"{root}/source/lab", str(lab.root)))
+    if peak < MB:
+        raise UserError("The solution's memory could not be measured here. Build the zip on Linux.")
     return sum(seconds.values()), peak // MB
 
 

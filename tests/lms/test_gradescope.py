@@ -8,11 +8,12 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 import report_samples as samples
 import tiny_lab
 
-from grader.cli import gradescope_run, main
+from grader.cli import gradescope_run, gradescope_zip, main
 from grader.errors import UserError
 from grader.grading import machine
 from grader.lms import gradescope
@@ -95,6 +96,30 @@ def test_a_container_with_too_little_memory_grades_nobody(tmp_path, monkeypatch)
         gradescope_run.grade(
             tmp_path, gradescope_run.Settings(lab="x", visibility="visible", seed=None, megabytes=900)
         )
+
+
+@pytest.fixture
+def rehearsal(monkeypatch):
+    """As on macOS, which refuses the details of another process's memory. The solution takes 100 MB."""
+
+    def refuse(process):
+        raise psutil.AccessDenied(process.pid)
+
+    popen, script = psutil.Popen, "import time; held = b'x' * 100 * 2**20; time.sleep(1.5)"
+    monkeypatch.setattr(
+        psutil, "Popen", lambda _, **options: popen([sys.executable, "-c", script], **options)
+    )
+    monkeypatch.setattr(psutil.Process, "memory_full_info", refuse)
+
+
+def test_the_solutions_memory_is_measured_on_macos(rehearsal, monkeypatch):
+    monkeypatch.setattr(psutil, "LINUX", False)
+    assert 100 <= gradescope_zip._cost({}, None)[1] < 200
+
+
+def test_memory_that_cannot_be_measured_is_not_taken_for_none(rehearsal):
+    with pytest.raises(UserError, match="could not be measured"):
+        gradescope_zip._cost({}, None)
 
 
 class Layout:
