@@ -53,14 +53,17 @@ class Sheet:
             raise self.error(self.header, f"no column is called {name!r}.")
         return found
 
-    def number(self, row: Row, column: int) -> float | None:
-        """The cell as a number, or None if it is empty. The decimal mark is a point or a comma."""
+    def number(self, row: Row, column: int, decimal_comma: bool = False) -> float | None:
+        """The cell as a number, or None if it is empty. The decimal mark is a point or a comma.
+
+        `100,000` is read only if the sheet is known to have a `decimal_comma`.
+        """
         if not (cell := row[column]):
             return None
         text, where = " ".join(cell.split()).replace("−", "-"), f"{cell!r} under {self.header[column]!r}"
         if grouped := _THOUSANDS.fullmatch(text):
             text = text.replace(grouped[1], "")
-        elif _EITHER.fullmatch(text) and ("," in text or self.separator != ","):
+        elif _EITHER.fullmatch(text) and (not decimal_comma if "," in text else self.separator != ","):
             raise self.error(row, f"{where} could be thousands or decimals. Write it with two decimals.")
         if not _NUMBER.fullmatch(text):
             raise self.error(row, f"{where} is not a number.")

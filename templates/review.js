@@ -2,9 +2,14 @@
 // marker can type ahead of the server and each key still lands on the answer that it was meant for.
 const problem = document.getElementById("problem");
 const status = document.getElementById("status");
+const discard = document.getElementById("discard");
 const FIELDS = "textarea, input:not([type=hidden])";
 const FRESH_MS = 3000;
+// After a longer pause, a digit is a new mark and not a decimal of the last.
+const DECIMALS_MS = 2000;
 const jobs = [];
+let here = location.href;
+let decimals = null;
 let ahead = null;
 let busy = false;
 let pressing = false;
@@ -21,12 +26,29 @@ async function queue(job) {
     jobs.length = 0;
     status.value = "";
     problem.firstElementChild.textContent = error.message;
+    discard.hidden = !unsaved().length;
     problem.showModal();
   }
+  showUnsaved();
   document.body.ariaBusy = busy = false;
 }
 
 const isEdited = (root) => [...root.querySelectorAll(FIELDS)].some((field) => field.value !== field.defaultValue);
+const unsaved = () => [...document.querySelectorAll("form:not([data-search])")].filter(isEdited);
+
+// "Saved" never stands beside words that are not.
+function showUnsaved() {
+  const waiting = unsaved().length > 0;
+  if (waiting) status.value = "What you typed is not saved yet";
+  else if (status.className) status.value = "";
+  status.className = waiting ? "unsaved" : "";
+}
+
+function requireSaved() {
+  const forms = unsaved();
+  for (const form of forms) form.closest("details")?.setAttribute("open", "");
+  if (forms.length) throw new Error("What you typed on this page is not saved. Save it or discard it first.");
+}
 
 // Changes only what differs, which keeps the focus, what is being typed, and what is folded.
 function morph(old, fresh, sent) {
@@ -85,17 +107,21 @@ async function load(address, form, body) {
 }
 
 async function follow(address) {
-  history.pushState(null, "", await load(address));
+  requireSaved();
+  history.pushState(null, "", (here = await load(address)));
   status.value = "";
   scrollTo(0, 0);
 }
 
-async function send(form, button) {
+// `wish` is what the button said when it was pressed. By now, it may offer the opposite.
+async function send(form, wish = {}) {
   if (!form.isConnected) return;
-  const body = new URLSearchParams(new FormData(form, button));
+  const body = new URLSearchParams(new FormData(form));
+  if (wish.name) body.set(wish.name, wish.value);
   if (form.dataset.search) {
     await follow(`${form.dataset.search}&${body}`);
   } else {
+    status.className = "";
     status.value = "Saving…";
     // If saving fails, words stay to be sent again. A number must not, as it would pass for the mark.
     await load(location.href, form, body).finally(() => form.querySelector("textarea") || form.reset());
@@ -132,10 +158,26 @@ function shortcut(key) {
   if (/^\d$/.test(key)) type(target, key);
 }
 
-function press({ key, shiftKey }) {
+// Each key of 2.25 is a shortcut too. After the point, digits go on with the number.
+function continued(key, time) {
+  const digits = document.getElementById("digits");
+  const before = decimals && time - decimals.time < DECIMALS_MS ? decimals.text : null;
+  decimals = null;
+  if (digits && /^[.,]$/.test(key)) {
+    decimals = { time, text: `${parseInt(document.getElementById("points").value) || 0}.` };
+  } else if (digits && before && /^\d$/.test(key)) {
+    const value = before + key;
+    decimals = { time, text: value };
+    queue(() => send(digits, { name: "points", value }));
+    return true;
+  }
+  return false;
+}
+
+function press({ key, shiftKey, timeStamp }) {
   pressing = true;
   if (document.activeElement.matches(FIELDS)) type(document.activeElement, key, shiftKey);
-  else shortcut(key);
+  else if (!continued(key, timeStamp)) shortcut(key);
   pressing = false;
 }
 
@@ -155,16 +197,27 @@ addEventListener("keydown", (event) => {
 addEventListener("submit", (event) => {
   event.preventDefault();
   document.activeElement.blur();
-  queue(() => send(event.target, event.submitter));
+  const { name, value } = event.submitter ?? {};
+  queue(() => send(event.target, { name, value }));
 });
 
-addEventListener("focusout", ({ target: { form } }) => {
-  if (form && "autosave" in form.dataset && isEdited(form)) queue(() => isEdited(form) && send(form));
+addEventListener("focusout", ({ target: { form }, relatedTarget }) => {
+  if (!form || form.contains(relatedTarget)) return;
+  if ("autosave" in form.dataset && isEdited(form)) queue(() => isEdited(form) && send(form));
 });
+
+addEventListener("input", () => busy || showUnsaved());
 
 addEventListener("click", (event) => {
   const control = event.target.closest("a, button, summary");
   if (!control) return;
+  // The second click of a double click would land on whatever the first has put there.
+  if (event.detail > 1 && control.matches("button")) {
+    control.blur();
+    return event.preventDefault();
+  }
+  if (event.detail) decimals = null;
+  if (control === discard) queue(() => unsaved().forEach((form) => form.reset()));
   // Or the next Enter would press it again.
   if (event.detail) control.blur();
   if (control.dataset.opens) document.getElementById(control.dataset.opens).showModal();
@@ -181,7 +234,13 @@ addEventListener("click", (event) => {
   }
 });
 
-addEventListener("popstate", () => queue(() => load(location.href)));
+addEventListener("popstate", () =>
+  queue(() => {
+    if (unsaved().length) history.pushState(null, "", here);
+    requireSaved();
+    return load((here = location.href));
+  }),
+);
 addEventListener("beforeunload", (event) => {
-  if (status.value === "Saving…" || [...document.querySelectorAll("form:not([data-search])")].some(isEdited)) event.preventDefault();
+  if (status.value === "Saving…" || unsaved().length) event.preventDefault();
 });

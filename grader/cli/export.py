@@ -10,22 +10,20 @@ from cyclopts import App, Parameter
 from grader.cli import gradescope_zip, terminal
 from grader.cli.options import LabName, Seed
 from grader.errors import UserError
+from grader.grading.class_update import record_delays
 from grader.labs.lab import locate
 from grader.labs.student_wheel import zipped
 from grader.lms.canvas import Gradebook
 from grader.lms.gradescope import Container
 from grader.lms.moodle import Worksheet
 from grader.lms.roster import Roster, RosterEntry, RosterMatch
-from grader.records.results import StudentResult
+from grader.records.results import WITHDRAWN, StudentResult
 from grader.report import late_penalty, status
 from grader.report.publish import publish
 from grader.report.text import counted, number
 from grader.store import files
 from grader.store.folder import Store
 from grader.store.marks_database import MarksDatabase
-
-# An error lists this many students, to fit a screen.
-_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -150,15 +148,15 @@ def export_grades(
         matches = _matched(roster, publish(store))
         if not partial:
             _require_final(matches, out)
-        late = {
-            result.student: entry.late for entry, result in matches.found.items() if entry.late is not None
-        }
-        if late_penalty.follow_worksheet(database, late):
-            matches = _matched(roster, publish(store))
+        record_delays(database, matches)
+        reviewed, matches = matches, _matched(roster, publish(store))
+        _require_reviewed(reviewed, matches, sheet)
         reports = {
             name: store.report(result.student).read_bytes()
             for entry, result in matches.found.items()
-            if not entry.closed and (name := roster.feedback_name(entry, result))
+            if not entry.closed
+            and (result.given or not status.is_absent(result))
+            and (name := roster.feedback_name(entry, result))
         }
     earned = {
         entry: round(result.points * entry.maximum / result.max_points, 2)
@@ -174,21 +172,22 @@ def export_grades(
     warnings = ["These grades were computed on stand-in data."] if lab.stand_in_data else []
     if flagged := {result.student for result in matches.found.values() if status.open_flags(result)}:
         warnings.append(f"Nobody has dealt with the flags of {counted(len(flagged), 'student')}.")
-    if penalty and system == "moodle" and not late:
+    if (penalty.percent or penalty.per_day) and system == "moodle" and not matches.days_late():
         warnings.append("Only an English worksheet tells who was late. Name them with `grade --late`.")
     if system == "canvas":
         warnings.append(
             "Canvas names each report after the student's own file. Tell them to rename it to .html."
         )
-    notes = _notes(roster, matches, earned, grades, penalty)
+    notes = _notes(roster, matches, earned, grades, late_penalty.in_words(penalty))
     heading = roster.sheet.header[roster.column]
     return Export(target, feedback, heading, len(grades), len(reports), notes, warnings)
 
 
 def _matched(roster: Roster, results: list[StudentResult]) -> RosterMatch:
-    if not (matches := roster.match(results)).found:
+    matches = roster.match(results)
+    if all(status.is_absent(result) and not result.given for result in matches.found.values()):
         heading = f"No submission belongs to a row of {roster.sheet.file}. Is it this assignment's sheet?"
-        raise UserError(_listed(heading, [f"{who}: {why}" for who, why in matches.unmatched.items()]))
+        raise UserError(terminal.listed(heading, [f"{who}: {why}" for who, why in matches.unmatched.items()]))
     return matches
 
 
@@ -200,11 +199,27 @@ def _require_final(matches: RosterMatch, out: Path) -> None:
     }
     if waiting:
         raise UserError(
-            _listed(
+            terminal.listed(
                 f"Nothing was exported: marking is unfinished for {counted(len(waiting), 'student')}.",
                 [*waiting],
             )
             + f"\nFinish it with `grade review {out}`, or pass --partial to export the points so far."
+        )
+
+
+def _require_reviewed(reviewed: RosterMatch, matches: RosterMatch, sheet: Path) -> None:
+    """No total is exported before a person could see it."""
+    changed = {
+        f"{new.student}: {number(old.points or 0)}, now {number(new.points or 0)} "
+        f"({status.lateness(new) or 'on time'})": None
+        for entry, new in matches.found.items()
+        if (old := reviewed.found[entry]).points != new.points
+    }
+    if changed:
+        heading = f"Nothing was exported: who is late by {sheet} changes {counted(len(changed), 'total')}."
+        raise UserError(
+            terminal.listed(heading, [*changed])
+            + "\nThe reports now say so. Give any waivers or extensions, and run this command again."
         )
 
 
@@ -220,9 +235,10 @@ def _undecided(result: StudentResult) -> str:
     return ", ".join(parts)
 
 
-def _listed(heading: str, lines: list[str]) -> str:
-    more = [f"and {len(lines) - _NAMED} more"] if len(lines) > _NAMED else []
-    return "\n  ".join([heading, *lines[:_NAMED], *more])
+def _is_written(grade: float, cell: str) -> bool:
+    """Whether a cell holds this grade, with however many decimals."""
+    whole, _, decimals = cell.replace(",", ".").partition(".")
+    return f"{whole}.{decimals.rstrip('0'):0<2}" == f"{grade:.2f}"
 
 
 def _notes(
@@ -230,17 +246,22 @@ def _notes(
     matches: RosterMatch,
     earned: Mapping[RosterEntry, float],
     grades: Mapping[RosterEntry, float],
-    penalty: float,
+    penalty: str,
 ) -> dict[str, list[str]]:
     found = matches.found
     graded = [(entry, found[entry]) for entry in grades]
 
     def why_not(entry: RosterEntry) -> str:
-        return entry.closed or (
-            status.STATUS_WORDS[found[entry].status].lower() if entry in found else "no submission"
+        if entry not in found or status.is_absent(found[entry]):
+            return entry.closed or "no submission"
+        return entry.closed or status.STATUS_WORDS[found[entry].status].lower()
+
+    def is_withdrawn(entry: RosterEntry, result: StudentResult) -> bool:
+        is_upload = result.sender and not result.sender.replaces and result.status == "graded"
+        return bool(is_upload and entry.handed_in is False) or any(
+            flag.id == WITHDRAWN for flag in result.flags
         )
 
-    late_heading = f"Late, less {penalty:g}%" if penalty else "Late, with no penalty"
     notes = {
         "Not in the sheet, so not exported": [f"{who}: {why}" for who, why in matches.unmatched.items()],
         "Given no grade": [f"{entry}: {why_not(entry)}" for entry in roster.entries if entry not in grades],
@@ -250,14 +271,22 @@ def _notes(
         "The sheet had another grade": [
             f"{entry}: {before}, now {number(grade)}"
             for entry, grade in grades.items()
-            if (before := entry.row[roster.column])
-            and before.replace(",", ".") not in (f"{grade:.2f}", number(grade))
+            if (before := entry.row[roster.column]) and not _is_written(grade, before)
         ],
         "Cut to the maximum": [
             f"{entry}: {number(earned[entry])}" for entry in grades if earned[entry] > grades[entry]
         ],
-        late_heading: [str(entry) for entry, result in graded if result.late],
-        "No report, as no file was uploaded": [
+        f"Late, with {penalty}": [
+            f"{entry}: {status.lateness(result)}" for entry, result in graded if result.late
+        ],
+        "Withdrawn, but exported; remove them in `grade review` if that is wrong": [
+            str(entry) for entry, result in graded if is_withdrawn(entry, result)
+        ],
+        "Graded on earlier work, as the newest cannot be graded": [
+            str(entry) for entry, result in graded if result.is_earlier_work
+        ],
+        "Given points by hand": [f"{entry}: {result.given.text}" for entry, result in graded if result.given],
+        "No report, as the download has no id to send it back under": [
             str(entry) for entry, result in graded if not roster.feedback_name(entry, result)
         ],
         "Not final": [

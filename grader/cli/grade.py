@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grader.cli.options import Jobs, LabName, Out, Percent, Seconds, Seed, memory_bytes
+from grader.cli.options import Jobs, LabName, Out, Percent, Seconds, Seed, memory_bytes, with_days
 
 
 def grade(
@@ -17,9 +17,15 @@ def grade(
     cell_timeout: Seconds = None,
     timeout: Seconds = None,
     memory: str | None = None,
+    roster: Path | None = None,
     late_penalty: Percent = None,
+    late_per_day: Percent = None,
+    late_cap: Percent = None,
     waive: list[str] | None = None,
     late: list[str] | None = None,
+    extension: list[str] | None = None,
+    remove: list[str] | None = None,
+    same_class: bool = False,
     rerun: list[str] | None = None,
     scheduler: str | None = None,
     no_sandbox: bool = False,
@@ -33,9 +39,15 @@ def grade(
         cell_timeout: Seconds that one cell may run: 600, unless the lab says otherwise.
         timeout: Seconds that one notebook may run: 1800, unless the lab says otherwise.
         memory: Memory that one notebook may use: 4G, unless the lab says otherwise.
+        roster: Moodle's grading worksheet or Canvas's gradebook, for names and for who is missing or late.
         late_penalty: The percentage of the lab's points that late work loses. It is remembered; 0 lifts it.
+        late_per_day: The percentage that late work loses for each day begun. It is remembered too.
+        late_cap: The most that late work loses, as a percentage.
         waive: The id of a student who is spared the late penalty. Repeat it for several.
-        late: The id of a student who was late, though the download does not say so.
+        late: The id of a student who was late, though nothing says so; or ID=DAYS.
+        extension: ID=DAYS gives a student more days. Repeat it for several.
+        remove: The id of a student who is left out of the class. Their marks are kept.
+        same_class: Grade into a folder whose students seem to be another class.
         rerun: The id of a student whose notebook is run again, though nothing changed. Repeat it for several.
         scheduler: Grade on the Dask cluster at this address, such as tcp://HOST:8786.
         no_sandbox: Run students' code unconfined, with all of your own rights.
@@ -51,6 +63,14 @@ def grade(
         "memory_bytes": None if memory is None else memory_bytes(memory),
     }
     limits = {name: value for name, value in given.items() if value is not None}
+    rules = Rules(
+        percent=late_penalty,
+        per_day=late_per_day,
+        cap=late_cap,
+        waived=waive or (),
+        late=[with_days("--late", text) if "=" in text else (text, None) for text in late or ()],
+        extensions=[with_days("--extension", text) for text in extension or ()],
+    )
     with terminal.progress() as progress:
         options = whole_class.Options(
             data=data,
@@ -59,7 +79,10 @@ def grade(
             limits=limits,
             sandbox=not no_sandbox,
             scheduler=scheduler,
-            late=Rules(late_penalty, waive or (), late or ()),
+            late=rules,
+            roster=roster,
+            remove=remove or (),
+            same_class=same_class,
             rerun=rerun or (),
             progress=progress,
         )

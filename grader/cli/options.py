@@ -24,6 +24,18 @@ Percent = Annotated[float | None, Parameter(validator=validators.Number(gte=0, l
 Seed = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**32))]
 
 
+def with_days(option: str, text: str) -> tuple[str, float]:
+    """Splits ID=DAYS."""
+    from grader.report.late_penalty import MOST_DAYS
+
+    found = re.fullmatch(r"(.+?) *= *(\d{1,9}(?:[.,]\d+)?)", text.strip(), re.ASCII)
+    if found is None or (days := float(found[2].replace(",", "."))) > MOST_DAYS:
+        raise UserError(
+            f"{option} takes ID=DAYS, such as leeann_42=2, with at most {MOST_DAYS} days. Not {text!r}."
+        )
+    return found[1], days
+
+
 def memory_bytes(text: str) -> int:
     size = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([MG])(?:i?B)?", text.strip(), re.IGNORECASE)
     if size is None:

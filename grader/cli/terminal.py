@@ -2,7 +2,7 @@
 
 import contextlib
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -11,13 +11,16 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from grader.records.results import StudentResult, TaskResult
+from grader.records.results import WITHDRAWN, StudentResult, TaskResult
 from grader.report import class_flags, status
+from grader.report.text import number
 
 if TYPE_CHECKING:
     from grader.grading.whole_class import Summary
 
 _ROWS = 40
+# A note names this many students, to fit a screen.
+_NAMED = 10
 
 
 def inert(text: str) -> str:
@@ -26,6 +29,11 @@ def inert(text: str) -> str:
 
 def say(text: str, style: str = "") -> None:
     Console().print(_text(text, style), soft_wrap=True)
+
+
+def listed(heading: str, lines: Sequence[str]) -> str:
+    more = [f"and {len(lines) - _NAMED} more"] if len(lines) > _NAMED else []
+    return "\n  ".join([heading, *map(inert, lines[:_NAMED]), *more])
 
 
 @contextlib.contextmanager
@@ -39,7 +47,7 @@ def progress() -> Iterator[Callable[[int, int, str], None]]:
         def update(done: int, total: int, doing: str) -> None:
             bar.update(task, completed=done, total=total, description=doing)
             # A log gets a line for each tenth of the class.
-            if not live and (step := (doing, 10 * done // total)) not in logged:
+            if not live and (step := (doing, 10 * done // max(total, 1))) not in logged:
                 logged.add(step)
                 console.print(f"{doing} ({done} of {total} done)", highlight=False)
 
@@ -49,10 +57,11 @@ def progress() -> Iterator[Callable[[int, int, str], None]]:
 def show(summary: "Summary") -> None:
     results = summary.results
     # In a large class, show the students who need attention first. The class page has the rest.
-    listed = results if len(results) <= _ROWS else sorted(results, key=_calm)[:_ROWS]
+    shown = results if len(results) <= _ROWS else sorted(results, key=_calm)[:_ROWS]
+    is_marked = any(result.automatic_points is not None or result.given for result in results)
     table = Table(
         Column("Student", overflow="fold"),
-        Column("Automatic points", justify="right"),
+        Column("Points" if is_marked else "Automatic points", justify="right"),
         "Lost points in",
         box=box.SIMPLE_HEAD,
     )
@@ -60,15 +69,16 @@ def show(summary: "Summary") -> None:
     if held:
         table.add_column("Held in")
     table.add_column("Flags", overflow="fold")
-    for result in listed:
+    for result in shown:
         table.add_row(*_row(result, with_held=held > 0))
     Console().print(table)
-    if len(listed) < len(results):
-        say(f"{len(results) - len(listed)} more are on the class page.")
+    if len(shown) < len(results):
+        say(f"{len(results) - len(shown)} more are on the class page.")
     graded = [result for result in results if result.status == "graded"]
     counts = {
-        "not graded": len(results) - len(graded),
-        "flagged": sum(bool(result.flags) for result in results),
+        "not graded": sum(result.points is None for result in results),
+        "given points by hand": sum(bool(result.given) for result in results),
+        "flagged": sum(bool(status.open_flags(result)) for result in results),
         "unchanged": summary.unchanged,
         "kept from earlier runs": summary.kept,
     }
@@ -76,6 +86,9 @@ def show(summary: "Summary") -> None:
         ", ".join([f"{len(graded)} graded", *(f"{n} {what}" for what, n in counts.items() if n)]) + ".",
         "bold",
     )
+    for heading, lines in {**_notes(results), **summary.notes}.items():
+        for line in listed(f"{heading} ({len(lines)}):", lines).split("\n") if lines else ():
+            say(line)
     for note in class_flags.notes(results):
         say(note, "yellow")
     command = shlex.join(["grade", "review", str(summary.store.folder)])
@@ -83,6 +96,10 @@ def show(summary: "Summary") -> None:
         say(f"Checks held for a person, neither earned nor lost: {held}. To decide them: {command}", "yellow")
     if pending := sum(len(status.pending(result)) for result in results):
         say(f"Written answers waiting for a marker: {pending}. To mark them: {command}")
+    if stale := sum(len(status.stale(result)) for result in results):
+        say(
+            f"Stale marks, given to work that has changed since: {stale}. To settle them: {command}", "yellow"
+        )
     if any(result.status == "grader_error" for result in results):
         say(
             "The grader failed on some submissions. The class page says why; the same command retries.", "red"
@@ -94,20 +111,39 @@ def show(summary: "Summary") -> None:
     say(f"Open {summary.store.index}")
 
 
+def _notes(results: Sequence[StudentResult]) -> Mapping[str, list[str]]:
+    return {
+        "Not handed in": [
+            result.student for result in results if status.is_absent(result) and not result.given
+        ],
+        "Late": [f"{result.student}: {status.lateness(result)}" for result in results if result.late],
+        "No longer among the submissions; --remove ID takes one out": [
+            result.student
+            for result in results
+            if any(flag.id == WITHDRAWN for flag in status.open_flags(result))
+        ],
+        "The newest files cannot be graded, so the earlier grade stays": [
+            result.student for result in results if result.is_earlier_work
+        ],
+    }
+
+
 def _calm(result: StudentResult) -> tuple[bool, bool, bool]:
-    return result.status == "graded", not status.held(result), not result.flags
+    return result.points is not None, not status.held(result), not status.open_flags(result)
 
 
 def _row(result: StudentResult, with_held: bool) -> list[Text]:
-    if result.status == "graded":
+    if result.points is not None:
+        # As in the report, unmarked answers count neither in the points nor in what they are out of.
+        most = result.max_points - sum(question.max_points for question in status.pending(result))
         more = " + ?" if status.held(result) else ""
-        points = _text(f"{result.points:g}{more} / {sum(task.max_points for task in result.tasks):g}")
+        points = _text(f"{number(result.points)}{more} / {number(most)}")
     else:
         points = _text(result.status.replace("_", " "), "red")
     row = [_text(result.student), points, _text(_tasks_with(status.lost, result))]
     if with_held:
         row.append(_text(_tasks_with(status.held_points, result)))
-    flags = ", ".join(dict.fromkeys(flag.id for flag in result.flags))
+    flags = ", ".join(dict.fromkeys(flag.id for flag in status.open_flags(result)))
     return [*row, _text(flags, "yellow")]
 
 

@@ -1,6 +1,7 @@
 """Assembles a student's result from the chosen notebook and its judgement."""
 
 import textwrap
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,12 +11,14 @@ from grader.records.codec import digest
 from grader.records.lab_summary import LabSummary, QuestionSummary
 from grader.records.notebook import Notebook
 from grader.records.outline import LabText, Outline
-from grader.records.results import Question, StudentResult, TaskResult
-from grader.rubric.judging import Judgement
+from grader.records.results import EARLIER_WORK, Flag, Question, StudentResult, TaskResult
+
+if TYPE_CHECKING:
+    from grader.rubric.judging import Judgement
 
 
 def assemble(
-    student: str, lab: LabSummary, text: LabText, chosen: Choice, judgement: Judgement | None
+    student: str, lab: LabSummary, text: LabText, chosen: Choice, judgement: "Judgement | None"
 ) -> StudentResult:
     """Builds the result. `judgement` is None if no notebook could be graded."""
     result = StudentResult(
@@ -31,7 +34,8 @@ def assemble(
     if judgement is None or chosen.notebook is None:
         return result
     found = outline(chosen.notebook, lab, text)
-    code = digest([cell.source for cell in chosen.notebook.cells if cell.kind == "code"])[:12]
+    sources = [cell.source for cell in chosen.notebook.cells if cell.kind == "code"]
+    code = digest([source for source in sources if source.strip()])[:12]
     return replace(
         result,
         points=round(sum(task.points for task in judgement.tasks), 6),
@@ -40,6 +44,17 @@ def assemble(
         flags=(*result.flags, *judgement.flags),
         seed=judgement.seed,
     )
+
+
+def standing(before: StudentResult | None, new: StudentResult) -> StudentResult:
+    """The result to store. Files that cannot be graded do not take away the grade of earlier ones."""
+    if before is None or before.status != "graded" or new.status in ("graded", "grader_error"):
+        return new
+    # With the same files, it is the lab that has changed.
+    if before.inputs.partition("-")[2] == new.inputs.partition("-")[2]:
+        return new
+    flag = Flag(EARLIER_WORK, f"The grade is for earlier work, as the newest cannot be graded. {new.reason}")
+    return replace(before, flags=(flag, *(other for other in before.flags if other.id != EARLIER_WORK)))
 
 
 def _question(asked: QuestionSummary, found: Outline, notebook: Notebook) -> Question:

@@ -1,7 +1,6 @@
 """Grades a class into an output folder. Whatever is already there and still right is kept."""
 
 import contextlib
-import difflib
 import importlib.util
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from grader.errors import UserError
 from grader.grading import machine
+from grader.grading.class_update import ClassUpdate, record_delays
 from grader.grading.coordinator import Coordinator, Progress
 from grader.grading.jobs import HANDLER, GradingConfig
 from grader.grading.process_pool import Pool, Workers
@@ -19,10 +19,12 @@ from grader.labs import data_files
 from grader.labs.lab import Lab
 from grader.labs.recipe import Recipe
 from grader.labs.solution import Solution
+from grader.lms import any_roster
 from grader.records.codec import dumps
 from grader.records.results import StudentResult
-from grader.report import class_flags, late_penalty
+from grader.report import class_flags, late_penalty, status, totals
 from grader.report.publish import publish
+from grader.store.decisions import Key, Removed
 from grader.store.folder import Store
 from grader.store.marks_database import MarksDatabase
 
@@ -38,6 +40,11 @@ class Options:
     # The address of a Dask scheduler, whose workers then do the grading.
     scheduler: str | None = None
     late: late_penalty.Rules = field(default_factory=late_penalty.Rules)
+    # Moodle's grading worksheet or Canvas's gradebook.
+    roster: Path | None = None
+    remove: Sequence[str] = ()
+    # The submissions belong with those in the output folder, however unlike them they are.
+    same_class: bool = False
     # The ids of students whose notebooks are run again, even if nothing has changed.
     rerun: Sequence[str] = ()
     progress: Progress = lambda *_: None
@@ -52,6 +59,8 @@ class Summary:
     kept: int
     stand_in_data: bool
     data_folder: Path | None = None
+    # What the instructor should know: headings, each with the students it is about.
+    notes: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
@@ -64,8 +73,8 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     submissions = discover(
         path, _not_students(path, out, recipe, [*nearby, *filter(None, [options.data])], lab)
     )
-    _check_ids(options.rerun, [submission.student for submission in submissions], path)
     lab_summary = Solution.of(lab).lab_summary()
+    roster = any_roster.read(options.roster, lab_summary) if options.roster else None
     options.progress(0, len(submissions), "Getting the data")
     source = data_files.obtain(recipe, options.data, nearby, machine.cache_folder() / "data")
     lab_summary = replace(lab_summary, stand_in_data=source.stand_in)
@@ -74,30 +83,33 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     config = replace(config, limits=limits, seed=options.seed, most_cores=options.jobs)
 
     store = Store(out)
+    database = MarksDatabase(store.marks)
     with store.locked():
         store.claim(lab_summary)
         store.tidy()
-        late_penalty.record(
-            options.late, MarksDatabase(store.marks), {*store.students(), *(s.student for s in submissions)}
-        )
+        update = ClassUpdate(store, lab_summary, submissions, roster)
+        if not options.same_class:
+            update.require_same_class()
+        submissions, find = update.submissions, update.register.find
+        rerun, present = set(map(find, options.rerun)), {submission.student for submission in submissions}
+        if absent := rerun - present:
+            raise UserError(f"--rerun: {path} does not hold the work that was graded for {min(absent)}.")
+        decided = late_penalty.decisions(options.late, late_penalty.penalty(database), find)
+        decided |= {Key("removed", find(name)): Removed() for name in options.remove}
+        update.save(limits, is_whole=path.suffix.lower() != ".ipynb")
+        database.ensure(decided)
         with contextlib.closing(_workers(config, options)) as pool:
             coordinator = Coordinator(config, lab_summary, store, pool, options.progress)
-            unchanged = coordinator.grade(submissions, options.rerun)
+            unchanged = coordinator.grade(submissions, rerun)
         class_flags.update(store, coordinator.basis, options.seed is None, lab.settings.default_seed)
+        if roster:
+            stored = totals.all_marked(store.results(), database)
+            record_delays(database, roster.match([result for result in stored if not result.removed]))
         results = publish(store)
     if unchanged < len(submissions):
         machine.trim_cache()
-    return Summary(store, results, unchanged, len(results) - len(submissions), source.stand_in, source.folder)
-
-
-def _check_ids(given: Sequence[str], students: list[str], path: Path) -> None:
-    for student in given:
-        if student not in students:
-            close = difflib.get_close_matches(student, students, 1)
-            hint = (
-                f"Did you mean {close[0]!r}?" if close else "The ids are in the first column of grades.csv."
-            )
-            raise UserError(f"--rerun: {path} holds no submission with the id {student!r}. {hint}")
+    kept = sum(result.student not in present and not status.is_absent(result) for result in results)
+    return Summary(store, results, unchanged, kept, source.stand_in, source.folder, update.notes)
 
 
 def _check_cluster(options: Options) -> None:

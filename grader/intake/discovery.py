@@ -23,10 +23,15 @@ class Submission:
     student: str
     sender: Sender | None
     entries: tuple[FileEntry, ...] = field(repr=False, compare=False)
+    # The file or folder, and the name that it gives the student. `student` is that name as a folder's.
+    source: str = ""
+    name: str = ""
+    # In place of entries: files that were read in an earlier run.
+    kept: tuple[Upload, ...] = field(default=(), repr=False)
 
     def files(self, limits: Limits | None = None) -> tuple[Upload, ...]:
         """Reads the files, anew at each call. Threads may call it at once."""
-        return uploads.read_all(self.entries, limits or Limits())
+        return self.kept or uploads.read_all(self.entries, limits or Limits())
 
 
 def discover(path: Path, ignore: Sequence[Path] = ()) -> list[Submission]:
@@ -40,8 +45,13 @@ def discover(path: Path, ignore: Sequence[Path] = ()) -> list[Submission]:
     if not found:
         raise UserError(f"{path} holds no submissions. Give a folder or a zip of notebooks, or one notebook.")
     students = student_ids.assign({key: submission.student for key, submission in found.items()})
-    named = (replace(submission, student=students[key]) for key, submission in found.items())
+    named = (replace(one, student=students[key], source=key, name=one.student) for key, one in found.items())
     return sorted(named, key=lambda submission: (submission.student.casefold(), submission.student))
+
+
+def name_of(sender: Sender) -> str:
+    """The id that a student from an LMS gets, unless they have one."""
+    return "_".join(filter(None, [sender.name or sender.system, sender.id]))
 
 
 def _is_zip(path: Path) -> bool:
@@ -53,7 +63,9 @@ def _list(path: Path, ignore: Sequence[Path]) -> list[FileEntry]:
         return _unwrapped(archives.of_folder(path.resolve(), {ignored.resolve() for ignored in ignore}), None)
     alone = archives.of_file(path.resolve(), (path.name,))
     if _is_zip(path):
-        return _unwrapped(archives.of_zip(path, CLASS_FILES, CLASS_BYTES), path.stem)
+        listed = archives.of_zip(path, CLASS_FILES, CLASS_BYTES)
+        if not any(entry.name == uploads.OTTER_MARK for entry in listed):
+            return _unwrapped(listed, path.stem)
     return [alone]
 
 
@@ -75,9 +87,17 @@ def _holds_work(entry: FileEntry) -> bool:
     return entry.suffix == ".zip" or uploads.is_notebook(entry)
 
 
+def _is_nbgraders(listed: list[FileEntry]) -> bool:
+    """Whether these are the students' folders of nbgrader, each with a folder for each assignment."""
+    return any(entry.parts[2:] == (uploads.NBGRADER_MARK,) for entry in listed)
+
+
 def _unwrapped(listed: list[FileEntry], archive: str | None) -> list[FileEntry]:
     """Descends into a single folder that wraps the whole class, but not into a single student's folder."""
     files, folders = _split(listed)
+    # A course's folder in nbgrader also holds the source, the handout and the feedback.
+    if _is_nbgraders(submitted := folders.get("submitted", [])):
+        return submitted
     if (
         len(folders) != 1
         or lms_file_names.recognise(files, folders)
@@ -89,7 +109,9 @@ def _unwrapped(listed: list[FileEntry], archive: str | None) -> list[FileEntry]:
     several = len(folders) + sum(_holds_work(copies[0]) for copies in files.values()) > 1
     if archive is not None and (several or name in (archive, "submissions")):
         return _unwrapped(inside, None)
-    return inside if lms_file_names.recognise(files, folders) else listed
+    if "submitted" in folders and _is_nbgraders(folders["submitted"]):
+        return folders["submitted"]
+    return inside if lms_file_names.recognise(files, folders) or _is_nbgraders(inside) else listed
 
 
 def _group(listed: list[FileEntry], keep_all: bool) -> dict[str, Submission]:
@@ -105,11 +127,10 @@ def _group(listed: list[FileEntry], keep_all: bool) -> dict[str, Submission]:
 
     for name, (sender, original) in sorted(downloads.items()):
         renamed = [replace(entry, parts=(original or name,)) for entry in files.pop(name, [])]
-        student = f"{sender.name or sender.system}_{sender.id}"
         sender = Sender(
             sender.system, sender.id, archives.printable(sender.name), sender.late, sender.attachment
         )
-        add(f"/{sender.id}", student, renamed + folders.pop(name, []), sender)
+        add(f"/{sender.id or sender.name}", name_of(sender), renamed + folders.pop(name, []), sender)
     for name, contents in folders.items():
         add(f"{name}/", name, contents)
     work = {name for name, contents in files.items() if keep_all or _holds_work(contents[0])}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Literal
 
 from msgspec import Struct
@@ -11,8 +12,8 @@ from grader.intake import handed_in_files
 from grader.intake.notebooks import Unreadable, read
 from grader.intake.outline.layout import Layout
 from grader.intake.outline.sections import outline
-from grader.intake.outline.sentences import code_lines, split
-from grader.intake.uploads import NOT_A_NOTEBOOK
+from grader.intake.outline.sentences import code_lines, hashes, split
+from grader.intake.uploads import NBGRADER_MARK, NOT_A_NOTEBOOK
 from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Notebook
 from grader.records.outline import LabText
@@ -46,6 +47,8 @@ def choose(uploads: Sequence[Upload], lab: LabSummary, text: LabText) -> Choice:
         except Unreadable as error:
             broken.append((upload.name, str(error)))
 
+    if assignments := _assignments(uploads):
+        return _from_nbgrader(notebooks, broken, uploads, assignments, lab, text)
     if ours := [candidate for candidate in notebooks if _is_this_lab(candidate[1], lab, text)]:
         # Of equals the last wins, as later versions tend to sort later.
         best = ours[0]
@@ -67,6 +70,40 @@ def choose(uploads: Sequence[Upload], lab: LabSummary, text: LabText) -> Choice:
         return Choice(status="wrong_assignment", file=name, reason=reason)
     name, reason = broken[0] if broken else (uploads[0].name, NOT_A_NOTEBOOK)
     return Choice(status="unreadable", file=name, reason=reason)
+
+
+def _assignments(uploads: Sequence[Upload]) -> list[str]:
+    """The folders in which nbgrader has collected a student's assignments."""
+    paths = (upload.name.partition("/") for upload in uploads)
+    return [f"{folder}/" for folder, _, rest in paths if rest == NBGRADER_MARK]
+
+
+def _from_nbgrader(
+    notebooks: list[tuple[str, Notebook]],
+    broken: list[tuple[str, str]],
+    uploads: Sequence[Upload],
+    assignments: list[str],
+    lab: LabSummary,
+    text: LabText,
+) -> Choice:
+    """The notebook that is most like the lab. The others belong to other labs, and are no problem."""
+
+    def is_named(name: str) -> bool:
+        return PurePosixPath(name).stem == lab.name
+
+    ours = [candidate for candidate in notebooks if _is_this_lab(candidate[1], lab, text)]
+    named = [candidate for candidate in ours if is_named(candidate[0])]
+    damaged = [candidate for candidate in broken if is_named(candidate[0])] or ([] if ours else broken)
+    if damaged and not named:
+        return Choice(status="unreadable", file=damaged[0][0], reason=damaged[0][1])
+    if not ours:
+        return Choice(status="missing", reason=f"No notebook for “{lab.title}” was handed in.")
+    name, notebook = max(
+        named or ours, key=lambda pair: (len(hashes(pair[1]) & text.sentences), _work(pair[1], lab, text))
+    )
+    others = tuple(folder for folder in assignments if not name.startswith(folder))
+    beside = handed_in_files.beside(name, (file for file in uploads if not file.name.startswith(others)))
+    return Choice(status="graded", file=name, notebook=replace(notebook, attachments=beside))
 
 
 def _flags(chosen: str, others: list[str]) -> tuple[Flag, ...]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 
 from grader.records.codec import digest
 
@@ -11,14 +12,15 @@ _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³
 _BYTES = 100
 
 
-def assign(names: dict[str, str]) -> dict[str, str]:
-    """An id for each key, as near as can be to the name wanted for it.
+def assign(names: dict[str, str], taken: Iterable[str] = ()) -> dict[str, str]:
+    """An id for each key, as near as can be to the name wanted for it, and unlike those that are `taken`.
 
     Everyone in a clash gets a suffix, so that a newcomer never inherits another student's id and marks.
     """
     ids = {key: _safe(name) for key, name in names.items()}
+    earlier = Counter(map(_folded, taken))
     while True:
-        uses = Counter(map(_folded, ids.values()))
+        uses = earlier + Counter(map(_folded, ids.values()))
         clashing = [key for key, student in ids.items() if uses[_folded(student)] > 1]
         if not clashing:
             return ids

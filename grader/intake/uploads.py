@@ -18,6 +18,9 @@ ARCHIVE_DEPTH = 2
 NOT_A_NOTEBOOK = "The file is not a Jupyter notebook. Hand in the .ipynb file itself, alone or in a zip."
 # Reports and exported notebooks, which are for people to read.
 _DOCUMENTS = {".pdf", ".html", ".htm", ".doc", ".docx", ".odt"}
+# Files that nbgrader puts beside an assignment's notebooks, and Otter into a zip.
+NBGRADER_MARK, OTTER_MARK = "timestamp.txt", "__zip_filename__"
+_RECEIPTS = {NBGRADER_MARK, "submission_secret.txt", OTTER_MARK}
 
 
 def read_all(entries: Iterable[FileEntry], limits: Limits) -> tuple[Upload, ...]:
@@ -32,7 +35,7 @@ def _attachments(entries: dict[str, FileEntry], limits: Limits) -> Iterator[Atta
     count, room = limits.handed_in_files, limits.handed_in_bytes
     for name, entry in sorted(entries.items(), key=lambda pair: (pair[1].suffix != ".py", pair[1].size)):
         file = Attachment(name, entry.size)
-        if entry.suffix in _DOCUMENTS:
+        if entry.suffix in _DOCUMENTS or entry.parts[-1] in _RECEIPTS:
             continue
         if count <= 0:
             yield replace(file, left_out=f"the limit is {limits.handed_in_files:,} files")

@@ -9,6 +9,8 @@ from grader.records.submission import Sender
 Status = Literal["graded", "unreadable", "wrong_assignment", "missing", "grader_error"]
 # A blocked check earns nothing for a reason that an earlier check gives. One that needs review is held.
 CheckStatus = Literal["passed", "partial", "failed", "blocked", "needs_review"]
+# The ids of the flags on a result that is not of the student's files in the latest download.
+EARLIER_WORK, WITHDRAWN = "earlier-work", "withdrawn"
 
 
 class GridRow(Struct, frozen=True):
@@ -114,7 +116,7 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     format: int = 1
     student: str
     status: Status
-    # None unless graded: a failure is never a zero.
+    # None unless graded or given by hand: a failure is never a zero.
     points: float | None = None
     max_points: float
     tasks: tuple[TaskResult, ...] = ()
@@ -140,3 +142,19 @@ class StudentResult(Struct, frozen=True, kw_only=True):
     unplaced: tuple[str, ...] = ()
     # Flags that most of the class has, and that so say nothing about this student.
     common_flags: tuple[Flag, ...] = ()
+    # From the roster, or from the download if the name has changed since the student got their id.
+    name: str = ""
+    email: str = ""
+    # The days begun after the deadline and any extension, if the work is late and the delay is known.
+    days_late: int | None = None
+    # The total that a person gave for work that could not be graded, and why.
+    given: Remark | None = None
+    # Taken out of the class by a person.
+    removed: bool = False
+    # The newest row of marks.sqlite that went into this result.
+    marks_version: int = 0
+
+    @property
+    def is_earlier_work(self) -> bool:
+        """Whether the student has since handed in something that cannot be graded."""
+        return any(flag.id == EARLIER_WORK for flag in self.flags)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Sender(Struct, frozen=True):
-    """`id` is Moodle's participant id or Canvas's user id."""
+    """`id` is Moodle's participant or group id, or Canvas's user id. Some teams have none."""
 
     system: Literal["moodle", "canvas"]
     id: str
@@ -14,6 +14,8 @@ class Sender(Struct, frozen=True):
     late: bool = False
     # Canvas's id of a file that they handed in. Feedback is sent back under it.
     attachment: str = ""
+    # If the work came another way, such as by mail: a hash of the upload whose place it takes.
+    replaces: str = ""
 
 
 class Attachment(Struct, frozen=True):

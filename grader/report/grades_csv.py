@@ -13,6 +13,8 @@ from grader.report.text import number, printable
 # Where a spreadsheet could see a formula begin. In some locales it splits cells at semicolons or tabs.
 _FORMULA_START = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*+[=+\-@＝＋－＠])""")
 _GUARD = re.compile(r"""(^|[;\t\r\n])'+(?=[\s"']*+[=+\-@＝＋－＠])""")
+_BEFORE = ("student", "status", "points", "max_points", "pending_answers")
+_AFTER = ("flags", "adjustments", "days_late", "name", "email")
 
 
 def grades_csv(results: Sequence[StudentResult], lab_summary: LabSummary) -> str:
@@ -24,7 +26,7 @@ def grades_csv(results: Sequence[StudentResult], lab_summary: LabSummary) -> str
     sheet = io.StringIO()
     writer = csv.DictWriter(
         sheet,
-        ["student", "status", "points", "max_points", "pending_answers", *parts, "flags", "adjustments"],
+        [*_BEFORE, *parts, *_AFTER],
         extrasaction="ignore",
     )
     writer.writeheader()
@@ -33,8 +35,8 @@ def grades_csv(results: Sequence[StudentResult], lab_summary: LabSummary) -> str
 
 
 def _row(result: StudentResult) -> dict[str, str]:
-    numbers: dict[str, float | None] = {"max_points": result.max_points}
-    if result.status == "graded":
+    numbers: dict[str, float | None] = {"max_points": result.max_points, "days_late": result.days_late}
+    if result.points is not None:
         numbers |= {task.id: task.points for task in result.tasks if not held_points(task)}
         numbers |= {question.id: question.points for question in result.questions}
         numbers["adjustments"] = sum(adjustment.points for adjustment in result.adjustments) or None
@@ -43,6 +45,8 @@ def _row(result: StudentResult) -> dict[str, str]:
         **{column: number(value) for column, value in numbers.items() if value is not None},
         "student": as_text(result.student),
         "status": result.status,
+        "name": as_text(result.name),
+        "email": as_text(result.email),
         "flags": as_text(" ".join(dict.fromkeys(flag.id for flag in result.flags))),
     }
 

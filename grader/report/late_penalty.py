@@ -1,15 +1,19 @@
 """The late penalty: what it costs, and who is late. Both are stored among the marks."""
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from difflib import get_close_matches
+
+from msgspec.structs import replace
 
 from grader.errors import UserError
 from grader.records.results import Remark
-from grader.store.decisions import PENALTY, AnyDecision, Key, Lateness, Penalty
-from grader.store.marks_database import Change, Entry, MarksDatabase
+from grader.records.submission import Sender
+from grader.report.text import counted, number
+from grader.store.decisions import PENALTY, AnyDecision, Extension, Key, Lateness, Penalty
+from grader.store.marks_database import MarksDatabase
 
-_WORKSHEET = "Moodle's worksheet"
+MOST_DAYS = 365
 
 
 @dataclass(frozen=True)
@@ -18,51 +22,70 @@ class Rules:
 
     percent: float | None = None
     waived: Collection[str] = ()
-    late: Collection[str] = ()
+    # Pairs of a student and a number of days, which a late student need not have.
+    late: Collection[tuple[str, float | None]] = ()
+    extensions: Collection[tuple[str, float]] = ()
+    per_day: float | None = None
+    cap: float | None = None
 
 
-def deduction(penalty: AnyDecision | None, max_points: float) -> Remark | None:
-    """What late work loses, if a penalty is set."""
-    if not isinstance(penalty, Penalty) or not penalty.percent:
+def lateness(
+    sender: Sender | None,
+    delay: AnyDecision | None,
+    decided: AnyDecision | None,
+    extension: AnyDecision | None,
+) -> tuple[bool, int | None]:
+    """Whether work is late, and by how many days begun. A person's word prevails over the roster's."""
+    said = [found for found in (decided, delay) if isinstance(found, Lateness)]
+    if not (said[0].late if said else sender and sender.late):
+        return False, None
+    allowed = extension.days if isinstance(extension, Extension) else 0
+    days = next((found.days for found in said if found.days), None)
+    if days is None:
+        # Nothing shows that the work came after the extension.
+        return not allowed, None
+    return (True, math.ceil(round(days - allowed, 9))) if days > allowed else (False, None)
+
+
+def deduction(penalty: AnyDecision | None, days: int | None, max_points: float) -> Remark | None:
+    """What late work loses, if a penalty is set. An unknown delay counts as one day."""
+    if not isinstance(penalty, Penalty):
         return None
-    cost = round(max_points * penalty.percent / 100, 2)
-    return Remark(f"Handed in late: {penalty.percent:g}% of the lab’s points.", -cost)
-
-
-def record(rules: Rules, database: MarksDatabase, students: Collection[str]) -> None:
-    if both := set(rules.waived) & set(rules.late):
-        raise UserError(f"{min(both)} is given to both --waive and --late.")
-    wanted: dict[Key, AnyDecision] = (
-        {} if rules.percent is None else {PENALTY: Penalty(percent=rules.percent)}
-    )
-    for student in [*rules.waived, *rules.late]:
-        if student not in students:
-            hint = "".join(
-                f' Did you mean "{close}"?' for close in get_close_matches(student, students, 1, 0.4)
-            )
-            raise UserError(f"No student has the id {student!r}.{hint}")
-        wanted[Key("lateness", student)] = Lateness(late=student in rules.late)
-    held = {key: database.get(key) for key in wanted}
-    database.write(
-        [
-            Change(key, value, held[key].version)
-            for key, value in wanted.items()
-            if held[key].value != value or _WORKSHEET in held[key].author
-        ]
+    if not (percent := min(penalty.percent + penalty.per_day * (days or 1), penalty.cap)):
+        return None
+    when = f"{counted(days, 'day')} late" if days else "late"
+    return Remark(
+        f"Handed in {when}: {number(percent)}% of the lab’s points.", -round(max_points * percent / 100, 2)
     )
 
 
-def follow_worksheet(database: MarksDatabase, late: Mapping[str, bool]) -> bool:
-    """Records who was late by Moodle's worksheet, unless a person decided. Returns whether any changed."""
-    held, changes = database.current(kind="lateness"), []
-    for student, is_late in late.items():
-        key, value = Key("lateness", student), Lateness(late=True) if is_late else None
-        entry = held.get(key, Entry())
-        if entry.value != value and (entry.value is None or _WORKSHEET in entry.author):
-            changes.append(Change(key, value, entry.version))
-    database.write(changes, _WORKSHEET)
-    return bool(changes)
+def penalty(database: MarksDatabase) -> Penalty:
+    return found if isinstance(found := database.get(PENALTY).value, Penalty) else Penalty(percent=0)
 
 
-def penalty(database: MarksDatabase) -> float:
-    return found.percent if isinstance(found := database.get(PENALTY).value, Penalty) else 0
+def in_words(rule: Penalty) -> str:
+    parts = [f"{number(rule.percent)}%"] if rule.percent else []
+    if rule.per_day:
+        parts.append(f"{number(rule.per_day)}% a day")
+    if not parts:
+        return "no penalty"
+    return f"a penalty of {' and '.join(parts)}" + (
+        f", at most {number(rule.cap)}%" if rule.cap < 100 else ""
+    )
+
+
+def decisions(rules: Rules, now: Penalty, find: Callable[[str], str]) -> dict[Key, AnyDecision | None]:
+    """What is to be stored for these rules. `find` gives the id of a student whom they name."""
+    wanted: dict[Key, AnyDecision | None] = {}
+    given = {"percent": rules.percent, "per_day": rules.per_day, "cap": rules.cap}
+    if changed := {name: value for name, value in given.items() if value is not None}:
+        wanted[PENALTY] = replace(now, **changed)
+    for name in rules.waived:
+        wanted[Key("lateness", find(name))] = Lateness(late=False)
+    for name, days in rules.late:
+        if wanted.get(key := Key("lateness", find(name))) == Lateness(late=False):
+            raise UserError(f"{name} is given to both --waive and --late.")
+        wanted[key] = Lateness(late=True, days=days)
+    for name, allowed in rules.extensions:
+        wanted[Key("extension", find(name))] = Extension(days=allowed) if allowed else None
+    return wanted

@@ -18,9 +18,11 @@ _NO_PAGE = "The grader could not write this report. Please tell your instructor.
 
 
 def publish(store: Store) -> list[StudentResult]:
-    """Returns the results as shown. Reports that are up to date are left alone. Hold the store's lock."""
+    """Returns the class's results as shown. Up-to-date reports are left alone. Hold the store's lock."""
+    stored = list(store.results())
+    MarksDatabase(store.marks).require(totals.marks_needed(stored))
     writer = ReportWriter(store)
-    results = [writer.report(result) for result in store.results()]
+    results = [result for result in map(writer.report, stored) if not result.removed]
     files.write(store.sheet, grades_csv(results, writer.lab_summary).encode("utf-8-sig"))
     matches = Comparison(store, writer.lab_summary).matches(results)
     files.write(store.index, class_page(results, writer.lab_summary, matches).encode())
@@ -43,7 +45,8 @@ class ReportWriter:
 
     def _page(self, result: StudentResult) -> StudentResult:
         """Writes the student's page, or flags the result if that fails."""
-        cache_key = digest(self._edition, replace(result, flags=(), seen_flags=(), common_flags=()))
+        shown = replace(result, flags=(), seen_flags=(), common_flags=(), marks_version=0)
+        cache_key = digest(self._edition, shown)
         if self._store.has_report(result.student, cache_key):
             return result
         from grader.report.student_page import student_page

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from grader.records.results import Check, Flag, Question, Status, StudentResult, TaskResult
+from grader.report.text import counted
 
 STATUS_WORDS: dict[Status, str] = {
     "graded": "Graded",
     "unreadable": "The file could not be read",
     "wrong_assignment": "The notebook is not for this lab",
-    "missing": "No notebook was found",
+    "missing": "Nothing was handed in",
     "grader_error": "The grader failed",
 }
 
@@ -54,6 +55,7 @@ def pending(result: StudentResult) -> list[Question]:
 def stale(result: StudentResult) -> list[str]:
     """The marks and overrides that were given to work which has changed since. They count, for now."""
     return [
+        *(["Points given by hand"] if result.given and result.status == "graded" else []),
         *(question.label for question in result.questions if question.stale),
         *(
             f"{task.label}: {check.title}"
@@ -66,6 +68,18 @@ def stale(result: StudentResult) -> list[str]:
 def undecided(result: StudentResult) -> int:
     """How many marks and decisions are outstanding. The total is final when this is 0."""
     return len(pending(result)) + len(held(result)) + len(stale(result))
+
+
+def lateness(result: StudentResult) -> str:
+    """Such as "2 days late". Empty if the work is not late."""
+    if result.days_late:
+        return f"{counted(result.days_late, 'day')} late"
+    return "late" if result.late else ""
+
+
+def is_absent(result: StudentResult) -> bool:
+    """Whether only the roster knows of the student."""
+    return result.status == "missing" and not result.inputs
 
 
 def open_flags(result: StudentResult) -> list[Flag]:

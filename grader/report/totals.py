@@ -1,26 +1,30 @@
 """Computes a student's total from the automatic result and the stored decisions. It can be undone exactly."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from grader.records.results import Check, CheckStatus, Overruled, Question, Remark, StudentResult, TaskResult
 from grader.report import late_penalty
 from grader.store.decisions import (
+    CLASS,
+    NO_UPLOAD,
     PENALTY,
     Adjustment,
     AnyDecision,
     Comment,
+    Given,
     Key,
-    Lateness,
     Mark,
     Override,
     Seen,
+    Student,
+    is_same_verdict,
     messages_of,
-    verdict_of,
     words_of,
 )
-from grader.store.marks_database import Entries
+from grader.store.marks_database import Entries, MarksDatabase
 
 
 def comments_in(entries: Entries) -> dict[str, Comment]:
@@ -33,20 +37,37 @@ def carried(ids: Iterable[str], comments: Mapping[str, Comment]) -> float:
 
 
 def points_of(mark: Mark, comments: Mapping[str, Comment], most: float) -> float | None:
-    if mark.base is None:
-        return None
-    return round(min(max(0.0, mark.base + carried(mark.comments, comments)), most), 6)
+    """What an answer earns, or None if it has neither typed points nor a comment with points."""
+
+    def within(points: float) -> float:
+        return round(min(max(0.0, points), most), 6)
+
+    if mark.base is not None:
+        typed = mark.base + carried((name for name in mark.comments if name not in mark.later), comments)
+        return within(within(typed) + carried(mark.later, comments))
+    # Deductions count down from full points, and rewards up from 0.
+    first = next(filter(None, (carried([name], comments) for name in mark.comments)), None)
+    return None if first is None else within((most if first < 0 else 0) + carried(mark.comments, comments))
 
 
 def is_stale(mark: Mark, answer: str | None) -> bool:
-    return mark.base is not None and mark.answer != answer and words_of(mark.answer) != words_of(answer)
+    """Whether the answer is not the one that was marked."""
+    return mark.answer != answer and words_of(mark.answer) != words_of(answer)
+
+
+def marks_needed(results: Iterable[StudentResult]) -> int:
+    """The version that marks.sqlite must have reached. The first release did not note it in results."""
+    return max(
+        (result.marks_version or int(result.automatic_points is not None) for result in results), default=0
+    )
 
 
 def automatic(result: StudentResult) -> StudentResult:
     """The result without any marker's decisions."""
+    points = result.points if result.automatic_points is None else result.automatic_points
     return replace(
         result,
-        points=result.points if result.automatic_points is None else result.automatic_points,
+        points=points if result.status == "graded" else None,
         automatic_points=None,
         tasks=tuple(map(_automatic_task, result.tasks)),
         questions=tuple(
@@ -54,29 +75,49 @@ def automatic(result: StudentResult) -> StudentResult:
         ),
         adjustments=(),
         late=False,
+        days_late=None,
+        given=None,
+        removed=False,
         seen_flags=(),
         unplaced=(),
+        marks_version=0,
     )
+
+
+def all_marked(results: Iterable[StudentResult], database: MarksDatabase) -> Iterator[StudentResult]:
+    about: defaultdict[str, Entries] = defaultdict(dict)
+    for key, entry in database.current().items():
+        about[key.student][key] = entry
+    return (marked(result, about[CLASS] | about[result.student]) for result in results)
 
 
 def marked(result: StudentResult, entries: Entries) -> StudentResult:
     """Applies the `entries` of this student and of the class, replacing any that were applied before."""
-    result = automatic(result)
     left = {key: entry.value for key, entry in entries.items() if entry.value is not None}
 
     def take(kind: str, item: str = "") -> AnyDecision | None:
         return left.pop(Key(kind, result.student, item), None)
 
+    result = _named(automatic(result), take("student"))
     seen = [
         flag
         for flag in dict.fromkeys(raised.id for raised in result.flags)
         if take("seen", flag) == Seen(messages=messages_of(result, flag))
     ]
-    lateness = take("lateness")
-    late = lateness.late if isinstance(lateness, Lateness) else bool(result.sender and result.sender.late)
-    result = replace(result, seen_flags=tuple(seen), late=late)
+    late, days = late_penalty.lateness(result.sender, take("delay"), take("lateness"), take("extension"))
+    given = take("given")
+    versions = [entry.version for key, entry in entries.items() if key.student and key.kind != "student"]
+    result = replace(
+        result,
+        seen_flags=tuple(seen),
+        late=late,
+        days_late=days,
+        given=Remark(given.reason, given.points) if isinstance(given, Given) else None,
+        removed=take("removed") is not None,
+        marks_version=max(versions, default=0),
+    )
     if result.status != "graded":
-        return result
+        return replace(result, points=result.given.points if result.given else None)
 
     comments = comments_in(entries)
     tasks = tuple(
@@ -86,24 +127,37 @@ def marked(result: StudentResult, entries: Entries) -> StudentResult:
     questions = tuple(
         _question(question, take("mark", question.id), comments) for question in result.questions
     )
+    earned = sum(task.points for task in tasks) + sum(question.points or 0 for question in questions)
     adjustments = []
     if isinstance(adjustment := take("adjustment"), Adjustment):
         adjustments.append(Remark(adjustment.reason, adjustment.points))
-    if late and (deduction := late_penalty.deduction(left.get(PENALTY), result.max_points)):
+    if late and (deduction := late_penalty.deduction(left.get(PENALTY), days, result.max_points)):
         adjustments.append(deduction)
+    if result.given:
+        # A notebook has come since. The given total holds until a person takes it back.
+        adjustments = [Remark(result.given.text, round(result.given.points - earned, 6))]
     unplaced = tuple(key.item for key in left if key.kind in ("mark", "override"))
     if (tasks, questions) == (result.tasks, result.questions) and not adjustments:
         return replace(result, unplaced=unplaced)
-    parts: list[TaskResult | Question | Remark] = [*tasks, *questions, *adjustments]
     return replace(
         result,
-        points=round(max(0.0, sum(part.points or 0 for part in parts)), 6),
+        points=round(max(0.0, earned + sum(remark.points for remark in adjustments)), 6),
         automatic_points=result.points,
         tasks=tasks,
         questions=questions,
         adjustments=tuple(adjustments),
         unplaced=unplaced,
     )
+
+
+def _named(result: StudentResult, student: AnyDecision | None) -> StudentResult:
+    """Who it is follows the latest download and roster. When and how the work came stays as it was."""
+    if not isinstance(student, Student):
+        return result
+    sender, own = student.sender, result.sender
+    if sender:
+        sender = replace(sender, late=bool(own and own.late), replaces=own.replaces if own else NO_UPLOAD)
+    return replace(result, sender=sender, name=student.name, email=student.email)
 
 
 def _question(question: Question, mark: AnyDecision | None, comments: Mapping[str, Comment]) -> Question:
@@ -114,11 +168,12 @@ def _question(question: Question, mark: AnyDecision | None, comments: Mapping[st
         for comment_id in mark.comments
         if comment_id in comments
     ]
+    points = points_of(mark, comments, question.max_points)
     return replace(
         question,
-        points=points_of(mark, comments, question.max_points),
+        points=points,
         comments=(*said, *([Remark(mark.note)] if mark.note else [])),
-        stale=is_stale(mark, question.answer),
+        stale=points is not None and is_stale(mark, question.answer),
     )
 
 
@@ -127,7 +182,8 @@ def _check(check: Check, override: AnyDecision | None) -> Check:
         return check
     points = min(override.points, check.max_points)
     status: CheckStatus = "passed" if points == check.max_points else "partial" if points else "failed"
-    overruled = Overruled(override.reason, check.points, check.status, override.verdict != verdict_of(check))
+    stale = not is_same_verdict(override.verdict, check)
+    overruled = Overruled(override.reason, check.points, check.status, stale)
     return replace(check, points=points, status=status, override=overruled)
 
 

@@ -114,7 +114,7 @@ def create(session: ReviewSession, token: str, publisher: Publisher) -> Flask:
         result = session.marked(known(alias))
         cells = session.store.cells(result)
         if not _names_shown():
-            result = replace(result, student=alias, file="", seed=None)
+            result = replace(result, student=alias, name="", file="", seed=None)
         return student_page(result, cells.executed if cells else (), session.lab_summary)
 
     @route("/history")

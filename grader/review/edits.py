@@ -1,4 +1,8 @@
-"""Turns what a marker sent from a page into changes. A form says which version its author was looking at."""
+"""Turns what a marker sent from a page into changes.
+
+A form states the wanted outcome, so sending it twice does no more than once. It also says which version its
+author was looking at.
+"""
 
 import math
 import secrets
@@ -10,6 +14,7 @@ from grader.errors import UserError
 from grader.records.codec import digest
 from grader.records.results import StudentResult
 from grader.report import totals
+from grader.report.late_penalty import MOST_DAYS
 from grader.report.text import number
 from grader.review import held
 from grader.review.session import Answer, ReviewSession
@@ -19,11 +24,14 @@ from grader.store.decisions import (
     Adjustment,
     AnyDecision,
     Comment,
+    Extension,
+    Given,
     Key,
     Lateness,
     Mark,
     Override,
     Penalty,
+    Removed,
     Seen,
     messages_of,
     verdict_of,
@@ -46,9 +54,10 @@ def basis(seen: object) -> str:
     return digest(seen)[:12]
 
 
-def with_points(mark: Mark, points: float, comments: Mapping[str, Comment]) -> Mark:
-    """Sets the mark's base so that it totals these points, its comments included."""
-    return replace(mark, base=round(points - totals.carried(mark.comments, comments), 6))
+def with_points(answer: Answer, points: float) -> Mark:
+    """The mark that gives this answer these points, its comments included."""
+    base = round(points - totals.carried(answer.mark.comments, answer.comments), 6)
+    return replace(answer.mark, base=base, later=(), answer=answer.question.answer)
 
 
 class _Edit:
@@ -57,8 +66,7 @@ class _Edit:
 
     def points(self) -> list[Change]:
         answer = self._answer()
-        points = self._number("points", 0, answer.question.max_points)
-        return self._mark(answer, with_points(answer.mark, points, self._session.comments()))
+        return self._mark(answer, with_points(answer, self._number("points", 0, answer.question.max_points)))
 
     def note(self) -> list[Change]:
         answer = self._answer()
@@ -66,19 +74,25 @@ class _Edit:
 
     def keep(self) -> list[Change]:
         answer = self._answer()
-        return self._mark(answer, answer.mark)
+        return self._mark(answer, replace(answer.mark, answer=answer.question.answer))
 
     def clear(self) -> list[Change]:
-        return self._change(self._answer().key, None)
+        answer = self._answer()
+        return self._mark(answer, Mark(base=None, note=answer.mark.note, answer=answer.question.answer))
 
-    def toggle(self) -> list[Change]:
+    def give(self) -> list[Change]:
         answer, name = self._answer(), self._form["comment"]
-        if name in answer.mark.comments:
-            rest = tuple(comment_id for comment_id in answer.mark.comments if comment_id != name)
-            return self._mark(answer, replace(answer.mark, comments=rest))
-        if (comment := self._session.comments().get(name)) is None:
+        if (comment := answer.comments.get(name)) is None:
             raise Conflict("Not saved: that comment has just been deleted elsewhere.")
-        return self._mark(answer, _with_comment(answer, name, comment))
+        return (
+            [] if name in answer.mark.comments else self._mark(answer, _with_comment(answer, name, comment))
+        )
+
+    def take_back(self) -> list[Change]:
+        answer, name = self._answer(), self._form["comment"]
+        comments = tuple(other for other in answer.mark.comments if other != name)
+        later = tuple(other for other in answer.mark.later if other != name)
+        return self._mark(answer, replace(answer.mark, comments=comments, later=later))
 
     def create(self) -> list[Change]:
         answer, name = self._answer(), secrets.token_hex(6)
@@ -93,11 +107,8 @@ class _Edit:
         return self._change(Key("comment", CLASS, self._item), None)
 
     def zero_blanks(self) -> list[Change]:
-        comments = self._session.comments()
         return [
-            Change(
-                answer.key, replace(with_points(answer.mark, 0, comments), answer=None), answer.entry.version
-            )
+            Change(answer.key, with_points(answer, 0), answer.entry.version)
             for answer in self._session.answers(self._item)
             if answer.is_blank and answer.state == "pending"
         ]
@@ -136,11 +147,35 @@ class _Edit:
     def withdraw_adjustment(self) -> list[Change]:
         return self._change(self._key("adjustment"), None)
 
+    def give_total(self) -> list[Change]:
+        given = Given(points=self._number("points", 0, self._result().max_points), reason=self._reason())
+        return self._change(self._key("given"), given)
+
+    def withdraw_total(self) -> list[Change]:
+        return self._change(self._key("given"), None)
+
     def lateness(self) -> list[Change]:
-        return self._change(self._key("lateness"), Lateness(late=self._form["late"] == "yes"))
+        late = {"yes": Lateness(late=True), "no": Lateness(late=False)}.get(self._form["late"])
+        return self._change(self._key("lateness"), late)
+
+    def days_late(self) -> list[Change]:
+        days = self._number("days", 0, MOST_DAYS, blank=True)
+        return self._change(self._key("lateness"), Lateness(late=True, days=days) if days else None)
+
+    def extend(self) -> list[Change]:
+        days = self._number("days", 0, MOST_DAYS, blank=True)
+        return self._change(self._key("extension"), Extension(days=days) if days else None)
 
     def penalty(self) -> list[Change]:
-        return self._change(PENALTY, Penalty(percent=self._number("percent", 0, 100, blank=True)))
+        percent, per_day = (self._number(field, 0, 100, blank=True) for field in ("percent", "per_day"))
+        cap = self._number("cap", 0, 100) if self._form["cap"].strip() else 100
+        return self._change(PENALTY, Penalty(percent=percent, per_day=per_day, cap=cap))
+
+    def remove(self) -> list[Change]:
+        return self._change(self._key("removed"), Removed())
+
+    def put_back(self) -> list[Change]:
+        return self._change(self._key("removed"), None)
 
     def dismiss(self) -> list[Change]:
         if basis(messages := messages_of(self._result(), self._item)) != self._form["basis"]:
@@ -154,19 +189,24 @@ class _Edit:
         key = (
             self._key(self._form["kind"]) if self._form["who"] else Key(self._form["kind"], CLASS, self._item)
         )
-        values = {
-            str(entry.version): entry.value for _, entry in self._session.database.history(**key._asdict())
-        }
-        return self._change(key, values.get(self._form["to"]))
+        values = {entry.version: entry.value for _, entry in self._session.database.history(**key._asdict())}
+        return self._change(key, values.get(self._version("to")))
+
+    def undo(self) -> list[Change]:
+        """Restores a version, and notes that the next undo goes further back from there."""
+        return [change._replace(undo_to=max(self._version("to"), 0)) for change in self.restore()]
+
+    def _version(self, field: str) -> int:
+        return int(text) if (text := self._form[field]).isdecimal() else -1
 
     def _change(self, key: Key, value: AnyDecision | None) -> list[Change]:
-        version = self._form["version"]
         now = self._session.database.get(key)
         # Agreeing with what is there adds nothing to the history, and overwrites nobody.
-        return [] if value == now.value else [Change(key, value, int(version) if version.isdecimal() else -1)]
+        return [] if value == now.value else [Change(key, value, self._version("version"))]
 
     def _mark(self, answer: Answer, mark: Mark) -> list[Change]:
-        return self._change(answer.key, replace(mark, answer=answer.question.answer))
+        is_empty = mark.base is None and not (mark.comments or mark.note)
+        return self._change(answer.key, None if is_empty else mark)
 
     def _result(self) -> StudentResult:
         if (result := self._session.results.get(self._form["who"])) is None:
@@ -198,7 +238,9 @@ class _Edit:
         if question is None or basis(question.answer) != self._form["basis"]:
             raise Conflict(_REGRADED)
         key = self._key("mark")
-        return Answer(self._form["who"], key, question, self._session.database.get(key))
+        return Answer(
+            self._form["who"], key, question, self._session.database.get(key), self._session.comments()
+        )
 
     def _comment(self, question: str) -> Comment:
         most = max(
@@ -236,11 +278,14 @@ class _Edit:
 
 
 def _with_comment(answer: Answer, name: str, comment: Comment) -> Mark:
-    """On an unmarked answer, deductions count down from full points, and rewards up from 0."""
-    base = answer.mark.base
-    if base is None and comment.points:
-        base = answer.question.max_points if comment.points < 0 else 0
-    return replace(answer.mark, base=base, comments=(*answer.mark.comments, name))
+    """Mere words do not approve the points of a stale mark."""
+    mark = answer.mark
+    return replace(
+        mark,
+        comments=(*mark.comments, name),
+        later=() if mark.base is None else (*mark.later, name),
+        answer=mark.answer if answer.state == "stale" and not comment.points else answer.question.answer,
+    )
 
 
 _ACTIONS: dict[str, Callable[[_Edit], list[Change]]] = {

@@ -8,7 +8,7 @@ from grader.records.codec import digest
 from grader.records.results import Check, Hold, TaskResult
 from grader.report.status import checks_of
 from grader.review.session import ReviewSession
-from grader.store.decisions import Key, Override, verdict_of
+from grader.store.decisions import Key, Override, is_same_verdict, verdict_of
 from grader.store.marks_database import Change, Entry
 
 # The reasons that the student reads.
@@ -35,7 +35,7 @@ class HeldCheck(NamedTuple):
     def state(self) -> Literal["pending", "stale", "decided"]:
         if self.decision is None:
             return "pending"
-        return "decided" if self.decision.verdict == verdict_of(self.check) else "stale"
+        return "decided" if is_same_verdict(self.decision.verdict, self.check) else "stale"
 
     def decide(self, points: float, batch: str) -> Change:
         reason = FOR if points >= self.hold.most else AGAINST if points <= self.hold.least else IN_PART
@@ -66,7 +66,7 @@ def groups(session: ReviewSession) -> dict[str, Group]:
     """By id, the largest first."""
     entries = session.database.current(kind="override")
     by_cause: defaultdict[str, list[HeldCheck]] = defaultdict(list)
-    for alias, result in session.results.items():
+    for alias, result in session.in_class().items():
         for found in checks_of(result):
             if hold := found.check.hold:
                 key = Key("override", result.student, found.item)

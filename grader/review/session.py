@@ -1,18 +1,14 @@
 """A graded class as markers see it: each student under an alias, with what has been decided so far."""
 
 import threading
-from collections import defaultdict
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from grader.records.codec import digest
 from grader.records.results import Question, StudentResult
 from grader.report import totals
-from grader.store.decisions import CLASS, Comment, Key, Mark
+from grader.store.decisions import CLASS, Comment, Key, Mark, alias_of
 from grader.store.folder import Store
-from grader.store.marks_database import Entries, Entry, MarksDatabase
-
-# With no vowels or digits, an alias spells no word, and no spreadsheet takes it for a number or a date.
-_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
+from grader.store.marks_database import Entry, MarksDatabase
 
 
 class Answer(NamedTuple):
@@ -22,6 +18,7 @@ class Answer(NamedTuple):
     key: Key
     question: Question
     entry: Entry
+    comments: Mapping[str, Comment]
 
     @property
     def mark(self) -> Mark:
@@ -30,9 +27,15 @@ class Answer(NamedTuple):
 
     @property
     def state(self) -> Literal["pending", "stale", "marked"]:
-        if not isinstance(mark := self.entry.value, Mark) or mark.base is None:
+        if self.points is None:
             return "pending"
-        return "stale" if totals.is_stale(mark, self.question.answer) else "marked"
+        return "stale" if totals.is_stale(self.mark, self.question.answer) else "marked"
+
+    @property
+    def points(self) -> float | None:
+        if not isinstance(mark := self.entry.value, Mark):
+            return None
+        return totals.points_of(mark, self.comments, self.question.max_points)
 
     @property
     def is_blank(self) -> bool:
@@ -45,6 +48,7 @@ class ReviewSession:
         # The automatic results by alias. Their order says nothing of who is who.
         self.results: dict[str, StudentResult] = {}
         self._read: dict[str, tuple[object, str, StudentResult]] = {}
+        self._marks_needed = 0
         self._lock = threading.Lock()
         self.refresh()
 
@@ -57,20 +61,25 @@ class ReviewSession:
                     read[student] = known
                 elif result := self.store.result(student):
                     read[student] = revision, self.alias(student), totals.automatic(result)
+                    self._marks_needed = max(self._marks_needed, totals.marks_needed([result]))
+            self.database.require(self._marks_needed)
             if read != self._read:
                 self.results = dict(sorted((alias, result) for _, alias, result in read.values()))
             self._read, self.lab_summary = read, self.store.graded_lab()
 
     def alias(self, student: str) -> str:
-        number = int(digest(self.lab_summary.name, student), 16)
-        letters = "".join(_LETTERS[number // len(_LETTERS) ** at % len(_LETTERS)] for at in range(10))
-        return f"{letters[:5]}-{letters[5:]}"
+        return alias_of(self.lab_summary.name, student)
+
+    def in_class(self) -> dict[str, StudentResult]:
+        """The results of those who have not been removed."""
+        removed = {key.student for key, entry in self.database.current(kind="removed").items() if entry.value}
+        return {alias: result for alias, result in self.results.items() if result.student not in removed}
 
     def answers(self, question: str) -> list[Answer]:
-        entries = self.database.current(kind="mark", item=question)
+        entries, comments = self.database.current(kind="mark", item=question), self.comments()
         return [
-            Answer(alias, key, asked, entries.get(key) or Entry())
-            for alias, result in self.results.items()
+            Answer(alias, key, asked, entries.get(key) or Entry(), comments)
+            for alias, result in self.in_class().items()
             for asked in result.questions
             if asked.id == question and result.status == "graded"
             for key in [Key("mark", result.student, question)]
@@ -85,10 +94,5 @@ class ReviewSession:
         return totals.marked(result, entries)
 
     def all_marked(self) -> dict[str, StudentResult]:
-        about: defaultdict[str, Entries] = defaultdict(dict)
-        for key, entry in self.database.current().items():
-            about[key.student][key] = entry
-        return {
-            alias: totals.marked(result, about[CLASS] | about[result.student])
-            for alias, result in self.results.items()
-        }
+        results = self.results
+        return dict(zip(results, totals.all_marked(results.values(), self.database), strict=True))

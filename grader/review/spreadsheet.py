@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,14 +13,13 @@ from msgspec.structs import replace
 from grader import sheets
 from grader.errors import UserError
 from grader.records.codec import digest
-from grader.report import totals
 from grader.report.grades_csv import as_text, from_text
 from grader.report.html.outputs import readable
 from grader.report.html.pictures import without_pasted
 from grader.report.text import number, printable, shorten, signed
 from grader.review.edits import LONGEST_TEXT, with_points
 from grader.review.session import Answer, ReviewSession
-from grader.store.decisions import Comment, words_of
+from grader.store.decisions import words_of
 from grader.store.marks_database import Change
 
 _COLUMNS = ("student", "question", "answer", "points", "max_points", "comment", "so_far", "guide", "ref")
@@ -40,13 +39,13 @@ class SheetChanges(NamedTuple):
 
 def written(session: ReviewSession, questions: Collection[str], names: bool) -> tuple[bytes, int]:
     """The sheet, and how many answers it holds."""
-    text, comments, count = io.StringIO(), session.comments(), 0
+    text, count = io.StringIO(), 0
     writer = csv.writer(text)
     writer.writerow(_COLUMNS)
     for summary in (asked for asked in session.lab_summary.questions if asked.id in questions):
         guide = f"{summary.prompt}\n\nMarking guide:\n{summary.guide}"
         for at, answer in enumerate(session.answers(summary.id)):
-            points, note = _cells(answer, comments)
+            points, note = _cells(answer)
             went_out = _name(answer.key), _answer_name(answer), _name(points), _name(note)
             row = (
                 answer.key.student if names else answer.alias,
@@ -55,7 +54,7 @@ def written(session: ReviewSession, questions: Collection[str], names: bool) -> 
                 "" if points is None else number(points),
                 number(answer.question.max_points),
                 answer.mark.note,
-                _so_far(answer, comments),
+                _so_far(answer),
                 "" if at else guide,
                 "-".join([f"r{answer.entry.version}", *went_out]),
             )
@@ -87,7 +86,7 @@ def author(file: Path) -> str:
 
 class _Reader:
     def __init__(self, session: ReviewSession, sheet: sheets.Sheet, overwrite: bool) -> None:
-        self._sheet, self._overwrite, self._comments = sheet, overwrite, session.comments()
+        self._sheet, self._overwrite = sheet, overwrite
         self._at = {name: sheet.column(name) for name in _NEEDED}
         self._most_at, self._author = sheet.find("max_points"), author(sheet.file)
         self._answers = {
@@ -101,7 +100,7 @@ class _Reader:
     def changes(self, row: sheets.Row) -> list[Change]:
         answer, ref = self._subject(row)
         points, note = self._points(row, answer.question.max_points), self._note(row)
-        held_points, held_note = _cells(answer, self._comments)
+        held_points, held_note = _cells(answer)
         # A cell unchanged since the export is ignored, unless it undoes an earlier import of this sheet.
         again = answer.entry.author == self._author
         new_points = points not in (None, held_points) and (again or _name(points) != ref["points"])
@@ -117,9 +116,8 @@ class _Reader:
                 f"{answer.entry.author or 'somebody'} has changed this mark since the export. "
                 "Delete the row to keep that, or add --overwrite.",
             )
-        mark = replace(answer.mark, note=note) if new_note else answer.mark
-        if new_points:
-            mark = replace(with_points(mark, points or 0, self._comments), answer=answer.question.answer)
+        mark = with_points(answer, points or 0) if new_points else answer.mark
+        mark = replace(mark, note=note) if new_note else mark
         return [Change(answer.key, mark, answer.entry.version)]
 
     def _points(self, row: sheets.Row, most: float) -> float | None:
@@ -150,12 +148,10 @@ class _Reader:
         return answer, ref
 
 
-def _cells(answer: Answer, comments: Mapping[str, Comment]) -> tuple[float | None, str]:
+def _cells(answer: Answer) -> tuple[float | None, str]:
     """The points and comment as they are compared. A stale mark's points are left for a person to fill in."""
-    points = totals.points_of(answer.mark, comments, answer.question.max_points)
-    return None if points is None or answer.state == "stale" else round(float(points), 2), _plain(
-        answer.mark.note
-    )
+    points = round(float(answer.points or 0), 2) if answer.state == "marked" else None
+    return points, _plain(answer.mark.note)
 
 
 def _answer_text(session: ReviewSession, answer: Answer) -> str:
@@ -172,12 +168,11 @@ def _answer_text(session: ReviewSession, answer: Answer) -> str:
     return without_pasted("\n\n".join(parts))
 
 
-def _so_far(answer: Answer, comments: Mapping[str, Comment]) -> str:
-    given = (comments[name] for name in answer.mark.comments if name in comments)
+def _so_far(answer: Answer) -> str:
+    given = (answer.comments[name] for name in answer.mark.comments if name in answer.comments)
     lines = [f"({signed(comment.points)}) {comment.text}" for comment in given]
     if answer.state == "stale":
-        points = totals.points_of(answer.mark, comments, answer.question.max_points)
-        lines.insert(0, f"Stale: an earlier answer was given {number(points or 0)}.")
+        lines.insert(0, f"Stale: an earlier answer was given {number(answer.points or 0)}.")
     return "\n".join(lines)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from grader.records.lab_summary import QuestionSummary
 from grader.records.notebook import Cell
-from grader.report import causes, status, totals
+from grader.report import causes, late_penalty, status
 from grader.report.html.outputs import readable
 from grader.report.html.pictures import Gallery, pasted
 from grader.report.html.typesetter import Typesetter
@@ -49,15 +49,14 @@ class CellPair(NamedTuple):
 
 
 def home(session: ReviewSession) -> Context:
-    comments, progress = session.comments(), []
+    progress = []
     for question in session.lab_summary.questions:
         answers = session.answers(question.id)
-        given = [totals.points_of(answer.mark, comments, question.points) for answer in answers]
-        points = [value for value in given if value is not None]
+        points = [value for answer in answers if (value := answer.points) is not None]
         blank = sum(answer.is_blank and answer.state == "pending" for answer in answers)
         states: Counter[str] = Counter(answer.state for answer in answers)
         progress.append(QuestionProgress(question, states, blank, fmean(points) if points else None))
-    results = session.all_marked()
+    results = {alias: result for alias, result in session.all_marked().items() if not result.removed}
     groups = held.groups(session).values()
     return {
         "groups": [(group, len(held.waiting(group.checks))) for group in groups],
@@ -66,10 +65,11 @@ def home(session: ReviewSession) -> Context:
         "attention": {
             alias: result
             for alias, result in results.items()
-            if result.status != "graded" or open_flags(result) or stale(result)
+            if result.points is None or open_flags(result) or stale(result)
         },
         "late": sum(result.late for result in results.values()),
-        "penalty": session.database.get(PENALTY),
+        "penalty": late_penalty.penalty(session.database),
+        "penalty_version": session.database.get(PENALTY).version,
         "open_flags": open_flags,
         "stale": stale,
     }
@@ -115,7 +115,7 @@ def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
     return {
         "summary": summary,
         "answer": this,
-        "points": next(asked.points for asked in result.questions if asked.id == question),
+        "points": this.points,
         "position": at + 1,
         "count": len(answers),
         "done": sum(other.state == "marked" for other in answers),
@@ -139,11 +139,11 @@ def students(session: ReviewSession, search: str, by_name: bool) -> Context:
     rows = [
         (alias, result)
         for alias, result in session.all_marked().items()
-        for words in [_plain(f"{alias} {result.student} {'late' * result.late}")]
+        for words in [_plain(f"{alias} {result.student} {result.name} {result.email} {'late' * result.late}")]
         if all(word in words for word in wanted)
     ]
     if by_name:
-        rows.sort(key=lambda row: _plain(row[1].student))
+        rows.sort(key=lambda row: _plain(row[1].name or row[1].student))
     return {
         "rows": rows,
         "search": search,
@@ -168,7 +168,7 @@ def student(session: ReviewSession, alias: str) -> Context:
         "pending": pending(result),
         "held": status.held(result),
         "group_id": held.group_id,
-        "penalty": session.database.get(PENALTY).value,
+        "penalty": late_penalty.penalty(session.database),
         "events": history.events(session, student=result.student),
     }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -66,17 +67,19 @@ class Store:
 
     def claim(self, lab_summary: LabSummary) -> None:
         """Makes this the lab's folder, unless that would overwrite somebody's files or mix two labs."""
-        if not self._lab_summary.exists():
+        held = self.lab_summary()
+        # Without a readable lab.json, the results tell which lab this is.
+        labs = {held.name} if held else {result.lab for result in self.results()} - {""}
+        if not (labs or self._lab_summary.exists()):
             for path in (self.index, self.sheet, self._students):
                 if path.exists():
                     raise UserError(
                         f"{path} is in the way, and was not made by grading. Choose another --out."
                     )
-        elif self.students() and (held := self.lab_summary()):
-            if held.name != lab_summary.name:
-                raise UserError(f"{self.folder} holds results of the lab {held.name}. Choose another --out.")
-            return
-        self.save_lab_summary(lab_summary)
+        if self.students() and (others := labs - {lab_summary.name}):
+            raise UserError(f"{self.folder} holds results of the lab {min(others)}. Choose another --out.")
+        if not (held and self.students()):
+            self.save_lab_summary(lab_summary)
 
     def tidy(self) -> None:
         """Removes what a killed run left half written."""
@@ -84,16 +87,20 @@ class Store:
             file.unlink()
 
     def lab_summary(self) -> LabSummary | None:
-        content = files.read(self._lab_summary)
+        """None if lab.json is missing or damaged."""
         try:
-            return None if content is None else msgspec.json.decode(content, type=LabSummary)
-        except msgspec.DecodeError as error:
-            raise UserError(f"{self._lab_summary} is damaged ({error}). Choose another --out.") from None
+            return msgspec.json.decode(files.read(self._lab_summary) or b"", type=LabSummary)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
 
     def graded_lab(self) -> LabSummary:
-        if (lab_summary := self.lab_summary()) is None:
-            raise UserError(f"{self.folder} holds no results. Give the folder that `grade` wrote.")
-        return lab_summary
+        if lab_summary := self.lab_summary():
+            return lab_summary
+        if self.students():
+            raise UserError(
+                f"{self._lab_summary} is missing or damaged. Grade into this folder again to rebuild it."
+            )
+        raise UserError(f"{self.folder} holds no results. Give the folder that `grade` wrote.")
 
     def save_lab_summary(self, lab_summary: LabSummary) -> None:
         files.write(self._lab_summary, _json(lab_summary))
@@ -132,6 +139,9 @@ class Store:
         result = self.result(student)
         if result is None or result.inputs != inputs or result.status == "grader_error":
             return False
+        # The same files again, after others that could not be graded.
+        if result.is_earlier_work:
+            return False
         return result.status != "graded" or self._cells(result).exists()
 
     def save(self, result: StudentResult, cells: bytes | None = None) -> None:
@@ -143,6 +153,9 @@ class Store:
             if file != self._cells(result):
                 file.unlink()
 
+    def forget(self, student: str) -> None:
+        shutil.rmtree(self._of(student))
+
     def cells(self, result: StudentResult) -> Cells | None:
         return files.unpack(files.read(self._cells(result)), Cells)
 
@@ -152,6 +165,10 @@ class Store:
 
     def trace(self, student: str) -> Path:
         return self._of(student) / "trace.msgpack.gz"
+
+    def by_hand(self, student: str) -> Path:
+        """The path of the files that take the place of the student's upload."""
+        return self._of(student) / "by-hand.msgpack.gz"
 
     def fingerprints(self, student: str) -> Path:
         """The path of the cached fingerprints that the similarity check compares."""

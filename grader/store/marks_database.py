@@ -3,7 +3,7 @@
 import contextlib
 import getpass
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,16 @@ _STEPS = [
         "CREATE INDEX by_student ON changes (student, kind, item)",
         "CREATE INDEX by_item ON changes (kind, item, student)",
     ),
+    (
+        "ALTER TABLE changes ADD COLUMN marker TEXT",
+        "ALTER TABLE changes ADD COLUMN undo_to INTEGER",
+        # What a roster says is kept apart from what people decide, unless a person has taken it back.
+        "UPDATE changes SET kind = 'delay' WHERE kind = 'lateness' AND author = 'Moodle''s worksheet'"
+        " AND student NOT IN (SELECT student FROM changes WHERE value = 'null' AND id IN"
+        " (SELECT max(id) FROM changes WHERE kind = 'lateness' GROUP BY student))",
+    ),
 ]
+_INSERT = "INSERT INTO changes (at, author, kind, student, item, value, undo_to) VALUES (?, ?, ?, ?, ?, ?, ?)"
 _DECODER: msgspec.json.Decoder[AnyDecision | None] = msgspec.json.Decoder(AnyDecision | None)
 
 
@@ -32,6 +41,8 @@ class Entry(NamedTuple):
     version: int = 0
     at: str = ""
     author: str = ""
+    # If this row is an undo: the version that it went back to.
+    undo_to: int | None = None
 
 
 class Change(NamedTuple):
@@ -39,6 +50,7 @@ class Change(NamedTuple):
     value: AnyDecision | None
     # The version that its author was looking at.
     version: int
+    undo_to: int | None = None
 
 
 Entries = dict[Key, Entry]
@@ -65,10 +77,31 @@ class MarksDatabase:
         if not self.file.exists():
             return []
         tests = " AND ".join(f"{column} = :{column}" for column in Key._fields if column in where) or "1"
-        query = f"SELECT kind, student, item, value, id, at, author FROM changes WHERE {tests} ORDER BY id"
+        columns = "kind, student, item, value, id, at, author, undo_to"
+        query = f"SELECT {columns} FROM changes WHERE {tests} ORDER BY id"
         with self._open() as connection:
             rows = connection.execute(query, where).fetchall()
             return [(Key(*row[:3]), Entry(_DECODER.decode(row[3]), *row[4:])) for row in rows]
+
+    def require(self, version: int) -> None:
+        """Refuses a file that has lost rows. Going on would wipe the marks from the results too."""
+        newest = 0
+        if version and self.file.exists():
+            with self._open() as connection:
+                newest = connection.execute("SELECT max(id) FROM changes").fetchone()[0] or 0
+        if newest < version:
+            raise UserError(
+                f"{self.file} is missing, or lacks marks that the results have. Nothing was changed.\n"
+                "Put its latest copy back. To go on without those marks, move the folder "
+                f"{self.file.with_name('students')} elsewhere, as its reports show them, and grade again."
+            )
+
+    def ensure(self, wanted: Mapping[Key, AnyDecision | None], author: str = "") -> None:
+        """Makes these the current values, whatever they were. Those that are so already add no row."""
+        current = self.current() if wanted else {}
+        entries = {key: current.get(key, Entry()) for key in wanted}
+        changed = [key for key, entry in entries.items() if entry.value != wanted[key]]
+        self.write([Change(key, wanted[key], entries[key].version) for key in changed], author)
 
     def write(self, changes: Sequence[Change], author: str = "") -> None:
         """Saves the changes in one transaction."""
@@ -78,12 +111,12 @@ class MarksDatabase:
         newest = "SELECT max(id), author FROM changes WHERE kind = ? AND student = ? AND item = ?"
         with self._open() as connection:
             connection.execute("BEGIN IMMEDIATE")
-            for key, value, version in changes:
+            for key, value, version, undo_to in changes:
                 found, by = connection.execute(newest, key).fetchone()
                 if (found or 0) != version:
                     raise Conflict(f"Not saved: {by} has just changed this elsewhere.")
-                row = at, author, *key, msgspec.json.encode(value).decode()
-                connection.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+                row = at, author, *key, msgspec.json.encode(value).decode(), undo_to
+                connection.execute(_INSERT, row)
             connection.execute("COMMIT")
 
     @contextlib.contextmanager

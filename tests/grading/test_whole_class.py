@@ -337,7 +337,7 @@ def test_chosen_students_are_run_again(course):
     assert course.grade(rerun=["deep", "twin"])["deep"].points == 2
     assert (len(course.runs), course.summary.unchanged) == (2, 2)
     before = course.files()
-    with pytest.raises(UserError, match=r"no submission with the id 'deap'\. Did you mean 'deep'"):
+    with pytest.raises(UserError, match=r"No student has the id 'deap'\. Did you mean 'deep'"):
         course.grade(rerun=["twin", "deap"])
     assert course.files() == before
 

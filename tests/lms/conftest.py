@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import report_samples as samples
+from term import term_in
 
 from grader.cli import main
 from grader.intake.discovery import discover
@@ -70,3 +71,9 @@ class Course:
 def course(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     return Course(capsys)
+
+
+@pytest.fixture
+def term(tmp_path):
+    with term_in(tmp_path) as opened:
+        yield opened

@@ -21,6 +21,12 @@ Student,ID,SIS User ID,SIS Login ID,Section,Quiz 1 (500),The lab (501),Current S
 "Absent, Sample",74,3100004,sa,A,1.00,{},10.00
 """
 BLANK = GRADEBOOK.format("", "", "")
+UPLOAD = """\
+Student,ID,SIS User ID,SIS Login ID,Section,The lab (501)\r
+    Points Possible,,,,,70.00\r
+"Sämple, Zoë",71,3100001,zs1,A,70.00\r
+"Sämple, Zoë",72,3100002,zs2,B,45.00\r
+"""
 
 
 def test_round_trip(course):
@@ -34,7 +40,7 @@ def test_round_trip(course):
         }
     )
     said = course.export("canvas", BLANK)
-    assert course.sheet() == GRADEBOOK.format("70.00", "45.00", "")
+    assert course.sheet() == UPLOAD
     assert "leftsample_99: no row has the ID 99" in said and "downloaded anonymously" in said
     assert "(row 6): excused" in said and "(row 7): no submission" in said
     assert "Late, with no penalty (1)" in said and 'under "The lab (501)"' in said
@@ -56,7 +62,7 @@ def test_semicolons_and_split_names(course):
 def test_plain_files_match_by_login_number_or_name(course):
     course.download({"ZS1.ipynb": 3, "3100002.ipynb": 2, "sample-absent.ipynb": 1})
     assert "Matched by file name (3)" in course.export("canvas", BLANK)
-    assert course.sheet() == GRADEBOOK.format("70.00", "60.00", "50.00")
+    assert course.column(5)[1:] == ["70.00", "60.00", "50.00"]
 
 
 @pytest.mark.parametrize("column", ["501", "the LAB", "The lab (501)"])
@@ -65,7 +71,7 @@ def test_a_column_with_grades_is_never_chosen_unasked(course, column):
     sheet = GRADEBOOK.format("1.00", "", "2.00")
     assert '--column "The lab (501)"' in course.refusal("canvas", sheet)
     course.export("canvas", sheet, "--column", column)
-    assert course.sheet() == GRADEBOOK.format("70.00", "", "2.00")
+    assert course.sheet().splitlines() == UPLOAD.splitlines()[:3]
 
 
 def test_the_only_assignment_may_be_another_one(course):
@@ -93,7 +99,7 @@ def test_a_wrong_sheet_is_refused(course, old, new, cause):
 @given(
     st.sampled_from(["", "doejo", "sämple学", "lee_ann", "group7", "late", "isolate"]),
     st.booleans(),
-    st.integers(1, 10**14).map(str),
+    st.integers(10, 10**14).map(str),
     st.integers(1, 10**9).map(str),
     st.text("aB_12 -", max_size=8),
 )
@@ -101,6 +107,22 @@ def test_a_name_reads_back_whatever_the_file_was_called(name, late, user, attach
     file = f"{name}{'_LATE' * late}_{user}_{attachment}_{original}.ipynb"
     sender = Sender("canvas", user, name, late, attachment)
     assert lms_file_names.recognise([file], []) == {file: (sender, f"{original}.ipynb")}
+
+
+@pytest.mark.parametrize(
+    ("files", "senders"),
+    [
+        (["team_1_71_901_lab.ipynb"], [("team_1", "71")]),
+        (["team_2_71_901_a.ipynb", "team_12_72_902_a.ipynb"], [("team_2", "71"), ("team_12", "72")]),
+        (["team_12_LATE_71_901_a.ipynb"], [("team_12", "71")]),
+        (["team_12_4071_9001_a.ipynb", "lee_4072_9002_a.ipynb"], [("team_12", "4071"), ("lee", "4072")]),
+        (["lee_71_901_3100001_a.ipynb", "doe_72_902_3100002_a.ipynb"], [("lee", "71"), ("doe", "72")]),
+        (["lee_7_901_3100001_a.ipynb", "doe_8_902_a.ipynb"], [("lee", "7"), ("doe", "8")]),
+    ],
+)
+def test_a_groups_number_is_not_a_users_id(files, senders):
+    found = lms_file_names.recognise(files, [])
+    assert [(found[file].sender.name, found[file].sender.id) for file in files] == senders
 
 
 def test_from_the_download_to_the_gradebook_with_a_late_penalty(tmp_path, monkeypatch, capsys):
@@ -120,7 +142,7 @@ def test_from_the_download_to_the_gradebook_with_a_late_penalty(tmp_path, monkey
         return [line.split(",")[3] for line in Path("upload/sheet.csv").read_text().splitlines()[2:]]
 
     assert grade("--late-penalty", "10", "--waive", "a72") == 1
-    assert 'Did you mean "a_72"?' in capsys.readouterr().err
+    assert "Did you mean 'a_72'?" in capsys.readouterr().err
     assert grade("--late-penalty", "10", "--waive", "a_72") == 0
     assert exported() == ["8.20", "10.00"]
     assert grade("--late", "a_72") == 0

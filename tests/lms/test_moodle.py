@@ -3,8 +3,7 @@ import unicodedata
 import pytest
 
 from grader.cli import main
-from grader.report import late_penalty
-from grader.store.decisions import PENALTY, Adjustment, Key, Mark, Penalty
+from grader.store.decisions import PENALTY, Adjustment, Key, Lateness, Mark, Penalty
 
 HEADER = (
     '\ufeffIdentifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'
@@ -76,21 +75,24 @@ def test_a_team_goes_by_its_name_and_not_by_a_participant_with_its_id(course, he
     rows = [f"Participant {n},Sample {n},Submitted,Team_{team},,7" for n, team in enumerate("BAAC", 1)]
     assert "Team D_4: no row is in this group" in course.export("moodle", "\n".join([header, *rows]))
     assert course.column(4) == ["4.00", "7.00", "7.00", ""]
-    assert [name.split("_")[1] for name in sorted(course.feedback())] == ["1", "2", "3"]
+    assert [name.split("_")[:2] for name in sorted(course.feedback())] == [["Team A", "1"], ["Team B", "2"]]
 
 
 def test_lateness_comes_from_the_worksheet_unless_a_person_decided(course):
     course.download({upload(n): 3 for n in (1, 2, 3)})
-    late_penalty.record(
-        late_penalty.Rules(50, ["Sample Student_2"]), course.database, course.store.students()
-    )
+    course.decide(PENALTY, Penalty(percent=50))
+    course.decide(Key("lateness", "Sample Student_2"), Lateness(late=False))
     late = "Submitted for grading - 1 day 2 hours late"
-    said = course.export("moodle", HEADER + row(1, status=late) + row(2, status=late) + row(3))
+    sheet = HEADER + row(1, status=late) + row(2, status=late) + row(3)
+    assert "changes 1 total" in course.refusal("moodle", sheet)
+    said = course.export("moodle", sheet)
     assert course.column(4) == ["7.00", "14.00", "14.00"]
-    assert "Late, less 50% (1)" in said
-    assert ["Handed in late" in page for page in course.feedback().values()] == [True, False, False]
+    assert "Late, with a penalty of 50% (1)" in said
+    assert ["Handed in 2 days late" in page for page in course.feedback().values()] == [True, False, False]
 
-    course.export("moodle", HEADER + row(1, status="Submitted for grading - Extension granted") + row(2))
+    extended = HEADER + row(1, status="Submitted for grading - Extension granted") + row(2)
+    assert "3.5, now 7 (on time)" in course.export("moodle", extended, status=1)
+    course.export("moodle", extended)
     assert course.column(4) == ["14.00", "14.00"]
 
 

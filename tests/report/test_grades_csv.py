@@ -28,10 +28,11 @@ def test_pending_and_ungraded_are_blank_and_a_zero_is_a_zero():
             "q1",
             "flags",
             "adjustments",
+            *("days_late", "name", "email"),
         ],
-        ["s01", "graded", "2.5", "7", "1", "2.5", "", "slow forged", ""],
-        ["s01", "graded", "0", "7", "0", "0", "0", "", ""],
-        ["s02", "unreadable", "", "7", "", "", "", "", ""],
+        ["s01", "graded", "2.5", "7", "1", "2.5", "", "slow forged", *[""] * 4],
+        ["s01", "graded", "0", "7", "0", "0", "0", *[""] * 5],
+        ["s02", "unreadable", "", "7", *[""] * 8],
     ]
 
 
@@ -48,8 +49,8 @@ def test_a_name_that_looks_like_a_formula_is_text(name):
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text("=+-@\t\r\n ;,\"'a\0\ud800", max_size=8), st.sampled_from(",;\t"))
 def test_no_cell_starts_a_formula_however_a_spreadsheet_splits_the_row(text, delimiter):
-    student = result(student=text, flags=(Flag(text, ""),))
+    student = result(student=text, name=text, email=text, flags=(Flag(text, ""),))
     cells = [cell for row in rows(student, delimiter=delimiter) for cell in row]
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
-    assert [len(row) for row in rows(student)] == [9, 9]
+    assert [len(row) for row in rows(student)] == [12, 12]
     assert "".join(cells).encode()

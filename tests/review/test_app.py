@@ -3,7 +3,7 @@ from marking_samples import NAMES, Marker, graded, hand_in
 
 from grader.records.results import Flag, Remark
 from grader.records.submission import Sender
-from grader.report import late_penalty
+from grader.store.decisions import Key, Lateness
 
 ONE, TWO, THREE = NAMES
 
@@ -64,15 +64,15 @@ def test_impossible_points_are_refused(marker, typed):
 
 def test_editing_or_deleting_a_comment_reaches_everyone_who_has_it(marker):
     marker.answer(ONE).send("create", text="Vague.", points="-1")
-    marker.answer(TWO).send("toggle").send("points", points="2")
+    marker.answer(TWO).send("give").send("points", points="2")
     marker.answer(THREE).send("points", points="4")
     assert [points(marker, name) for name in NAMES] == [3, 2, 4]
     tab = marker.answer(THREE).send("rewrite", text="Too vague.", points="−1.5")
     assert [points(marker, name) for name in NAMES] == [2.5, 1.5, 4]
     assert marker.result(TWO).questions[0].comments == (Remark("Too vague.", -1.5),)
     tab.send("delete")
-    assert [points(marker, name) for name in NAMES] == [4, 3, 4]
-    marker.open("/history").send("restore")
+    assert [points(marker, name) for name in NAMES] == [None, 3, 4]
+    marker.open("/history").send("undo")
     assert [points(marker, name) for name in NAMES] == [2.5, 1.5, 4]
 
 
@@ -85,7 +85,7 @@ def test_a_comment_marks_an_answer_only_if_it_carries_points(marker, worth, earn
 def test_undo_returns_to_the_mark_before(marker):
     tab = marker.answer(ONE).send("points", points="3").send("note", note="Good.").send("clear")
     assert points(marker) is None
-    tab.send("restore")
+    tab.send("undo")
     assert (points(marker), marker.result(ONE).questions[0].comments) == (3, (Remark("Good."),))
 
 
@@ -150,7 +150,7 @@ def test_a_penalty_can_be_waived_before_the_work_is_known_to_be_late(marker, sto
     marker.open("/").send("penalty", percent="10")
     tab = marker.student(ONE)
     assert "Waive any penalty" in tab.text and "is waived" in tab.send("lateness", late="no").text
-    late_penalty.follow_worksheet(marker.session.database, {ONE: True, TWO: True})
+    marker.session.database.ensure({Key("delay", name): Lateness(late=True) for name in (ONE, TWO)})
     assert [marker.result(name).points for name in NAMES] == [1, 0.3, 1]
 
 
@@ -193,7 +193,7 @@ def test_nothing_is_shown_without_the_token(marker, path, query):
     ],
 )
 def test_only_our_own_page_may_change_anything(marker, headers, status):
-    form = {"do": "penalty", "percent": "50", "version": "0"}
+    form = {"do": "penalty", "percent": "50", "per_day": "", "cap": "", "version": "0"}
     response = marker.client.post("/?token=secret", data=form, headers=headers)
     assert (response.status_code, bool(marker.session.database.history())) == (status, status == 200)
     assert response.headers["Content-Security-Policy"] == "frame-ancestors 'none'"

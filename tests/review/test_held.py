@@ -89,7 +89,7 @@ def test_undo_goes_back_one_key_at_a_time_and_history_undoes_too(marker):
         assert (points(marker), points(marker, TWO)) == (expected, [None, None])
     marker.held(TWO).send("decide", side="for")
     assert f"TODO 1: Searches 3 points “{decisions.FOR}”" in marker.open("/history").text
-    marker.open("/history").send("restore")
+    marker.open("/history").send("undo")
     assert points(marker, TWO) == [None, None]
 
 

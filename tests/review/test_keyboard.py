@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import tiny_lab
 from browser import Visit
-from marking_samples import BRIEF, NAMES, graded, hand_in, hand_in_held
+from marking_samples import BRIEF, NAMES, given, graded, hand_in, hand_in_held, keys
 from msgspec.structs import replace
 from playwright.sync_api import expect
 from report_samples import Parsed, held, lab_summary, markup, question
@@ -27,24 +27,6 @@ from grader.store.folder import Store
 pytest_plugins = ["browser"]
 # The default of 5 s is too short for a server on a busy machine.
 expect.set_options(timeout=60_000)
-
-
-def keys(page, *presses):
-    """Types ahead of the server, as a quick marker does. What stands in quotes is text."""
-    for key in presses:
-        if key.startswith("'"):
-            page.keyboard.type(key.strip("'"))
-        else:
-            page.keyboard.press(key)
-    page.wait_for_selector("body:not([aria-busy=true])")
-
-
-def given(store):
-    return [
-        (result.questions[0].points, [c.text for c in result.questions[0].comments])
-        for result in ReviewSession(store).all_marked().values()
-        if result.questions
-    ]
 
 
 @pytest.fixture
@@ -102,7 +84,7 @@ def test_marks_outlast_a_reload_and_a_regrade_and_reach_the_report_and_the_lms(c
             grade()
             keys(page, "j")
             expect(page.locator("#stale")).to_contain_text("No idea.")
-            keys(page, "q", "k")
+            keys(page, "q", "4", "k")
             expect(page.locator("#state")).to_have_text("marked")
         finally:
             server.send_signal(signal.SIGINT)

@@ -1,5 +1,6 @@
 """A graded folder made from sample records, and a marker who fills in the app's own forms."""
 
+import copy
 from html.parser import HTMLParser
 
 from msgspec.structs import replace
@@ -42,6 +43,24 @@ def hand_in_held(store, name, *checks, text="fit(old=True)"):
     saved = Cell(1, "code", text, (Output("stdout", f"{text} scored 0.93"),), count=1)
     here = Cell(1, "code", text, (), Incident("error", f"TypeError: {text}"))
     store.save(made, files.pack(Cells(Notebook((saved,)), (here,))))
+
+
+def keys(page, *presses):
+    """Types ahead of the server, as a quick marker does. What stands in quotes is text."""
+    for key in presses:
+        if key.startswith("'"):
+            page.keyboard.type(key.strip("'"))
+        else:
+            page.keyboard.press(key)
+    page.wait_for_selector("body:not([aria-busy=true])")
+
+
+def given(store):
+    return [
+        (result.questions[0].points, [c.text for c in result.questions[0].comments])
+        for result in ReviewSession(store).all_marked().values()
+        if result.questions
+    ]
 
 
 class Forms(HTMLParser):
@@ -93,6 +112,10 @@ class Tab:
     def __init__(self, client, path, query):
         self._client, self._path, self._query = client, path, query
         self._show(client.get(path, query_string=query))
+
+    def copy(self):
+        """The page as it stands, in a second tab."""
+        return copy.copy(self)
 
     def send(self, do, having=(), **typed):
         """Submits the page's first form that does this, and has these (name, value) pairs."""
