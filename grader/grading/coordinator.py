@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from grader.errors import UserError
-from grader.grading import cache_keys, machine
+from grader.grading import cache_keys, machine, student_result
 from grader.grading.jobs import GradingConfig, JobResult, SolutionJob, SolutionRun, StudentJob
 from grader.grading.process_pool import WorkerDied, Workers
 from grader.intake.discovery import Submission
@@ -106,6 +106,7 @@ class Coordinator:
             queue = self._ready if self._solution else self._waiting
             queue.append(submission)
             return False
+        result = student_result.standing(self._store.result(submission.student), result)
         self._store.save(result, reply.cells)
         if self._writer:
             self._writer.report(result)
