@@ -42,7 +42,7 @@ def class_page(
         data_credit=lab_summary.data_credit,
         stand_in_data=lab_summary.stand_in_data or any(result.stand_in_data for result in results),
         results=results,
-        ungraded=[result for result in results if result.status != "graded"],
+        ungraded=[result for result in results if result.points is None],
         flagged=flagged,
         waiting=waiting,
         holds=sorted(holds.items(), key=lambda group: -len(group[1])),

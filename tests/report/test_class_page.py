@@ -21,7 +21,7 @@ def test_a_finished_class_needs_nothing():
 
 def test_ungraded_students_count_for_nothing_in_the_median():
     text = page(result(), result(task(check(points=2))), ungraded(), ungraded()).text
-    assert "4 submissions, 2 graded. The median is 2.5 points so far, out of 7." in text
+    assert "4 students, 2 graded. The median is 2.5 points so far, out of 7." in text
 
 
 def test_an_ungraded_row_has_no_number():
@@ -29,7 +29,7 @@ def test_an_ungraded_row_has_no_number():
 
 
 def test_an_empty_class_has_a_page():
-    assert "0 submissions, 0 graded. Needs attention" in page().text
+    assert "0 students, 0 graded. Needs attention" in page().text
 
 
 def test_a_name_is_one_part_of_its_link():

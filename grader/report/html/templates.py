@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from grader.bundled import TEMPLATES
-from grader.report.status import STATUS_WORDS, held_points, lost
+from grader.report.status import STATUS_WORDS, held_points, lateness, lost
 from grader.report.text import counted, mean_score, number, printable, signed, with_cell, with_code
 
 _JINJA = Environment(
@@ -20,7 +20,7 @@ _JINJA = Environment(
     auto_reload=False,
 )
 _JINJA.filters.update({f.__name__: f for f in (counted, mean_score, number, signed, with_cell, with_code)})
-_JINJA.globals.update(status_words=STATUS_WORDS, held_points=held_points, lost=lost)
+_JINJA.globals.update(status_words=STATUS_WORDS, held_points=held_points, lateness=lateness, lost=lost)
 
 
 def render(page: str, **context: object) -> str:
