@@ -86,6 +86,9 @@ class InstructorFolder:
             self.run("grade submissions.zip" if "canvas" in words else "grade download.zip")
         if sheet:
             (self.folder / next(word for word in words if word.endswith(".csv"))).write_text(sheet)
+        if "--roster" in words:
+            system = "canvas" if "submissions.zip" in words else "moodle"
+            (self.folder / words[words.index("--roster") + 1]).write_text(SHEETS[system])
         with subprocess.Popen(
             ["sh", "-c", f"exec {command}" if needs == "review" else command],
             cwd=self.folder,
