@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -66,7 +67,8 @@ class Gradebook(Roster):
         return f"{self.sender(entry).name}_{entry.id}_{result.sender.attachment}_feedback.html"
 
     def sender(self, entry: RosterEntry) -> Sender:
-        return Sender("canvas", entry.id, "".join(filter(str.isalpha, entry.name.lower()))[:60] or "student")
+        letters = filter(str.isalpha, unicodedata.normalize("NFC", entry.name).lower())
+        return Sender("canvas", entry.id, "".join(letters)[:60] or "student")
 
     def filled(self, grades: Mapping[RosterEntry, float]) -> bytes:
         """Only the cells with our grades. An import would put any other back as it was at the export."""

@@ -96,7 +96,7 @@ def test_who_was_missing_is_the_same_student_once_they_hand_in_or_gone_once_they
 
 
 def test_a_canvas_roster_needs_no_column_and_names_plain_files(term):
-    site = Canvas({701: Person("Sample, Zoë"), 702: Person("Sample, Bo")})
+    site = Canvas({701: Person("Sample, Zoe\u0308"), 702: Person("Sample, Bo")})
     sheet = Path(site.sheet())
     sheet.write_text(sheet.read_text().replace("Tiny", "Week 3"))
     said = term.grade(folder("class", {"s701": work(), "visitor": work()}), "--roster", sheet)
