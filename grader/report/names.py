@@ -43,8 +43,9 @@ def searchable(result: StudentResult) -> list[str]:
     tags = [flag.id for flag in open_flags(result)] + [state for state, applies in states.items() if applies]
     if result.status != "graded":
         tags += [result.status, STATUS_WORDS[result.status]]
-    joined = re.sub("['’ʼ`´-]", "", result.student)
-    return list(dict.fromkeys(words(" ".join([result.student, joined, *tags]))))
+    name = f"{result.student} {result.name}"
+    joined = re.sub("['’ʼ`´-]", "", name)
+    return list(dict.fromkeys(words(" ".join([name, joined, *tags]))))
 
 
 def finds(search: str, found: Iterable[str]) -> bool:
