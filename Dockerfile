@@ -1,5 +1,5 @@
 # The grader in a Linux container. docs/safety.md shows how to build and run it.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 
 # "keras" for the Keras labs, "cluster" for Dask, or both with a comma between.
 ARG EXTRAS=""
@@ -9,7 +9,7 @@ RUN python -m venv /opt/grader \
         --constraint /source/constraints.txt "/source${EXTRAS:+[$EXTRAS]}"
 
 # The source stays behind, so the only solutions here are the installed ones, which confinement hides.
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/grader /opt/grader
 
 # Any user may write here, so that `docker run --user` can name the owner of the results.

@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The Keras labs need the Python in .python-version, as h5py has no wheel for a newer one.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
 LABS := $(notdir $(patsubst %/,%,$(wildcard solutions/*/)))

@@ -66,7 +66,7 @@ class Course:
         folders = [self.store.report(student).parent for student in self.store.students()]
         return [sum(file.stat().st_size for file in folder.iterdir()) for folder in folders]
 
-    def multiplied(self, folder: Path, count: int) -> "Course":
+    def multiplied(self, folder: Path, count: int) -> Course:
         """A graded class of copies of these students. Its reports are stubs that count as up to date."""
         shutil.rmtree(folder, ignore_errors=True)
         large = Course(folder, self.lab, self.data, self.cache, self.seed)

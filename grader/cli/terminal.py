@@ -54,7 +54,7 @@ def progress() -> Iterator[Callable[[int, int, str], None]]:
         yield update
 
 
-def show(summary: "Summary") -> None:
+def show(summary: Summary) -> None:
     results = summary.results
     # In a large class, show the students who need attention first. The class page has the rest.
     shown = results if len(results) <= _ROWS else sorted(results, key=_calm)[:_ROWS]

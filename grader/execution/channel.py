@@ -92,7 +92,7 @@ class ChannelServer(threading.Thread):
         try:
             while True:
                 self._answer(self._receive(self._limits.cell_trace_bytes))
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             pass
         except _ProtocolError:
             self._listener.notice(self.meter.at, "forged-trace", "something that the probe never sends")

@@ -69,7 +69,7 @@ class Kernel:
     async def connect(self) -> None:
         try:
             self._child.connection.recv_bytes()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             faults.require_not_killed("The notebook's kernel", self._child.exit_code())
             faults.require_space(self._scratch.parent)
             raise RuntimeError("the kernel did not start") from None

@@ -54,7 +54,7 @@ class Cluster:
     def close(self) -> None:
         self._client.close()
 
-    def _relay(self, task: "distributed.Future[bytes]", reply: Future[bytes]) -> None:
+    def _relay(self, task: distributed.Future[bytes], reply: Future[bytes]) -> None:
         try:
             reply.set_result(task.result())
         except (UserError, WorkerDied) as error:

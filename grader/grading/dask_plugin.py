@@ -83,7 +83,7 @@ class GraderPlugin(WorkerPlugin):
             raise UserError("\n".join([heading, *self._differences, advice]))
         try:
             return self._pool.submit(job).result()
-        except (WorkerDied, RuntimeError):
+        except WorkerDied, RuntimeError:
             if self._closed:
                 # The worker is leaving, as at the end of a SLURM job. Another can do this.
                 raise Reschedule from None

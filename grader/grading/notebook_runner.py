@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -34,7 +33,6 @@ from grader.rubric.attempt import Attempt
 from grader.rubric.scheme import Rubric
 from grader.store.files import pack, unpack
 
-T = TypeVar("T")
 FORK = sys.platform == "linux"
 
 
@@ -116,7 +114,7 @@ class NotebookRunner:
             self.cache.put(cache_key, pack(trace))
         return trace
 
-    def assess(
+    def assess[T](
         self,
         notebook: Notebook,
         trace: Trace,

@@ -1,7 +1,6 @@
 """Runs the solution, and learns from it what the tasks require."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
@@ -16,10 +15,8 @@ from grader.records.trace import Trace
 from grader.rubric import judging, loading
 from grader.rubric.attempt import Attempt
 
-T = TypeVar("T")
 
-
-def assess(grader: LabGrader, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
+def assess[T](grader: LabGrader, judge: Callable[[Attempt], T]) -> tuple[T, Trace]:
     """Runs the solution, or loads its cached trace, and calls `judge` on it."""
     notebook = grader.solution_notebook()
     # Limits that were tightened for students are no reason to fail the solution.

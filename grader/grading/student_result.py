@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def assemble(
-    student: str, lab: LabSummary, text: LabText, chosen: Choice, judgement: "Judgement | None"
+    student: str, lab: LabSummary, text: LabText, chosen: Choice, judgement: Judgement | None
 ) -> StudentResult:
     """Builds the result. `judgement` is None if no notebook could be graded."""
     result = StudentResult(

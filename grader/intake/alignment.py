@@ -19,7 +19,7 @@ class _Chain:
     weight: float = 0
     position: int = -1
     number: int = 0
-    before: "_Chain | None" = None
+    before: _Chain | None = None
 
 
 @dataclass(frozen=True)

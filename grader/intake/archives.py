@@ -55,7 +55,7 @@ class FileEntry:
         """Whether it is or lies in a `data` folder, where no student or notebook is looked for."""
         return any(part.lower() == "data" for part in self.parts)
 
-    def inner(self) -> "FileEntry":
+    def inner(self) -> FileEntry:
         """The same entry, seen from inside its top folder."""
         return replace(self, parts=self.parts[1:])
 

@@ -88,7 +88,7 @@ def _cells_of(document: dict[str, Any]) -> list[Any]:
     if isinstance(sheets := document.get("worksheets"), list):
         try:
             return [_upgraded(cell) for sheet in sheets for cell in sheet["cells"]]
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        except AttributeError, LookupError, TypeError, ValueError, RecursionError:
             raise Unreadable(f"The notebook's cells are damaged. {_AGAIN}") from None
     raise Unreadable(f"The file is not a Jupyter notebook: it has no list of cells. {_AGAIN}")
 

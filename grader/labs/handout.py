@@ -55,7 +55,7 @@ def read(folder: Path) -> tuple[Handout, dict[str, bytes]]:
     """The manifest and the files that it lists. A missing or changed file is an error."""
     try:
         handout = loads((folder / MANIFEST).read_bytes(), Handout)
-    except (msgspec.DecodeError, ValueError):
+    except msgspec.DecodeError, ValueError:
         raise UserError(
             f"{folder / MANIFEST} is damaged, or was made by another version of the grader. "
             f"Install this handout's requirements.txt. If that does not help: {_AGAIN}"

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 import tomli_w
@@ -19,7 +19,6 @@ from grader.labs import parts, solution_cells
 from grader.labs.solution_cells import SolutionCell
 from grader.records.limits import Limits
 
-T = TypeVar("T")
 DEFAULT_FILE = "default.txt"
 NOTEBOOK_FILES, HANDED_IN = "notebook-files", "handed-in"
 Points = Annotated[float, Meta(ge=0)]
@@ -279,7 +278,7 @@ def read_text(file: Path) -> str:
         raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def read_toml(file: Path, kind: type[T]) -> T:
+def read_toml[T](file: Path, kind: type[T]) -> T:
     try:
         return msgspec.convert(tomllib.loads(read_text(file)), kind)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:

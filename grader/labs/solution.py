@@ -25,7 +25,7 @@ class Solution:
     cells: tuple[SolutionCell, ...]
 
     @classmethod
-    def of(cls, lab: Lab) -> "Solution":
+    def of(cls, lab: Lab) -> Solution:
         cells = lab.solution_cells()
         labels = {task.id: task.label for task in lab.settings.task}
         labels |= {question.id: question.label for question in lab.settings.question}
@@ -120,10 +120,10 @@ class Solution:
                 guides.append(f"```python\n{cell.source}\n```")
         return "\n\n".join(filter(None, prompts)), "\n\n".join(filter(None, guides))
 
-    def stub(self) -> "Solution":
+    def stub(self) -> Solution:
         return self.submitted({}, [cell.part for cell in self.cells])
 
-    def submitted(self, answers: Mapping[str, str], skips: Collection[str | None] = ()) -> "Solution":
+    def submitted(self, answers: Mapping[str, str], skips: Collection[str | None] = ()) -> Solution:
         """A student's version: no markers or secrets, these answers, and the tasks in `skips` left undone."""
         cells = []
         for cell in self.cells:
@@ -132,14 +132,14 @@ class Solution:
                 cells.append(replace(cell, source=write(cell.source)) if cell.kind == "code" else cell)
         return replace(self, cells=tuple(cells)).answered(answers)
 
-    def answered(self, answers: Mapping[str, str]) -> "Solution":
+    def answered(self, answers: Mapping[str, str]) -> Solution:
         cells = []
         for cell in self.cells:
             text = markers.with_answer(cell.source, answers.get(cell.part or "", PLACEHOLDER))
             cells.append(cell if cell.kind == "code" else replace(cell, source=text))
         return replace(self, cells=tuple(cells))
 
-    def edited(self, edits: Sequence[tuple[str, str]], who: str) -> "Solution":
+    def edited(self, edits: Sequence[tuple[str, str]], who: str) -> Solution:
         """Replaces texts, each of which must occur once in the code. An error names `who` as the source."""
         cells = self.cells
         for old, new in edits:
@@ -152,7 +152,7 @@ class Solution:
             )
         return replace(self, cells=cells)
 
-    def seeded(self, seed: int) -> "Solution":
+    def seeded(self, seed: int) -> Solution:
         if not (line := self.lab.settings.seed_line):
             return self
         return self.edited([(line, re.sub(r"\d+$", str(seed), line))], "seed_line in lab.toml")

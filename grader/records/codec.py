@@ -1,14 +1,13 @@
 """Turns records into bytes and back. Arrays travel as raw numbers, so decoding never runs code."""
 
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 import msgspec
 import numpy as np
 from blake3 import blake3
 from numpy.typing import NDArray
 
-T = TypeVar("T")
 Array = NDArray[Any]
 
 
@@ -39,7 +38,7 @@ def dumps(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_encode, order="deterministic")
 
 
-def loads(content: bytes | bytearray | memoryview, kind: type[T]) -> T:
+def loads[T](content: bytes | bytearray | memoryview, kind: type[T]) -> T:
     return msgspec.msgpack.decode(content, type=kind, dec_hook=_decode)
 
 

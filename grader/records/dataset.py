@@ -153,19 +153,19 @@ class Rows(Struct, frozen=True, eq=False, dict=True):
         counts: Array = np.unique(self.index[self.index >= 0], return_counts=True)[1]
         return np.minimum(counts, self._copies(self.distinct))
 
-    def share_in(self, other: "Rows") -> float:
+    def share_in(self, other: Rows) -> float:
         """The fraction of these rows that are also in `other`, or equal to one that is."""
         _, own, theirs = self._shared(other)
         return float(np.minimum(own, theirs).sum() / max(self.counts.sum(), 1))
 
-    def overlap(self, other: "Rows") -> float:
+    def overlap(self, other: Rows) -> float:
         """The fraction of these rows that must be in `other`, as equal rows of the data set are too few."""
         if len(self.distinct) and self.same_as(other):
             return 1.0
         rows, own, theirs = self._shared(other)
         return float(np.maximum(own + theirs - self._copies(rows), 0).sum() / max(self.counts.sum(), 1))
 
-    def same_as(self, other: "Rows") -> bool:
+    def same_as(self, other: Rows) -> bool:
         """Whether these are the same rows, in any order and at any scale."""
         return self.key == other.key
 
@@ -174,11 +174,11 @@ class Rows(Struct, frozen=True, eq=False, dict=True):
         """Equal for rows that are `same_as` each other."""
         return np.repeat(self.distinct, self.counts).astype(np.int32).tobytes()
 
-    def at(self, index: Array, labels: Array | None = None) -> "Rows":
+    def at(self, index: Array, labels: Array | None = None) -> Rows:
         """Other rows, at the same scale."""
         return replace(self, index=np.asarray(index, np.int32), labels=labels)
 
-    def _shared(self, other: "Rows") -> tuple[Array, Array, Array]:
+    def _shared(self, other: Rows) -> tuple[Array, Array, Array]:
         own = np.isin(self.distinct, other.distinct, assume_unique=True, kind="table")
         rows = self.distinct[own]
         return rows, self.counts[own], other.counts[np.searchsorted(other.distinct, rows)]

@@ -26,7 +26,7 @@ class Formula(Struct, frozen=True, tag=True):
 
     def apply(self, labels: Array) -> Array:
         with np.errstate(all="ignore"):
-            return self.scale * FORMULAS[self.name][0](labels) + self.shift
+            return np.asarray(self.scale * FORMULAS[self.name][0](labels) + self.shift)
 
     def undo(self, answers: Array) -> Array:
         with np.errstate(all="ignore"):

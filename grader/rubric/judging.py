@@ -182,7 +182,7 @@ class _Judge:
                 if (shares := other._shares(task, summary, work, task.checks))[:2] > best[:2]:
                     best, self._subjects, self._ties = shares, other._subjects, other._ties
 
-    def _frozen(self) -> "_Judge":
+    def _frozen(self) -> _Judge:
         """A copy that what is judged later does not change."""
         judge = copy.copy(self)
         judge._subjects, judge._ties = dict(self._subjects), dict(self._ties)

@@ -60,7 +60,7 @@ class Wanted:
     right: Sequence[Reading]
     slips: Callable[[], Iterable[Reading]] = tuple
     # The true figures of other models, which a comparison may print too.
-    others: Callable[[], "Figures"] = lambda: Figures([], str)
+    others: Callable[[], Figures] = lambda: Figures([], str)
     advice: str = ""
     cell: int | None = None
     best: bool = False

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from numpy.typing import ArrayLike
 
@@ -23,7 +23,7 @@ RUBRIC_ERRORS = (
     *(NameError, StopIteration, TypeError, ValueError, UserError),
 )
 # While a rubric is loaded, every task that it makes, wherever it keeps them.
-MADE: ContextVar[list["Task"]] = ContextVar("made")
+MADE: ContextVar[list[Task]] = ContextVar("made")
 # The ready-made checks' names for the subject that they look at.
 _SUBJECTS = ("trained", "model", "models", "search", "sweep", "network", "built", "file")
 
@@ -33,8 +33,8 @@ class Evidence(Protocol):
     def places(self) -> Iterable[At]: ...
 
 
-Finder = TypeVar("Finder", bound=Callable[..., Iterable[Evidence]])
-Checker = TypeVar("Checker", bound=Callable[..., Finding | Findings])
+type Finder = Callable[..., Iterable[Evidence]]
+type Checker = Callable[..., Finding | Findings]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Step:
     def needs(self) -> list[str]:
         return [name for name in inspect.signature(self.function).parameters if name not in self.defaults]
 
-    def knowing(self, names: set[str]) -> "Step":
+    def knowing(self, names: set[str]) -> Step:
         """Leaves its default to a parameter that is none of these, as in `kernel=kernel` in a loop."""
         parameters = inspect.signature(self.function).parameters.values()
         unknown = [p.name for p in parameters if p.default is not p.empty and p.name not in names]
@@ -126,7 +126,7 @@ class Task:
         self.files.append(name)
         return name
 
-    def subject(self, missing: str) -> Callable[[Finder], Finder]:
+    def subject[F: Finder](self, missing: str) -> Callable[[F], F]:
         """Lists the candidates for something that checks look at, such as a model.
 
         The one that earns most is marked, and the last wins a tie. With none, `missing` is said and
@@ -137,23 +137,23 @@ class Task:
                 'say what to tell a student who has none, as in @task.subject("No model was fitted.")'
             )
 
-        def register(function: Finder) -> Finder:
+        def register(function: F) -> F:
             self.subjects.append(Step(function, missing))
             return function
 
         return register
 
-    def sign(self, function: Finder) -> Finder:
+    def sign[F: Finder](self, function: F) -> F:
         """Finds the task in a notebook without headings. By default, its subjects do."""
         self.signs.append(Step(function, locates=True))
         return function
 
-    def check(self, title: str, points: float) -> Callable[[Checker], Checker]:
+    def check[F: Checker](self, title: str, points: float) -> Callable[[F], F]:
         """One line of the scheme. The function returns or yields findings."""
         if not isinstance(title, str):
             raise TypeError('the title comes first, as in @task.check("Prints the error", points=2)')
 
-        def register(function: Checker) -> Checker:
+        def register(function: F) -> F:
             self.checks.append(Step(function, title, points))
             return function
 

@@ -26,7 +26,7 @@ class Verdict:
     # The name of the check that says why this one cannot be made.
     blocked_by: str = ""
 
-    def add(self, findings: Iterable[Finding], charged: dict[Hashable, "Verdict"]) -> None:
+    def add(self, findings: Iterable[Finding], charged: dict[Hashable, Verdict]) -> None:
         """Notes in `charged` the mistakes that it charges for."""
         for finding in findings:
             match finding:

@@ -6,14 +6,11 @@ import gzip
 import os
 import zlib
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from grader.errors import UserError
 from grader.records.codec import dumps, loads
-
-T = TypeVar("T")
 
 
 def write(file: Path, content: bytes, durable: bool = True) -> None:
@@ -39,7 +36,7 @@ def write(file: Path, content: bytes, durable: bool = True) -> None:
 def read(file: Path) -> bytes | None:
     try:
         return file.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 
@@ -56,9 +53,9 @@ def pack(record: object) -> bytes:
     return gzip.compress(dumps(record), 3, mtime=0)
 
 
-def unpack(packed: bytes | None, kind: type[T]) -> T | None:
+def unpack[T](packed: bytes | None, kind: type[T]) -> T | None:
     """The stored record, or None if it is missing, damaged or of another version."""
     try:
         return loads(gzip.decompress(packed), kind) if packed else None
-    except (OSError, EOFError, zlib.error, msgspec.DecodeError):
+    except OSError, EOFError, zlib.error, msgspec.DecodeError:
         return None

@@ -90,7 +90,7 @@ class Store:
         """None if lab.json is missing or damaged."""
         try:
             return msgspec.json.decode(files.read(self._lab_summary) or b"", type=LabSummary)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except msgspec.DecodeError, UnicodeDecodeError:
             return None
 
     def graded_lab(self) -> LabSummary:
@@ -123,7 +123,7 @@ class Store:
             return None
         try:
             result = msgspec.json.decode(content, type=StudentResult)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except msgspec.DecodeError, UnicodeDecodeError:
             # Leaving the student out would hide the loss.
             lab_summary = self.lab_summary()
             most = lab_summary.max_points if lab_summary else 0

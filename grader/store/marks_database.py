@@ -147,5 +147,5 @@ def _version(connection: sqlite3.Connection) -> int:
 def _user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return "somebody"

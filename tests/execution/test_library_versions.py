@@ -84,8 +84,6 @@ def test_a_lab_verifies_at_both_ends_of_the_allowed_versions(end, tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    if end == "oldest" and sys.version_info >= (3, 13):
-        pytest.skip("the oldest versions have no wheels for this Python")
     shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
     run(sys.executable, "-m", "venv", "venv")
     pins = oldest_pins() if end == "oldest" else []

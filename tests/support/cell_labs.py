@@ -10,7 +10,7 @@ from grader.labs.solution import Solution
 
 
 def cells(script):
-    """A cell's first line is `# %% ID`, then perhaps `markdown` or `raw`, then perhaps its metadata as JSON."""
+    """A cell's first line is `# %% ID`, then perhaps `markdown` or `raw`, then any metadata as JSON."""
     found = []
     pattern = r"^# %% (\S+) ?(markdown|raw)? ?(\{.*?\})?\n(.*?)(?=^# %%|\Z)"
     for name, kind, metadata, source in re.findall(pattern, textwrap.dedent(script), re.M | re.S):

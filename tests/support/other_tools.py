@@ -1,6 +1,6 @@
 """Compares our grades with nbgrader's and Otter's, on the assignments in tests/labs/converting/assignments/.
 
-`python tests/support/other_tools.py FOLDER [NAME…]` compares them all, or those named, and keeps every file in
+`python tests/support/other_tools.py FOLDER [NAME…]` compares all, or those named, and keeps every file in
 FOLDER. The tools' scores there are used again until an assignment changes. GRADER_OTHER_TOOLS names a virtual
 environment that has the tools; without it, they are installed.
 """
@@ -112,12 +112,16 @@ def secrets(assignment, released=""):
 
 def leaks(hidden, path, own=""):
     shown = contents(path)
-    return [f"{path} shows {line!r}" for line in hidden if squeezed(line) in shown and squeezed(line) not in own]
+    return [
+        f"{path} shows {line!r}" for line in hidden if squeezed(line) in shown and squeezed(line) not in own
+    ]
 
 
 def manual_questions(assignment, notebook):
     cells = assignment.notebooks[notebook].parts
-    names = {cell.name for cell in cells if "task" in cell.options or {"grade", "solution"} <= set(cell.options)}
+    names = {
+        cell.name for cell in cells if "task" in cell.options or {"grade", "solution"} <= set(cell.options)
+    }
     return names | set(re.findall(r"name: (\S+)\nmanual: true", assignment.notebooks[notebook].text))
 
 

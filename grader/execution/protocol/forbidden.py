@@ -13,7 +13,7 @@ class Forbidden:
         self.name = name
         try:
             self._target = target = pkgutil.resolve_name(name)
-        except (ImportError, AttributeError, ValueError):
+        except ImportError, AttributeError, ValueError:
             raise ValueError(f"{name!r} is not an installed library, or a full name in one") from None
         functions = vars(target).values() if inspect.isclass(target) else [target]
         layers = [codes for function in functions if (codes := _layers(function))]

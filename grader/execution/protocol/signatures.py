@@ -33,7 +33,7 @@ def project(table: Any) -> Array | None:
         return None
     try:
         matrix = table if is_sparse(table) else np.asarray(table, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     matrix = (
         matrix
@@ -56,5 +56,5 @@ def dense(table: Any, rows: Any = slice(None)) -> Array:
         numbers = np.asarray(table).reshape(len(table), -1)[rows, :_COLUMNS_TRIED]
     try:
         return np.asarray(numbers, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.empty((len(numbers), 0))

@@ -96,4 +96,4 @@ def _nearest(own: Array, output: _Output, close: float) -> Array | None:
     if not np.isfinite(distances[:, 0]).all():
         return None
     first, second = np.append(output.rows.index, -1)[places].T
-    return np.where(np.isfinite(distances[:, 1]) & (first != second), -1, first)
+    return np.asarray(np.where(np.isfinite(distances[:, 1]) & (first != second), -1, first))

@@ -35,7 +35,7 @@ class RowIndex:
         """Each row's number in the data set, or -1."""
         rows, tree = self._tree
         distance, nearest = tree.query(self._signature(X), distance_upper_bound=4e-3 if self.wide else 1e-4)
-        return np.where(np.isfinite(distance), rows[nearest % len(rows)], -1).astype(np.int32)
+        return np.asarray(np.where(np.isfinite(distance), rows[nearest % len(rows)], -1), np.int32)
 
     def coded(self, column: Any) -> Array:
         """A frame's column as numbers. Texts take those of the data set's column that has most of them."""

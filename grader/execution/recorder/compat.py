@@ -84,7 +84,7 @@ class _Blank(str):
         return 0.0
 
 
-def _no_answer(prompt: object = "", stream: object = None) -> str:
+def _no_answer(prompt: object = "", stream: object = None, *, echo_char: object = None) -> str:
     print(prompt)
     return _Blank()
 

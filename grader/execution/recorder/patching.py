@@ -46,7 +46,7 @@ class PatchDetector:
         changed = []
         for owner, before in self._owners:
             now = vars(owner)
-            if len(now) == len(before) and all(map(operator.is_, now.values(), before.values())):
+            if len(now) == len(before) and all(map(operator.is_, now.values(), before.values(), strict=True)):
                 continue
             for name, value in now.items():
                 overrides = inspect.isclass(owner) and any(name in vars(base) for base in owner.__mro__[1:])

@@ -37,7 +37,7 @@ class Paths:
         __tracebackhide__ = True
         try:
             return original(file, mode, *args, **kwargs)
-        except (FileNotFoundError, PermissionError):
+        except FileNotFoundError, PermissionError:
             name = _name(file)
             instead = self._data.get(name.lower()) if mode[0] == "r" else None
             # A figure or a model saved to a folder of their own, and perhaps read back.
@@ -70,7 +70,7 @@ class Paths:
         __tracebackhide__ = True
         try:
             original(*args, **kwargs)
-        except (FileNotFoundError, PermissionError):
+        except FileNotFoundError, PermissionError:
             inside = Path(os.fsdecode(args[0])).resolve().is_relative_to(self._scratch) if args else True
             if not _in_notebook() or inside:
                 raise

@@ -92,7 +92,7 @@ class Verifier:
             self._record(claim, at, fetch)
         except Refuted as refuted:
             self.notice(at, *refuted.args)
-        except (ValueError, TypeError, LookupError, tables.Unsupported):
+        except ValueError, TypeError, LookupError, tables.Unsupported:
             self.notice(at, "forged-trace", "something that makes no sense")
 
     def interrupt(self) -> None:

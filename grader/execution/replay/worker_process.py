@@ -47,7 +47,7 @@ class Worker:
                 child.connection.send_bytes(model)
             if not (trouble := self._wait(child, began + seconds)):
                 return loads(child.connection.recv_bytes(self._limits.memory_bytes // 4), Outcome)
-        except (EOFError, OSError, psutil.Error):
+        except EOFError, OSError, psutil.Error:
             trouble, exit_code = "it crashed, or its result is too large", child.exit_code()
         self.close()
         faults.require_not_killed("A process that fits the notebook's models", exit_code)

@@ -130,7 +130,7 @@ class Launcher:
         self._lock = threading.Lock()
         self._control: socket.socket | None = None
 
-    def scratch(self) -> "tempfile.TemporaryDirectory[str]":
+    def scratch(self) -> tempfile.TemporaryDirectory[str]:
         self.warm()
         parent = self._folder if self._fork else _short_temp()
         return tempfile.TemporaryDirectory(prefix="", dir=parent, ignore_cleanup_errors=True)

@@ -59,7 +59,7 @@ def too_many_files(scratch: Path, processes: list[psutil.Process], limits: Limit
                     size += entry.stat(follow_symlinks=False).st_size
                     if entry.is_dir(follow_symlinks=False):
                         folders.append(entry.path)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             continue
         except OSError:
             return True  # A folder that cannot be counted could hold anything.

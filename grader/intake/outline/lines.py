@@ -93,7 +93,7 @@ def _prose_in(source: str) -> str | None:
                 return None
             elif token.type == tokenize.NL and not token.line.strip():
                 rows.append("")
-    except (tokenize.TokenError, SyntaxError):
+    except tokenize.TokenError, SyntaxError:
         return None
     written = [row.rstrip() for row in rows if row.strip()]
     commented_out = 2 * sum(bool(_STATEMENT.match(row[:300])) for row in written) > len(written)

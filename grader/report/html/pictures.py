@@ -45,7 +45,7 @@ class Gallery:
         try:
             # This reads the header, and decodes no pixels.
             header = Image.open(io.BytesIO(base64.b64decode(encoded, validate=True)), formats=_FORMATS)
-        except (ValueError, OSError, Image.DecompressionBombError):
+        except ValueError, OSError, Image.DecompressionBombError:
             return None
         if not 0 < header.width * header.height <= MAX_PIXELS:
             return None

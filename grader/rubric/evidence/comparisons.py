@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from grader.rubric.evidence.work import Work
 
 
-def sweeps(work: "Work", over: str) -> list[Sweep]:
+def sweeps(work: Work, over: str) -> list[Sweep]:
     def key(model: Model) -> Hashable:
         return _others(model.settings, over), model.rows.key
 
@@ -41,7 +41,7 @@ def _is_botched(loop: list[Model], over: str) -> bool:
     return len(loop) > 2 and values == (1 if loop[-1].fit.after is None else len(loop))
 
 
-def searches(work: "Work", over: str) -> list[Search]:
+def searches(work: Work, over: str) -> list[Search]:
     """The soundest come last: by training rows, then by held-out rows, then cross-validated."""
     swept = [sweep for sweep in sweeps(work, over) if METRICS[sweep.models[0].task]]
     found = [search for sweep in swept for search in _by_training_loss(work, sweep)]
@@ -53,7 +53,7 @@ def searches(work: "Work", over: str) -> list[Search]:
     return [*found, *_folded_by_hand(scored), *folded]
 
 
-def cross_validations(work: "Work", *kinds: str) -> list[Search]:
+def cross_validations(work: Work, *kinds: str) -> list[Search]:
     """Those made here, of any model or of these scikit-learn classes. Each is a search of one trial."""
     folds = [each for each in work.run.attempt.trace.folds if each.at in work.places and each.search is None]
     found = [Search(work, "", "cross-validation", [_trial(work, each)]) for each in by_call(folds)]
@@ -67,7 +67,7 @@ def by_call(folds: list[Fold]) -> Iterator[list[Fold]]:
         yield from [[fold for call in calls for fold in call]] * (len(calls) > 1) + calls
 
 
-def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
+def _cross_validated(work: Work, over: str) -> Iterator[Search]:
     run, loose = work.run, []
     folds = [fold for fold in run.attempt.trace.folds if fold.at in work.places]
     for search, group in groupby(folds, lambda fold: fold.search):
@@ -85,7 +85,7 @@ def _cross_validated(work: "Work", over: str) -> Iterator[Search]:
         yield from (Search(work, over, "cross-validation", trials) for trials in _runs(alike, over, work))
 
 
-def _trials(work: "Work", folds: list[Fold], over: str) -> dict[Hashable, Trial]:
+def _trials(work: Work, folds: list[Fold], over: str) -> dict[Hashable, Trial]:
     """Those that have this setting, by their candidate."""
     groups = _grouped((_candidate(fold), fold) for fold in folds)
     trials = {_candidate(group[0]): _trial(work, group) for group in groups}
@@ -96,7 +96,7 @@ def _candidate(fold: Fold) -> Hashable:
     return fold.at, dumps(fold.spec), fold.scoring
 
 
-def _trial(work: "Work", folds: list[Fold]) -> Trial:
+def _trial(work: Work, folds: list[Fold]) -> Trial:
     rows, first = work.run.attempt.rows, folds[0]
     folds = list({fold.validation: fold for fold in folds}.values())
     return Trial(
@@ -110,14 +110,14 @@ def _trial(work: "Work", folds: list[Fold]) -> Trial:
     )
 
 
-def _by_training_loss(work: "Work", sweep: Sweep) -> Iterator[Search]:
+def _by_training_loss(work: Work, sweep: Sweep) -> Iterator[Search]:
     if all(model.fit.loss_curve for model in sweep.models):
         for pick in (min, lambda curve: curve[-1]):
             trials = [Trial(m.at, m.spec, [pick(m.fit.loss_curve)], [m.rows], [], [m]) for m in sweep.models]
             yield Search(work, sweep.over, "training loss", trials)
 
 
-def _by_accuracy(work: "Work", sweep: Sweep) -> Iterator[Search]:
+def _by_accuracy(work: Work, sweep: Sweep) -> Iterator[Search]:
     scored = (result for model in sweep.models for result in model.results if result.at in work.places)
     for results in _grouped((result.rows.key, result) for result in scored):
         each: dict[Model, Result] = {result.model: result for result in results}
@@ -147,7 +147,7 @@ def _pooled(one: Trial, other: Trial) -> Trial:
     return Trial(one.at, one.spec, one.scores + other.scores, *rows, one.models + other.models)
 
 
-def _runs(alike: list[Any], over: str, work: "Work") -> list[list[Any]]:
+def _runs(alike: list[Any], over: str, work: Work) -> list[list[Any]]:
     """Each loop is a comparison, and so are neighbouring statements until one tries a value again."""
     loops: list[dict[Any, Any]] = []
     joined: list[list[dict[Any, Any]]] = [[]]

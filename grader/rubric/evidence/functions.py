@@ -32,7 +32,7 @@ class Probe:
     @classmethod
     def of(
         cls, cases: Mapping[str, Sequence[ArrayLike]], spare: Sequence[ArrayLike], forbidden: Sequence[str]
-    ) -> "Probe":
+    ) -> Probe:
         if not cases or not all(isinstance(each, tuple | list) for each in cases.values()):
             raise TypeError('a probe takes a tuple of arguments for each case, as in {"a row": (row,)}')
         return cls({name: Inputs(_arrays(each), _arrays(spare)) for name, each in cases.items()}, forbidden)

@@ -78,7 +78,7 @@ METRICS: dict[TaskKind, tuple[str, ...]] = {
 class Result:
     """A model's answers on some rows, or the metrics that its library worked out there."""
 
-    model: "Model"
+    model: Model
     at: At
     rows: Rows
     # An array, or None if there are only metrics.
@@ -107,10 +107,10 @@ class Result:
         """Its answers in the form of `scores`."""
         return np.asarray(self.answers[:, None] == np.unique(self.truth), float)
 
-    def against(self, truth: Array, answers: Array) -> "Result":
+    def against(self, truth: Array, answers: Array) -> Result:
         return dataclasses.replace(self, rows=self.rows.at(self.rows.index, truth), answers=answers)
 
-    def only(self, positions: Array) -> "Result":
+    def only(self, positions: Array) -> Result:
         """On some of its rows."""
         parts = self.answers, self.scores, self.rows.labels
         answers, scores, labels = (None if part is None else part[positions] for part in parts)
@@ -240,7 +240,7 @@ class Model:
         return Settings(self.spec)
 
     @property
-    def models(self) -> list["Model"]:
+    def models(self) -> list[Model]:
         return [self]
 
     @property
@@ -262,7 +262,7 @@ class Model:
         return recomputer.learnt(self.fit, name, self.kind) if self.fit.key else np.full(1, math.nan)
 
     @cached_property
-    def parts(self) -> list["Model"]:
+    def parts(self) -> list[Model]:
         """The transformers inside it, each as a model of its own."""
         steps = estimator_spec.stages(self.spec)[:-1]
         fits = [replace(self.fit, spec=step, task="transformation", recoding=None) for step in steps]
@@ -273,7 +273,7 @@ class Model:
         """The specs of the transformers that its rows had been through before it got them."""
         return [*(self.attempt.trace.fits[number].spec for number in self.rows.through), *self.earlier_steps]
 
-    def is_same(self, other: "Model | None") -> bool:
+    def is_same(self, other: Model | None) -> bool:
         """Whether it is that model, or the same training done again."""
         return other is self or bool(other and self.fit.key and other.fit.key == self.fit.key)
 
@@ -331,7 +331,7 @@ class Model:
     def add(self, at: At, rows: Rows, answers: Array | None, **more: Any) -> None:
         """Keeps a prediction, less any rows that are not the lab's."""
         known = rows.index >= 0
-        self.has_unknown_rows |= 1 < (~known).sum() <= len(self.attempt.dataset.labels)
+        self.has_unknown_rows |= 1 < int((~known).sum()) <= len(self.attempt.dataset.labels)
         if known.any() and (answers is None or answers.shape[:1] == known.shape):
             result = Result(self, at, rows, None if answers is None else self._as_labels(answers), **more)
             self.predictions.append(result if known.all() else result.only(known))

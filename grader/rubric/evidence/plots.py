@@ -16,7 +16,7 @@ from grader.rubric.evidence import vocabulary
 class Curve:
     """One series, with where it is drawn."""
 
-    plot: "Plot"
+    plot: Plot
     axes: Axes
     series: Series
 

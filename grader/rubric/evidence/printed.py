@@ -44,7 +44,7 @@ class Line:
 class Printed:
     lines: tuple[Line, ...]
     # What has been worked out from it, which many candidates share.
-    memo: dict[str, "Printed"] = field(default_factory=dict, compare=False)
+    memo: dict[str, Printed] = field(default_factory=dict, compare=False)
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -66,16 +66,16 @@ class Printed:
         spans = [(span.low, span.high, i) for i, number in enumerate(self.numbers) for span in number.spans]
         return np.reshape(spans, (-1, 3)).T
 
-    def where(self, keep: Callable[[At], bool]) -> "Printed":
+    def where(self, keep: Callable[[At], bool]) -> Printed:
         return Printed(tuple(line for line in self.lines if keep(line.at)))
 
-    def without(self, numbers: set[Number]) -> "Printed":
+    def without(self, numbers: set[Number]) -> Printed:
         """Less these numbers, and the lines that had no others."""
         lines = [(line, tuple(n for n in line.numbers if n not in numbers)) for line in self.lines]
         kept = (replace(line, numbers=left) for line, left in lines if left or not line.numbers)
         return Printed(tuple(kept)) if numbers else self
 
-    def since(self, start: At) -> "Printed":
+    def since(self, start: At) -> Printed:
         return self.where(lambda at: at >= start)
 
 

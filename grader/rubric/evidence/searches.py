@@ -65,7 +65,7 @@ class Best(list[Trial]):
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    work: "Work" = field(repr=False)
+    work: Work = field(repr=False)
     over: str
     method: Method
     trials: list[Trial]

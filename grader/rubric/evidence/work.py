@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +22,6 @@ from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.searches import Method, Search, Sweep
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Ledger:
@@ -39,7 +37,7 @@ class Ledger:
 
 
 class Work:
-    def __init__(self, run: Run, places: frozenset[At], whole: "Work | None" = None) -> None:
+    def __init__(self, run: Run, places: frozenset[At], whole: Work | None = None) -> None:
         self.run, self.places, self.ledger = run, places, Ledger()
         # The work of the whole notebook.
         self.whole: Work = whole or self
@@ -47,7 +45,7 @@ class Work:
         self.plots: list[Plot] = [plot for plot in run.plots if plot.at in self.places]
         self._searches: dict[str, list[Search]] = {}
 
-    def under(self, ledger: Ledger) -> "Work":
+    def under(self, ledger: Ledger) -> Work:
         work = copy.copy(self)
         work.ledger = ledger
         return work
@@ -60,7 +58,7 @@ class Work:
     def dataset(self) -> Dataset:
         return self.run.attempt.dataset
 
-    def given(self, name: str, own: T) -> T:
+    def given[T](self, name: str, own: T) -> T:
         """What the solution has in place of `own`, which is plain data. Ask on every path through a check."""
         key = f"{self.ledger.check}.{name}"
         if self.ledger.learning:
@@ -70,7 +68,7 @@ class Work:
         value: T = _frozen(self.ledger.given[key])
         return value
 
-    def usual(self, name: str, own: T) -> T:
+    def usual[T](self, name: str, own: T) -> T:
         """Like `given`, for a ready-made check that may be called any number of times, or on other paths."""
         self.ledger.asked[name] += 1
         try:

@@ -129,7 +129,7 @@ def _tried(result: Result, measure: str | Measure) -> float:
     try:
         with warnings.catch_warnings(action="ignore"):
             return result.value(measure)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return math.nan
 
 

@@ -33,7 +33,7 @@ class Batches:
         """The rows, and then their labels if they had any. Empty if they make no table."""
         try:
             return [tables.pack(np.concatenate(parts)) for parts in self._parts if parts]
-        except (ValueError, tables.Unsupported):
+        except ValueError, tables.Unsupported:
             return []
 
     def _new(self, X: Any) -> list[int]:

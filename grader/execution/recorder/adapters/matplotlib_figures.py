@@ -148,7 +148,7 @@ def _colour(artist: Any) -> tuple[float, ...] | None:
     artist = artist.patches[0] if isinstance(artist, BarContainer) else artist
     try:
         return to_rgba(artist.get_color() if hasattr(artist, "get_color") else artist.get_facecolor())[:3]
-    except (AttributeError, ValueError, TypeError):
+    except AttributeError, ValueError, TypeError:
         return None
 
 

@@ -155,7 +155,7 @@ class Estimators:
         try:
             X = args[0] if args else kwargs["X"]
             spec, packed = estimator_spec.write(model), tables.pack(X)
-        except (KeyError, tables.Unsupported):
+        except KeyError, tables.Unsupported:
             self.selections.notice(args[0] if args else None)
             return original(model, *args, **kwargs)
         self.selections.notice(X)
