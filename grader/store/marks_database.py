@@ -122,7 +122,9 @@ class MarksDatabase:
     @contextlib.contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with contextlib.closing(sqlite3.connect(self.file, 30, isolation_level=None)) as connection:
+            with contextlib.closing(
+                sqlite3.connect(self.file, timeout=30, isolation_level=None)
+            ) as connection:
                 if _version(connection) != len(_STEPS):
                     self._upgrade(connection)
                 yield connection
