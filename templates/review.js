@@ -83,8 +83,9 @@ function dropped(node) {
 }
 
 // A saved mark is nearly always followed by Enter, so the next answer is asked for at once.
+// That gives up this one to other markers, so it must be done.
 function fetchAhead() {
-  const address = document.querySelector(".scale .primary")?.href;
+  const address = document.querySelector(".scale[data-done] .primary")?.href;
   if (!address) return;
   ahead = { address, until: Date.now() + FRESH_MS, response: fetch(address) };
   ahead.response.catch(() => {});
@@ -108,8 +109,12 @@ async function load(address, form, body) {
 
 async function follow(address) {
   requireSaved();
-  history.pushState(null, "", (here = await load(address)));
+  arrive(await load(address));
   status.value = "";
+}
+
+function arrive(address) {
+  history.pushState(null, "", (here = address));
   scrollTo(0, 0);
 }
 
@@ -121,10 +126,13 @@ async function send(form, wish = {}) {
   if (form.dataset.search) {
     await follow(`${form.dataset.search}&${body}`);
   } else {
+    const leaves = "leaves" in form.dataset;
+    if (leaves) requireSaved();
     status.className = "";
     status.value = "Saving…";
     // If saving fails, words stay to be sent again. A number must not, as it would pass for the mark.
-    await load(location.href, form, body).finally(() => form.querySelector("textarea") || form.reset());
+    const address = await load(location.href, form, body).finally(() => form.querySelector("textarea") || form.reset());
+    if (leaves) arrive(address);
     status.value = "Saved";
     fetchAhead();
   }
@@ -183,15 +191,17 @@ function press({ key, shiftKey, timeStamp }) {
 
 addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]")) return;
+  // Many keyboards type brackets with AltGr, which Windows reports as Ctrl and Alt.
+  const chord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+  if (chord || event.isComposing || document.querySelector("dialog[open]")) return;
   const typing = target.matches(FIELDS);
   if (!typing && ["Enter", " "].includes(key) && target.matches("a, button, summary")) return;
   const wanted = typing ? ["Enter", "Escape"].includes(key) : bound(key.length === 1 ? key.toLowerCase() : key);
   const typedAhead = busy && (key.length === 1 || ["Enter", "Escape", "Backspace", "Tab"].includes(key));
   if (!wanted && !typedAhead) return;
   event.preventDefault();
-  // A key that is held down would race through the class.
-  if (!event.repeat || typing || !busy) queue(() => press(event));
+  // A key that is held down would race through the class, and must never mark it.
+  if (!event.repeat || typing || !(busy || wanted.closest("form"))) queue(() => press(event));
 });
 
 addEventListener("submit", (event) => {

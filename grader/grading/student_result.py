@@ -41,7 +41,9 @@ def assemble(
         result,
         points=round(sum(task.points for task in judgement.tasks), 6),
         tasks=tuple(_held_for(code, task) for task in judgement.tasks),
-        questions=tuple(_question(asked, found, chosen.notebook) for asked in lab.questions),
+        questions=tuple(
+            _aided(_question(asked, found, chosen.notebook), asked, judgement) for asked in lab.questions
+        ),
         flags=(*result.flags, *judgement.flags),
         seed=judgement.seed,
     )
@@ -67,6 +69,17 @@ def _question(asked: QuestionSummary, found: Outline, notebook: Notebook) -> Que
     code = "\n\n".join(cell.source.strip("\n") for cell in notebook.cells if cell.number in cells)
     # Indented, it is a Markdown code block whatever it holds.
     return replace(question, answer=textwrap.indent(code, "    "), only_code=True)
+
+
+def _aided(question: Question, asked: QuestionSummary, judgement: Judgement) -> Question:
+    """Adds what helps a marker. A question that names no tasks is about all of them."""
+    tasks = [task for task in judgement.tasks if task.id in asked.tasks or not asked.tasks]
+    question = replace(question, facts=tuple(f for task in tasks for f in judgement.facts.get(task.id, ())))
+    if not (judgement.numbers and question.answer) or question.only_code:
+        return question
+    cells = {*question.cells, *(cell for task in tasks for cell in task.cells)}
+    quotes = judgement.numbers.quoted_in(question.answer, [task.id for task in tasks], cells)
+    return replace(question, quotes=quotes)
 
 
 def _held_for(code: str, task: TaskResult) -> TaskResult:

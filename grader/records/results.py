@@ -116,6 +116,7 @@ class Question(Struct, frozen=True, kw_only=True):
     only_code: bool = False
     # For markers. No page for students shows them.
     quotes: tuple[Quote, ...] = ()
+    facts: tuple[str, ...] = ()
 
 
 class Flag(Struct, frozen=True):

@@ -16,7 +16,7 @@ from grader.records.results import StudentResult
 from grader.report import totals
 from grader.report.late_penalty import MOST_DAYS
 from grader.report.text import number
-from grader.review import held
+from grader.review import held, pile
 from grader.review.session import Answer, ReviewSession
 from grader.store.decisions import (
     CLASS,
@@ -42,11 +42,11 @@ LONGEST_TEXT = 2_000
 _REGRADED = "Not saved: this work has just been graded again, and has changed."
 
 
-def save(session: ReviewSession, form: Mapping[str, str]) -> None:
+def save(session: ReviewSession, form: Mapping[str, str], author: str) -> None:
     """Raises `Conflict` if the form is out of date, and `UserError` if it makes no sense."""
     if (action := _ACTIONS.get(form.get("do", ""))) is None:
         raise UserError("Not saved: the page asked for something unknown. Reload it.")
-    session.database.write(action(_Edit(session, form)))
+    session.database.write(action(_Edit(session, form)), author)
 
 
 def basis(seen: object) -> str:
@@ -57,7 +57,7 @@ def basis(seen: object) -> str:
 def with_points(answer: Answer, points: float) -> Mark:
     """The mark that gives this answer these points, its comments included."""
     base = round(points - totals.carried(answer.mark.comments, answer.comments), 6)
-    return replace(answer.mark, base=base, later=(), answer=answer.question.answer)
+    return replace(answer.mark, base=base, later=(), answer=answer.question.answer, with_group=False)
 
 
 class _Edit:
@@ -78,7 +78,7 @@ class _Edit:
 
     def clear(self) -> list[Change]:
         answer = self._answer()
-        return self._mark(answer, Mark(base=None, note=answer.mark.note, answer=answer.question.answer))
+        return self._mark(answer, _cleared(answer))
 
     def give(self) -> list[Change]:
         answer, name = self._answer(), self._form["comment"]
@@ -106,9 +106,27 @@ class _Edit:
     def delete(self) -> list[Change]:
         return self._change(Key("comment", CLASS, self._item), None)
 
+    def accept(self) -> list[Change]:
+        """Gives the points and comments of the like answer that was offered."""
+        answer, like = self._answer(), self._pile().marked_answer(self._form["like"])
+        if like is None or like.entry.version != self._version("like_version"):
+            raise Conflict("Not saved: the mark that was offered has just been changed elsewhere.")
+        return self._mark(answer, _copied(like, answer))
+
+    def share(self) -> list[Change]:
+        """Gives this answer's points and comments to the rest of its group."""
+        answer, twins = self._group_of(pile.Pile.to_share_with)
+        if answer.state != "marked":
+            raise UserError("Not saved: mark this answer first.")
+        return [Change(t.key, replace(_copied(answer, t), with_group=True), t.entry.version) for t in twins]
+
+    def unshare(self) -> list[Change]:
+        twins = self._group_of(pile.Pile.followers)[1]
+        return [Change(twin.key, _unless_empty(_cleared(twin)), twin.entry.version) for twin in twins]
+
     def zero_blanks(self) -> list[Change]:
         return [
-            Change(answer.key, with_points(answer, 0), answer.entry.version)
+            Change(answer.key, replace(with_points(answer, 0), with_group=True), answer.entry.version)
             for answer in self._session.answers(self._item)
             if answer.is_blank and answer.state == "pending"
         ]
@@ -205,8 +223,20 @@ class _Edit:
         return [] if value == now.value else [Change(key, value, self._version("version"))]
 
     def _mark(self, answer: Answer, mark: Mark) -> list[Change]:
-        is_empty = mark.base is None and not (mark.comments or mark.note)
-        return self._change(answer.key, None if is_empty else mark)
+        return self._change(answer.key, _unless_empty(replace(mark, with_group=False)))
+
+    def _pile(self) -> pile.Pile:
+        return pile.Pile(self._session, self._item)
+
+    def _group_of(self, chosen: Callable[[pile.Pile, str], list[Answer]]) -> tuple[Answer, list[Answer]]:
+        """This answer and some of its twins, if all are as the page showed them."""
+        answer, answers = self._answer(), self._pile()
+        twins = chosen(answers, answer.alias) if answer.alias in answers.answers else []
+        if basis(pile.versions([answer, *twins])) != self._form["twins"]:
+            raise Conflict(
+                "Not saved: some of these answers have just been marked elsewhere, or graded again."
+            )
+        return answer, twins
 
     def _result(self) -> StudentResult:
         if (result := self._session.results.get(self._form["who"])) is None:
@@ -275,6 +305,21 @@ class _Edit:
                 f"Not saved: “{typed[:20]}” is not a number from {number(least)} to {number(most)}."
             )
         return round(value, 2) or 0.0
+
+
+def _cleared(answer: Answer) -> Mark:
+    return Mark(base=None, note=answer.mark.note, answer=answer.question.answer)
+
+
+def _unless_empty(mark: Mark) -> Mark | None:
+    return mark if mark.base is not None or mark.comments or mark.note else None
+
+
+def _copied(source: Answer, target: Answer) -> Mark:
+    """A note is for one student, so it is never copied. An unmarked answer keeps the comments that it has."""
+    own = target.mark.comments if target.state == "pending" else ()
+    comments = tuple(dict.fromkeys([*source.mark.comments, *own]))
+    return replace(_cleared(target), base=source.mark.base, comments=comments, later=source.mark.later)
 
 
 def _with_comment(answer: Answer, name: str, comment: Comment) -> Mark:

@@ -1,12 +1,13 @@
 """The class's held checks, as a marker decides them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from grader.records.codec import digest
 from grader.records.results import Check, Hold, TaskResult
 from grader.report.status import checks_of
+from grader.review import turns
 from grader.review.session import ReviewSession
 from grader.store.decisions import Key, Override, is_same_verdict, verdict_of
 from grader.store.marks_database import Change, Entry
@@ -56,6 +57,12 @@ class Group(NamedTuple):
 
     def of(self, alias: str) -> list[HeldCheck]:
         return [held for held in self.checks if held.alias == alias]
+
+    def free(self, taken: Collection[str], alias: str | None = None) -> list[str]:
+        """The students to decide after `alias`."""
+        unfinished = {alias, *(held.alias for held in waiting(self.checks))}
+        aliases = [other for other in self.aliases if other in unfinished]
+        return [other for other in turns.after(aliases, alias, bool(taken)) if other not in taken]
 
 
 def group_id(cause: str) -> str:

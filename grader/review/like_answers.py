@@ -23,7 +23,7 @@ _NEIGHBOURS = 100
 _RIDGE = 0.3
 
 
-class Given(NamedTuple):
+class Outcome(NamedTuple):
     """What a marker gave an answer."""
 
     points: float
@@ -54,7 +54,7 @@ class LikeAnswers:
             left[at], row = False, self._matrix[firsts[at], firsts]
         return order
 
-    def offers(self, name: str, marked: Mapping[str, Given]) -> list[str]:
+    def offers(self, name: str, marked: Mapping[str, Outcome]) -> list[str]:
         """Marked answers whose mark may suit this one, the likeliest first, and one for each distinct mark.
 
         One neighbour says little, so ridge regression over many predicts the points and each comment.
@@ -108,7 +108,7 @@ def _similarities(texts: list[list[str]]) -> Array:
     return matrix
 
 
-def _vectors(marks: list[Given]) -> Array:
+def _vectors(marks: list[Outcome]) -> Array:
     """The points in units of their spread, and a 0 or 1 for each comment."""
     comments = sorted(frozenset[str]().union(*(mark.comments for mark in marks)))
     points = np.array([mark.points for mark in marks], float)
@@ -116,8 +116,8 @@ def _vectors(marks: list[Given]) -> Array:
     return np.column_stack([points / (points.std() or 1), np.array(held, float)])
 
 
-def _distinct(names: list[str], marked: Mapping[str, Given]) -> list[str]:
-    firsts: dict[Given, str] = {}
+def _distinct(names: list[str], marked: Mapping[str, Outcome]) -> list[str]:
+    firsts: dict[Outcome, str] = {}
     for name in names:
         firsts.setdefault(marked[name], name)
     return list(firsts.values())

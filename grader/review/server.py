@@ -14,6 +14,7 @@ from werkzeug.serving import make_server
 
 from grader.errors import UserError
 from grader.review import app
+from grader.review.pile import Pile
 from grader.review.session import ReviewSession
 from grader.store.folder import Store
 
@@ -32,12 +33,21 @@ def serving(store: Store, port: int = 0) -> Iterator[str]:
         port = listener.getsockname()[1]
         server = make_server(_HOST, port, app.create(session, token, publisher), True, fd=listener.fileno())
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    threading.Thread(target=_compare_answers, args=(session,), daemon=True).start()
     publisher.start()
     try:
         yield f"http://{_HOST}:{port}/?token={token}"
     finally:
         server.shutdown()
         publisher.finish()
+
+
+def _compare_answers(session: ReviewSession) -> None:
+    """Done while the marker opens the address, so that no question's first answer waits for it."""
+    # Any page reports what is wrong with the folder.
+    with contextlib.suppress(UserError):
+        for question in session.lab_summary.questions:
+            Pile(session, question.id)
 
 
 def _listening(port: int) -> socket.socket:

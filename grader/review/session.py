@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from grader.records.results import Question, StudentResult
 from grader.report import totals
+from grader.review.like_answers import LikeAnswers
 from grader.store.decisions import CLASS, Comment, Key, Mark, alias_of
 from grader.store.folder import Store
 from grader.store.marks_database import Entry, MarksDatabase
@@ -49,6 +50,7 @@ class ReviewSession:
         self.results: dict[str, StudentResult] = {}
         self._read: dict[str, tuple[object, str, StudentResult]] = {}
         self._marks_needed = 0
+        self._alike: dict[str, tuple[dict[str, Question], LikeAnswers]] = {}
         self._lock = threading.Lock()
         self.refresh()
 
@@ -84,6 +86,13 @@ class ReviewSession:
             if asked.id == question and result.status == "graded"
             for key in [Key("mark", result.student, question)]
         ]
+
+    def like_answers(self, question: str, answers: dict[str, Question]) -> LikeAnswers:
+        """Comparing a class's answers takes a moment, so it is done again only when one has changed."""
+        known = self._alike.get(question)
+        if known is None or known[0] != answers:
+            known = self._alike[question] = answers, LikeAnswers(answers)
+        return known[1]
 
     def comments(self) -> dict[str, Comment]:
         return totals.comments_in(self.database.current(kind="comment", student=CLASS))

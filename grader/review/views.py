@@ -1,26 +1,28 @@
 """Gathers what each page of the app shows."""
 
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import NamedTuple
 
 from grader.records.lab_summary import QuestionSummary
 from grader.records.notebook import Cell
-from grader.report import causes, late_penalty, status
+from grader.report import causes, late_penalty, names, status
 from grader.report.html.outputs import readable
 from grader.report.html.pictures import Gallery, pasted
 from grader.report.html.typesetter import Typesetter
 from grader.report.status import open_flags, pending, stale
-from grader.review import held, history
+from grader.review import held, history, markers, pile
 from grader.review.session import ReviewSession
+from grader.review.turns import Turns
 from grader.store.decisions import CLASS, PENALTY, Comment, Key, messages_of, verdict_of
 from grader.store.folder import Cells
 from grader.store.marks_database import Entry
 
 # The left hand's keys. Every other shortcut keeps off them.
 COMMENT_KEYS = "qwertasdfgzxvb"
+# Each gives the mark of a like answer, the likeliest first.
+LIKE_KEYS = "=[]"
 Context = dict[str, object]
 
 
@@ -29,6 +31,8 @@ class QuestionProgress(NamedTuple):
     states: Counter[str]
     blank: int
     mean: float | None
+    # Whether an answer waits that no other marker has open.
+    has_free: bool
 
 
 class Offer(NamedTuple):
@@ -48,20 +52,34 @@ class CellPair(NamedTuple):
     here: Cell
 
 
-def home(session: ReviewSession) -> Context:
+def home(session: ReviewSession, turns: Turns) -> Context:
     progress = []
     for question in session.lab_summary.questions:
         answers = session.answers(question.id)
         points = [value for answer in answers if (value := answer.points) is not None]
         blank = sum(answer.is_blank and answer.state == "pending" for answer in answers)
         states: Counter[str] = Counter(answer.state for answer in answers)
-        progress.append(QuestionProgress(question, states, blank, fmean(points) if points else None))
+        taken = turns.taken(question.id)
+        has_free = (
+            bool(pile.Pile(session, question.id).free(taken)) if taken else states["marked"] < len(answers)
+        )
+        progress.append(
+            QuestionProgress(question, states, blank, fmean(points) if points else None, has_free)
+        )
     results = {alias: result for alias, result in session.all_marked().items() if not result.removed}
     groups = held.groups(session).values()
+    headings = {asked.id: asked.label for asked in session.lab_summary.questions}
+    done, now = markers.work_done(session), turns.of_others()
     return {
+        "done": {
+            name: done[name] for name in sorted({*done, *(t.marker.name for t in now)}, key=names.sort_key)
+        },
+        "headings": [markers.HELD] * bool(groups) + list(headings.values()),
+        "busy": {(turn.marker.name, headings.get(turn.queue, markers.HELD)) for turn in now},
+        "upcoming_group": next((group for group in groups if group.free(turns.taken(group.id))), None),
         "groups": [(group, len(held.waiting(group.checks))) for group in groups],
         "progress": progress,
-        "upcoming": next((row for row in progress if row.states["marked"] < row.states.total()), None),
+        "upcoming": next((row for row in progress if row.has_free), None),
         "attention": {
             alias: result
             for alias, result in results.items()
@@ -75,13 +93,14 @@ def home(session: ReviewSession) -> Context:
     }
 
 
-def held_checks(session: ReviewSession, group_id: str, alias: str) -> Context | None:
+def held_checks(
+    session: ReviewSession, group_id: str, alias: str, taken: Mapping[str, str]
+) -> Context | None:
     group = held.groups(session).get(group_id)
     if group is None or not (own := group.of(alias)):
         return None
     aliases, result = group.aliases, session.results[alias]
     at = aliases.index(alias)
-    unfinished = {one.alias for one in held.waiting(group.checks)}
     # The cells that the messages name come first, as they show the error.
     numbers = [one.check.cell for one in own if one.check.cell]
     numbers += [number for one in own for number in one.task.cells]
@@ -96,19 +115,21 @@ def held_checks(session: ReviewSession, group_id: str, alias: str) -> Context | 
         "position": at + 1,
         "before": aliases[at - 1],
         "after": aliases[(at + 1) % len(aliases)],
-        "upcoming": next((other for other in aliases[at + 1 :] + aliases[:at] if other in unfinished), None),
+        "has_next": bool(group.free(taken, alias)),
+        "also_open": taken.get(alias),
         "pairs": _pairs(session.store.cells(result), numbers),
         **_for_outputs(),
     }
 
 
-def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
-    answers = session.answers(question)
+def answer(session: ReviewSession, question: str, alias: str, taken: Mapping[str, str]) -> Context | None:
+    like = pile.Pile(session, question)
+    answers = list(like.answers.values())
     summary = next((asked for asked in session.lab_summary.questions if asked.id == question), None)
     at = next((at for at, answer in enumerate(answers) if answer.alias == alias), None)
     if summary is None or at is None:
         return None
-    this, others, result = answers[at], answers[at + 1 :] + answers[:at], session.marked(alias)
+    this, twins, result = answers[at], like.twins(alias), session.marked(alias)
     stored = session.store.cells(result)
     cells = {cell.number: cell for cell in stored.executed} if stored else {}
     uses = Counter(name for other in answers if other.entry.value for name in other.mark.comments)
@@ -118,10 +139,16 @@ def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
         "points": this.points,
         "position": at + 1,
         "count": len(answers),
-        "done": sum(other.state == "marked" for other in answers),
+        "done": len(like.marked),
         "before": answers[at - 1].alias,
         "after": answers[(at + 1) % len(answers)].alias,
-        "upcoming": next((other.alias for other in others if other.state != "marked"), None),
+        "has_next": bool(like.free(taken, alias)),
+        "also_open": next((taken[other.alias] for other in [this, *twins] if other.alias in taken), None),
+        "like_marks": list(zip(LIKE_KEYS, like.offers(alias), strict=False)),
+        "kind": like.kind(alias),
+        "to_share_with": like.to_share_with(alias),
+        "followers": like.followers(alias),
+        "versions": pile.versions,
         "offers": _offers(session, question, uses),
         "evidence": [
             (task, [cells[number] for number in task.cells if number in cells])
@@ -135,15 +162,13 @@ def answer(session: ReviewSession, question: str, alias: str) -> Context | None:
 
 
 def students(session: ReviewSession, search: str, by_name: bool) -> Context:
-    wanted = _plain(search).split()
     rows = [
         (alias, result)
         for alias, result in session.all_marked().items()
-        for words in [_plain(f"{alias} {result.student} {result.name} {result.email} {'late' * result.late}")]
-        if all(word in words for word in wanted)
+        if names.finds(search, [*names.words(f"{alias} {result.email}"), *names.searchable(result)])
     ]
     if by_name:
-        rows.sort(key=lambda row: _plain(row[1].name or row[1].student))
+        rows.sort(key=lambda row: names.sort_key(row[1].name or row[1].student))
     return {
         "rows": rows,
         "search": search,
@@ -196,8 +221,3 @@ def _offers(session: ReviewSession, question: str, uses: Counter[str]) -> list[O
         for at, key in enumerate(ever)
         if isinstance(comment := now[key].value, Comment)
     ]
-
-
-def _plain(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -2,21 +2,22 @@
 
 import copy
 import functools
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.records.lab_summary import LabSummary, TaskSummary
 from grader.records.reference import Reference
 from grader.records.results import Flag, TaskResult
 from grader.records.trace import At
-from grader.rubric import cell_tests, flags, scopes
+from grader.rubric import cell_tests, facts, flags, scopes
 from grader.rubric.attempt import Attempt
 from grader.rubric.causes import Causes
 from grader.rubric.evidence.functions import Faulty
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
 from grader.rubric.findings import Finding, Held, Missing, Wrong
+from grader.rubric.quotes import OwnNumbers
 from grader.rubric.scheme import RUBRIC_ERRORS, Rubric, Step, Task
 from grader.rubric.verdicts import Verdict
 
@@ -29,6 +30,9 @@ class Judgement:
     tasks: tuple[TaskResult, ...]
     flags: tuple[Flag, ...]
     seed: int | None
+    # For markers: each task's facts, and the means to look up the numbers that an answer quotes.
+    facts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    numbers: OwnNumbers | None = field(default=None, compare=False)
 
 
 def learn(rubric: Rubric, lab: LabSummary, solution: Attempt) -> Reference:
@@ -38,9 +42,10 @@ def learn(rubric: Rubric, lab: LabSummary, solution: Attempt) -> Reference:
     shown = cell_tests.shown(solution.trace, (test for task in rubric.tasks.values() for test in task.tests))
     reference = Reference(seed=run.seed, given={}, weights=weights, unseen={}, shown=shown)
     whole = Work(run, run.places)
-    _Judge(rubric, whole, Causes(run), reference, learning=True).judge(
-        lab.tasks, scopes.assign(rubric, whole)
-    )
+    marking = _Judge(rubric, whole, Causes(run), reference, learning=True)
+    marking.judge(lab.tasks, scopes.assign(rubric, whole))
+    # A fact that fails on the solution is reported now, to its author.
+    marking.facts()
     return reference
 
 
@@ -60,7 +65,8 @@ def judge(
         return sum(verdict.most * verdict.points for verdict in verdicts)
 
     places = scopes.assign(rubric, whole, lambda task, at: points(task, at) < points(task, None))
-    verdicts = _Judge(rubric, whole, causes, reference).judge(lab.tasks, places)
+    marking = _Judge(rubric, whole, causes, reference)
+    verdicts = marking.judge(lab.tasks, places)
     found, tasks = list(flags.about(run, causes, reference)), []
     for summary in lab.tasks:
         work, task = Work(run, places[summary.id], whole), rubric.tasks[summary.id]
@@ -82,7 +88,8 @@ def judge(
             figures=work.shown,
         )
         tasks.append(result)
-    return Judgement(tuple(tasks), tuple(dict.fromkeys(found)), run.seed)
+    numbers = OwnNumbers(run, marking.own_subjects())
+    return Judgement(tuple(tasks), tuple(dict.fromkeys(found)), run.seed, marking.facts(), numbers)
 
 
 def _tested(tests: list[Step], summary: TaskSummary, work: Work, reference: Reference) -> list[Verdict]:
@@ -129,16 +136,31 @@ class _Judge:
         self._doubted: dict[str, Held] = {}
         # For each subject, the other candidates that earned as much in its own task.
         self._ties: dict[str, Callable[[], list[Any]]] = {}
+        # What each task's checks were given.
+        self._available: dict[str, dict[str, Any]] = {}
         whole.run.owners.clear()
 
     def judge(self, tasks: Iterable[TaskSummary], places: scopes.Scopes) -> dict[str, list[Verdict]]:
         whole = self._whole
         return {task.id: self._task(task, Work(whole.run, places[task.id], whole)) for task in tasks}
 
+    def facts(self) -> dict[str, tuple[str, ...]]:
+        return {
+            task: tuple(facts.of(self._rubric.tasks[task], available, strict=self._learning))
+            for task, available in self._available.items()
+        }
+
+    def own_subjects(self) -> dict[str, dict[str, Any]]:
+        return {
+            task: {subject.name: available[subject.name] for subject in self._rubric.tasks[task].subjects}
+            for task, available in self._available.items()
+        }
+
     def _task(self, summary: TaskSummary, work: Work) -> list[Verdict]:
         task = self._rubric.tasks[summary.id]
         self._choose(task, summary, work)
         self._reconsider(task, summary, work)
+        self._available[task.id] = self._subjects | {"work": work}
         verdicts = self._verdicts(task, summary, work, task.checks, self._charged)
         for verdict in verdicts:
             for repeat in verdict.repeats:

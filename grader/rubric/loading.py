@@ -13,6 +13,8 @@ from grader.records.cell_tests import CellTest
 from grader.rubric import lint
 from grader.rubric.scheme import MADE, RUBRIC_ERRORS, Rubric, Step, Task
 
+_PUBLIC = "checks.py"
+
 
 def load(files: Sequence[Path], task_ids: Sequence[str], tests: Sequence[CellTest] = ()) -> Rubric:
     """A later file can import an earlier one by its stem, and add to its tasks."""
@@ -29,6 +31,10 @@ def load(files: Sequence[Path], task_ids: Sequence[str], tests: Sequence[CellTes
                     raise UserError(f"{_where(task, file)}: lab.toml has no task {task.id!r}.")
                 if found.setdefault(task.id, task) is not task:
                     raise UserError(f"{_where(task, file)}: {task.id!r} is made twice. Import the first.")
+                if task.facts and file.name == _PUBLIC:
+                    raise _mistake(
+                        task.facts[0], "is a fact, and students get this file. Move it to rubric.py"
+                    )
     finally:
         MADE.reset(token)
         for name, module in shadowed.items():
@@ -86,6 +92,7 @@ def _validate(rubric: Rubric) -> None:
             own.add(subject.name)
         known |= own
         task.checks = [_needing_only(check, known) for check in task.checks]
+        task.facts = [_needing_only(fact, known) for fact in task.facts]
         for position, check in enumerate(task.checks):
             if not isinstance(check.points, int | float) or not check.points > 0:
                 raise _mistake(check, "must be worth a positive number of points")

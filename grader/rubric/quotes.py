@@ -13,6 +13,8 @@ from grader.rubric.evidence.models import METRICS, Model
 from grader.rubric.evidence.numbers import Number, numbers_in
 from grader.rubric.evidence.printed import Printed
 from grader.rubric.evidence.run import Run
+from grader.rubric.evidence.searches import Search, Sweep, forms
+from grader.rubric.words import setting
 
 # More would not be read beside an answer.
 _MOST_QUOTES, _MOST_MEANINGS, _LONGEST_LINE = 12, 2, 90
@@ -67,20 +69,38 @@ class OwnNumbers:
     @cached_property
     def _scores(self) -> dict[str, list[_Score]]:
         """Those of the marked models on the rows that the notebook scored them on, printed or not."""
-        found: dict[str, list[_Score]] = {}
+        found: dict[str, list[_Score]] = {task: [] for task in self._subjects}
         for task, subjects in self._subjects.items():
-            for name, model in subjects.items():
-                if not isinstance(model, Model):
-                    continue
-                words = f"the {name.replace('_', ' ')} of {self._run.owners.get(model, task)}"
-                scores = (
-                    _Score(words, result.split, metric, result.value(metric))
-                    for result in model.results
-                    if result.labelled and not result.hidden
-                    for metric in METRICS[model.task]
-                )
-                found.setdefault(task, []).extend(dict.fromkeys(s for s in scores if math.isfinite(s.value)))
+            for name, subject in subjects.items():
+                scores = dict.fromkeys(self._scores_of(name.replace("_", " "), subject, task))
+                found[task] += [score for score in scores if math.isfinite(score.value)]
         return found
+
+    def _scores_of(self, name: str, subject: object, task: str) -> Iterator[_Score]:
+        if not isinstance(subject, Model | Sweep | Search):
+            return
+        label = self._run.owners.get(subject, task)
+        if isinstance(subject, Model):
+            yield from _measured(subject, f"`{name}` in {label}")
+        elif isinstance(subject, Sweep):
+            for model in subject.models:
+                yield from _measured(
+                    model, f"{setting(subject.over, model.settings.get(subject.over))} in {label}"
+                )
+        elif subject.method == "cross-validation":
+            for trial in subject.trials:
+                which = (
+                    setting(subject.over, trial.settings.get(subject.over)) if subject.over else f"`{name}`"
+                )
+                kind = trial.models[0].task if trial.models else "classification"
+                for metric, value in forms(trial.score, trial.scoring, kind):
+                    yield _Score(f"{which} in {label}", "cross-validated", metric or "score", value)
+
+
+def _measured(model: Model, words: str) -> Iterator[_Score]:
+    for result in model.results:
+        for metric in METRICS[model.task] if result.labelled and not result.hidden else ():
+            yield _Score(words, result.split, metric, result.value(metric))
 
 
 def _naming(number: Number, scores: list[_Score]) -> Iterator[str]:
@@ -95,7 +115,7 @@ def _gaps(number: Number, scores: list[_Score]) -> Iterator[str]:
         if one.metric != other.metric or not number.shows(abs(one.value - other.value)):
             continue
         if one.model == other.model and one.split != other.split:
-            yield f"the gap between the training and test {one.metric} of {one.model}"
+            yield f"the gap between the {one.split} and {other.split} {one.metric} of {one.model}"
         elif one.model != other.model and one.split == other.split:
             yield f"the gap in {one.split} {one.metric} between {one.model} and {other.model}"
 

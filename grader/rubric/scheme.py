@@ -35,6 +35,7 @@ class Evidence(Protocol):
 
 type Finder = Callable[..., Iterable[Evidence]]
 type Checker = Callable[..., Finding | Findings]
+type Teller = Callable[..., str | Iterable[str] | None]
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Step:
         return self.place or f"{code.co_filename}:{code.co_firstlineno}"
 
     def __call__(self, available: dict[str, Any]) -> list[Any]:
-        """A check's findings, or a subject's candidates."""
+        """A check's findings, a subject's candidates, or a fact's lines."""
         if self.defaults:
             said = self.function(**{name: available[name] for name in self.needs})
         else:
@@ -100,6 +101,7 @@ class Task:
     subjects: list[Step] = field(default_factory=list, init=False)
     signs: list[Step] = field(default_factory=list, init=False)
     checks: list[Step] = field(default_factory=list, init=False)
+    facts: list[Step] = field(default_factory=list, init=False)
     probes: list[Probe] = field(default_factory=list, init=False)
     files: list[str] = field(default_factory=list, init=False)
     forbidden: list[str] = field(default_factory=list, init=False)
@@ -146,6 +148,11 @@ class Task:
     def sign[F: Finder](self, function: F) -> F:
         """Finds the task in a notebook without headings. By default, its subjects do."""
         self.signs.append(Step(function, locates=True))
+        return function
+
+    def fact[F: Teller](self, function: F) -> F:
+        """Gives lines of text, which markers see beside the answers to each question about this task."""
+        self.facts.append(Step(function))
         return function
 
     def check[F: Checker](self, title: str, points: float) -> Callable[[F], F]:

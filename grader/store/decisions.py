@@ -34,6 +34,8 @@ class Mark(Decision, frozen=True, kw_only=True, tag="mark"):
     note: str = ""
     # The answer as it was marked.
     answer: str | None
+    # It was given to a whole group of like answers at once, and has not been changed since.
+    with_group: bool = False
 
 
 class Comment(Decision, frozen=True, kw_only=True, tag="comment"):

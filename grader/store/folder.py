@@ -39,6 +39,7 @@ class Store:
         self._students, self._lab_summary = folder / "students", folder / "lab.json"
         # SQLite guards this one, so marking needs no lock.
         self.marks = folder / "marks.sqlite"
+        self.turns = folder / ".turns.json"
 
     @contextlib.contextmanager
     def locked(self, wait_seconds: float = 0) -> Iterator[None]:

@@ -22,7 +22,6 @@ _STEPS = [
         "CREATE INDEX by_item ON changes (kind, item, student)",
     ),
     (
-        "ALTER TABLE changes ADD COLUMN marker TEXT",
         "ALTER TABLE changes ADD COLUMN undo_to INTEGER",
         # What a roster says is kept apart from what people decide, unless a person has taken it back.
         "UPDATE changes SET kind = 'delay' WHERE kind = 'lateness' AND author = 'Moodle''s worksheet'"
@@ -107,7 +106,7 @@ class MarksDatabase:
         """Saves the changes in one transaction."""
         if not changes:
             return
-        at, author = datetime.now(UTC).isoformat(timespec="seconds"), author or _user()
+        at, author = datetime.now(UTC).isoformat(timespec="seconds"), author or login_name()
         newest = "SELECT max(id), author FROM changes WHERE kind = ? AND student = ? AND item = ?"
         with self._open() as connection:
             connection.execute("BEGIN IMMEDIATE")
@@ -146,7 +145,7 @@ def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _user() -> str:
+def login_name() -> str:
     try:
         return getpass.getuser()
     except KeyError, OSError:  # A container's user may have no name.

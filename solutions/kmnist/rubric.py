@@ -207,3 +207,74 @@ def logistic_training_error(work: Work, logistic: Model) -> Findings:
 @todo9.check("Prints logistic regression's test error", points=1)
 def logistic_test_error(work: Work, logistic: Model) -> Findings:
     return expect.prints_error(work, logistic, "test")
+
+
+def figure(value: float) -> str:
+    return "not measured" if np.isnan(value) else f"{value:.3f}"
+
+
+def scores(search: Search) -> str:
+    """The best comes first."""
+    trials = sorted(search.trials, key=lambda trial: np.nan_to_num(trial.score, nan=-np.inf), reverse=True)
+    said = [
+        f"{t.settings[search.over]}: {'failed' if np.isnan(t.score) else figure(t.score)}" for t in trials
+    ]
+    return f"`{search.over}` by {search.method}: {'; '.join(said[:8])}{'; …' if said[8:] else '.'}"
+
+
+def errors(name: str, model: Model) -> str:
+    training, test = (figure(model.measured("error", split)) for split in ("training", "test"))
+    return f"{name}, on {len(model.rows):,} images: training error {training}, test error {test}."
+
+
+@todo1.fact
+def architectures(layer_search: Search) -> str:
+    return scores(layer_search)
+
+
+@todo2.fact
+def batch_sizes(batch_search: Search) -> str:
+    return scores(batch_search)
+
+
+@todo3.fact
+def accuracies(sizes: Sweep) -> str:
+    said = []
+    for value, model in zip(sizes.values, sizes.models, strict=True):
+        training, test = (figure(model.measured("accuracy", split)) for split in ("training", "test"))
+        said.append(f"{value}: {training} / {test}")
+    return f"Training / test accuracy: {'; '.join(said)}."
+
+
+@todo4.fact
+def learning_rates(rate_search: Search) -> str:
+    return scores(rate_search)
+
+
+@todo5.fact
+def small_errors(small_model: Model) -> str:
+    return errors("Small network", small_model)
+
+
+@todo6.fact
+def large_errors(large_model: Model) -> str:
+    return errors("Large network", large_model)
+
+
+@todo9.fact
+def svm_errors(svm: Model) -> str:
+    return errors("SVM", svm)
+
+
+@todo9.fact
+def logistic_errors(logistic: Model) -> str:
+    return errors("Logistic regression", logistic)
+
+
+@todo9.fact
+def ranking(large_model: Model, svm: Model, logistic: Model) -> str | None:
+    models = {"large network": large_model, "SVM": svm, "logistic regression": logistic}
+    tested = {name: model.measured("error", "test") for name, model in models.items()}
+    if np.isnan(list(tested.values())).any() or len(set(tested.values())) < len(tested):
+        return None
+    return f"From best to worst: {', '.join(sorted(tested, key=tested.__getitem__))}."

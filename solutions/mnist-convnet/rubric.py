@@ -1,9 +1,9 @@
 """The convnet lab's private checks: a function on unseen rows, what is reported, and the hidden labels."""
 
 import numpy as np
-from checks import COLUMNS, todo1, todo4, todo5
+from checks import COLUMNS, todo1, todo2, todo3, todo4, todo5
 
-from grader.rubric import File, Findings, Held, Network, Right, Work, Wrong, expect
+from grader.rubric import Design, File, Findings, Held, Network, Right, Work, Wrong, expect
 
 CASE, SHAPE = "six rows of grey values", (6, 28, 28, 1)
 ROWS = np.random.default_rng(0).integers(0, 256, (6, 784))
@@ -68,3 +68,28 @@ def full_accuracy(work: Work, network: Network) -> Findings:
 @todo5.check("Scores well on the hidden labels", points=5)
 def submission_score(work: Work, submission: File) -> Findings:
     return expect.submission_score(work, submission, COLUMNS, margin=0.1)
+
+
+@todo2.fact
+def their_layers(design: Design) -> str:
+    return f"Layers: {', '.join(layer.kind for layer in design.blueprint.layers)}."
+
+
+@todo3.fact
+def their_rates(compiled: Design) -> str | None:
+    said = [
+        f"{rate:.3g} at step {step:,}" for step, rate in compiled.blueprint.rates if step in (0, 500, 10_000)
+    ]
+    return f"Learning rate: {', '.join(said)}." if said else None
+
+
+@todo4.fact
+def their_accuracy(network: Network) -> str:
+    value = network.measured("accuracy", "test")
+    said = "not measured" if np.isnan(value) else f"{value:.3f}"
+    return f"After {network.steps:,} steps on {len(network.rows):,} rows: validation accuracy {said}."
+
+
+@todo5.fact
+def their_final(final: Network) -> str:
+    return f"The final network takes {final.steps:,} steps on {len(final.rows):,} rows."

@@ -1,5 +1,6 @@
 """The dense lab's private checks: functions on unseen inputs, what is plotted, and the hidden labels."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -262,3 +263,58 @@ def boosted_accuracy(work: Work, boosted: Model) -> Findings:
 @todo10.check("Scores well on the hidden labels", points=3)
 def submission_score(work: Work, submission: File) -> Findings:
     return expect.submission_score(work, submission, COLUMNS, margin=0.1)
+
+
+def overfitting(name: str, network: Network) -> str | None:
+    losses = [(made.value("loss"), made.step) for made in network.measures if made.held_out]
+    if not (losses := [(loss, step) for loss, step in losses if np.isfinite(loss)]):
+        return None
+    (lowest, step), (last, end) = min(losses), max(losses, key=lambda pair: pair[1])
+    return f"{name}: lowest validation loss {lowest:.3f} at step {step:,}; {last:.3f} at step {end:,}."
+
+
+def accuracy(name: str, model: Model) -> str | None:
+    value = model.measured("accuracy", "test")
+    return (
+        None if np.isnan(value) else f"{name}, on {len(model.rows):,} rows: validation accuracy {value:.3f}."
+    )
+
+
+@todo5.fact
+def plain_overfitting(plain: Network) -> str | None:
+    return overfitting("Without dropout", plain)
+
+
+@todo6.fact
+def dropped_overfitting(dropped: Network) -> str | None:
+    return overfitting("With dropout", dropped)
+
+
+@todo7.fact
+def deep_accuracy(deep: Network) -> str | None:
+    return accuracy("Deep network", deep)
+
+
+@todo7.fact
+def commonest_confusions(deep: Network) -> str | None:
+    if not (results := [result for result in deep.results if result.held_out and result.is_answered]):
+        return None
+    result = max(results, key=lambda result: len(result.rows))
+    pairs = Counter(zip(result.truth.tolist(), result.answers.tolist(), strict=True)).most_common()
+    said = [f"{truth:g} as {answer:g} ({count}×)" for (truth, answer), count in pairs if truth != answer]
+    return f"It most often reads {', '.join(said[:3])}." if said else None
+
+
+@todo9.fact
+def linear_result(linear: Model) -> str | None:
+    return accuracy("Linear model", linear)
+
+
+@todo9.fact
+def forest_result(forest: Model) -> str | None:
+    return accuracy("Forest", forest)
+
+
+@todo9.fact
+def boosted_result(boosted: Model) -> str | None:
+    return accuracy("Boosted trees", boosted)

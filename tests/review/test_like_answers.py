@@ -5,7 +5,7 @@ from report_samples import png, question
 
 from grader.intake.outline.answers import is_placeholder
 from grader.records.results import Quote
-from grader.review.like_answers import Given, LikeAnswers
+from grader.review.like_answers import LikeAnswers, Outcome
 
 GAP = [
     "The gap between training and test accuracy shows overfitting.",
@@ -17,7 +17,7 @@ SLOW = [
     "The bigger network took more seconds on my slow laptop to run.",
     "On my laptop the big networks run for many seconds.",
 ]
-FULL, NONE = Given(4, frozenset()), Given(0, frozenset({"off-topic"}))
+FULL, NONE = Outcome(4, frozenset()), Outcome(0, frozenset({"off-topic"}))
 
 
 def alike(*answers):

@@ -25,12 +25,16 @@ def load(tmp_path, text):
 
 
 def judge(rubric, seeds=(1,)):
+    return judged(rubric, seeds).tasks
+
+
+def judged(rubric, seeds):
     def attempt(seeds):
         return Attempt(Trace(seeds=list(seeds)), Notebook(()), {}, Dataset(np.eye(2), np.arange(2)), None)
 
     return judging.judge(
         rubric, LAB_SUMMARY, attempt(seeds), judging.learn(rubric, LAB_SUMMARY, attempt([1]))
-    ).tasks
+    )
 
 
 def test_a_mistake_is_charged_once_and_points_are_scaled_to_the_task(tmp_path):
@@ -120,3 +124,51 @@ def test_a_check_that_says_nothing_is_the_rubrics_fault(tmp_path):
     (check,) = judge(load(tmp_path, text.format(1)), seeds=[2])[0].checks
     assert (check.status, check.points) == ("needs_review", 0)
     assert check.hold.cause.startswith("The rubric fails in `f`")
+
+
+FACTS = """
+a.sign(lambda work: [])
+@a.subject("No number.")
+def number(work):
+    return [7] if work.seed < 3 else []
+@a.check("One", points=1)
+def one(number):
+    return Right("Yes.")
+@a.fact
+def size(number):
+    yield f"It is {{number}}."
+    yield None
+@b.fact
+def share(work, number):
+    return {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("seed", "facts"),
+    [
+        (1, {"a": ("It is 7.",), "b": ("7.0",)}),
+        (
+            2,
+            {
+                "a": ("It is 7.",),
+                "b": ("The rubric's fact `share` could not be worked out: ZeroDivisionError.",),
+            },
+        ),
+        (3, {"a": (), "b": ()}),
+    ],
+)
+def test_a_fact_needs_its_subjects_and_its_failure_costs_nothing(tmp_path, seed, facts):
+    judgement = judged(load(tmp_path, FACTS.format("str(number / (2 - work.seed))")), [seed])
+    assert (judgement.facts, judgement.tasks[0].points) == (facts, 10 if seed < 3 else 0)
+
+
+def test_a_fact_that_is_no_text_is_reported_to_the_author(tmp_path):
+    with pytest.raises(UserError, match=r"rubric\.py:\d+: share must give text, not int"):
+        judge(load(tmp_path, FACTS.format("number")))
+
+
+def test_a_fact_is_refused_in_the_file_that_students_get(tmp_path):
+    (file := tmp_path / "checks.py").write_text(HEAD + FACTS.format("'The SVM wins.'"))
+    with pytest.raises(UserError, match=r"checks\.py:\d+: size is a fact, and students get this file"):
+        loading.load([file], ["a", "b"])

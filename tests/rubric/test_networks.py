@@ -8,12 +8,14 @@ from engine import GLYPHS
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.labs.lab import locate
+from grader.labs.solution import Solution
 from grader.records.dataset import Dataset, Rows
 from grader.records.figures import Axes, Picture, Series
 from grader.records.networks import OWN_CODE, Blueprint, Component, History
 from grader.records.notebook import Cell, Notebook, Output
 from grader.records.trace import At, Design, Evaluation, Figure, File, Trace, Training
-from grader.rubric import Flag, Held, Missing, Right, Wrong, expect
+from grader.rubric import Flag, Held, Missing, Right, Wrong, expect, facts, loading
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
@@ -402,3 +404,25 @@ def test_a_single_output_is_read_by_its_activation_and_loss(last, loss, logits, 
     assert kinds(
         [*expect.has_layers(built, ("Dense", {"units": 1})), *expect.compiled_with(built, "Adam", loss)]
     ) == {Right}
+
+
+@pytest.mark.parametrize(
+    ("lab", "said"),
+    [
+        ("mnist-dense", "Without dropout: lowest validation loss 0.600 at step 2; 0.700 at step 3."),
+        ("mnist-dense", "Deep network, on 80 rows: validation accuracy 0.900."),
+        ("mnist-dense", "It most often reads"),
+        ("mnist-convnet", "After 3 steps on 80 rows: validation accuracy 0.900."),
+        ("mnist-convnet", "Learning rate: 0.01 at step 0, 0.005 at step 500."),
+    ],
+)
+def test_the_keras_labs_facts_are_read_from_the_record(lab, said):
+    found = locate(lab)
+    rubric = loading.load(found.rubric_files, [task.id for task in Solution.of(found).lab_summary().tasks])
+    built = design(dense(3), rates=((0, 0.01), (1, 0.01), (500, 0.005)))
+    available = dict.fromkeys(["design", "compiled"], built)
+    names = {subject.name for task in rubric.tasks.values() for subject in task.subjects}
+    available = dict.fromkeys(names, work_of().networks[0]) | available
+    assert said in " ".join(
+        line for task in rubric.tasks.values() for line in facts.of(task, available, True)
+    )

@@ -57,7 +57,7 @@ def test_of_simultaneous_writers_exactly_one_wins(database):
 def test_a_row_of_the_first_format_is_read(database):
     database.write([Change(OTHER, None, 0)])
     value = '{"kind":"mark","base":3,"answer":"Yes."}'
-    run(database, f"INSERT INTO changes VALUES (NULL, '', '', 'mark', 's01', 'q1', '{value}', NULL, NULL)")
+    run(database, f"INSERT INTO changes VALUES (NULL, '', '', 'mark', 's01', 'q1', '{value}', NULL)")
     assert database.get(ONE).value == mark(3)
 
 

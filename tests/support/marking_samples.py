@@ -1,6 +1,8 @@
 """A graded folder made from sample records, and a marker who fills in the app's own forms."""
 
 import copy
+import html
+import re
 from html.parser import HTMLParser
 
 from msgspec.structs import replace
@@ -66,10 +68,10 @@ def given(store):
 class Forms(HTMLParser):
     """Each form's fields, with the name and value of each of its buttons."""
 
-    def __init__(self, html):
+    def __init__(self, page):
         super().__init__()
         self.found = []
-        self.feed(html)
+        self.feed(page)
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
@@ -111,7 +113,7 @@ class Marker:
 class Tab:
     def __init__(self, client, path, query):
         self._client, self._path, self._query = client, path, query
-        self._show(client.get(path, query_string=query))
+        self._show(client.get(path, query_string=query, follow_redirects=True))
 
     def copy(self):
         """The page as it stands, in a second tab."""
@@ -123,10 +125,22 @@ class Tab:
         fields = dict(reversed(form)) | {"do": do, **typed}
         origin = {"Origin": "http://localhost"}
         return self._show(
-            self._client.post(self._path, query_string=self._query, data=fields, headers=origin)
+            self._client.post(
+                self._path, query_string=self._query, data=fields, headers=origin, follow_redirects=True
+            )
         )
 
+    def next(self):
+        """Follows the link that Enter does."""
+        address = re.search(r'<a (?=[^>]*data-key="Enter")[^>]*href="([^"]+)"', self.html)[1]
+        return self._show(self._client.get(html.unescape(address), follow_redirects=True))
+
+    @property
+    def alias(self):
+        return self._path.rpartition("/")[2]
+
     def _show(self, response):
+        self._path = response.request.path
         self.status, self.html, parsed = response.status_code, response.text, Parsed(response.text)
         self.text, self.problem = parsed.text, "".join(parsed.values("data-problem"))
         return self
