@@ -138,7 +138,9 @@ def _self_checked(
     else:
         reference, tasks = solution_run.assess(grader, judged)[0]
     if lost := [f"  {line}" for task in tasks for line in deductions(task)]:
-        heading = "The solution would fail its self-check. Make the checks that need private data private:"
+        heading = (
+            "The solution would fail its self-check. Hide the checks that need private data or a hidden test:"
+        )
         raise UserError("\n".join([heading, *lost]))
     return replace(manifest, reference=reference), round(sum(task.max_points for task in tasks), 2)
 

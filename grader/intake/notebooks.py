@@ -99,7 +99,9 @@ def _upgraded(cell: dict[str, Any]) -> Any:
     from nbformat import from_dict
     from nbformat.v4.convert import upgrade_cell
 
-    return upgrade_cell(from_dict({**cell, "source": text_of(cell.get("source"))}))
+    upgraded = upgrade_cell(from_dict({**cell, "source": text_of(cell.get("source"))}))
+    # It is given an id at random, and one file has to read the same each time.
+    return {**upgraded, "id": ""}
 
 
 def _cell(number: int, raw: Any) -> Cell:

@@ -28,7 +28,7 @@ def test_the_build_gets_what_the_package_is_made_from_and_nothing_else():
 
 
 def test_the_image_has_the_python_and_the_pins_that_are_tested():
-    tested = re.search(r"on Python (3\.\d+)", (ROOT / "constraints.txt").read_text())[1]
+    tested = (ROOT / ".python-version").read_text().strip()
     assert set(re.findall(r"^FROM python:([\d.]+)", DOCKERFILE, re.M)) == {tested}
     assert "--constraint /source/constraints.txt" in DOCKERFILE
     assert re.search(r'ENTRYPOINT \["(\w+)"\]', DOCKERFILE)[1] in PYPROJECT["project"]["scripts"]

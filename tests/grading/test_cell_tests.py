@@ -50,7 +50,7 @@ LAB = """
     mean(stack)
     # %% score-test
     # TEST (2 points, partial credit): Scored
-    len(stack) * 2 / len(stack) ** 2
+    2 / len([value for value in stack if value == 2])
     # %% question markdown
     ## Why a stack? (3 points)
     # %% answer markdown

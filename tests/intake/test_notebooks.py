@@ -36,9 +36,9 @@ TEXT = json.dumps(DOCUMENT, indent=1, ensure_ascii=False)
 def test_cells_are_read_whatever_else_is_wrong(content):
     assert read(content) == Notebook(
         (
-            Cell(1, "markdown", "## TODO 1\nお"),
-            Cell(2, "code", "x = 1\nprint(x)", (Output("stdout", "1\n"),)),
-            Cell(3, "markdown", "An answer."),
+            Cell(1, "markdown", "## TODO 1\nお", name="not valid!"),
+            Cell(2, "code", "x = 1\nprint(x)", (Output("stdout", "1\n"),), name="same"),
+            Cell(3, "markdown", "An answer.", name="same"),
         ),
         "3.9.1",
     )

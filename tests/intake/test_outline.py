@@ -403,6 +403,6 @@ def test_a_students_code_under_a_question_is_its_answer_if_nothing_else_is(lab):
     )
     assert [(q.answer, q.cells, q.only_code) for q in result.questions[:3]] == [
         (f"    {own[1]}", (6,), True),
-        (f"{SAID}\n\nThe best is {{best}}", (15,), False),
+        (SAID, (15,), False),
         (None, (), False),
     ]

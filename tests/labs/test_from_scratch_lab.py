@@ -9,6 +9,7 @@ from cell_labs import handed_in, short
 
 from grader.cli import verify
 from grader.labs.lab import locate
+from grader.store.folder import Store
 
 LAB = locate(str(Path(__file__).parents[2] / "docs/examples/from-scratch.ipynb"))
 OWN_CLASS = """
@@ -40,10 +41,14 @@ def kmeans(points, k):
 def test_it_grades_right(tmp_path, monkeypatch):
     example_lab.grade_inline(monkeypatch)
     positions = OWN_CLASS.replace("self.names[position]", "position")
+    mean, median = (
+        "rows[labels == name].sum(0) / (labels == name).sum()",
+        "np.median(rows[labels == name], 0)",
+    )
     notebooks = {
         "own-way": handed_in(LAB, classifier_code=OWN_CLASS, clustering_code=OWN_KMEANS),
         "positions": handed_in(LAB, classifier_code=positions),
-        "medians": handed_in(LAB, classifier_code=lambda cell: cell["source"].replace(".mean(", ".min(")),
+        "medians": handed_in(LAB, classifier_code=OWN_CLASS.replace(mean, median)),
         "never-moves": handed_in(LAB, clustering_code=OWN_KMEANS.replace("centres[j] =", "moved =")),
     }
     results = cell_labs.graded(LAB, tmp_path, notebooks)
@@ -65,7 +70,7 @@ def test_tests_and_rubric_checks_share_a_task(tmp_path, monkeypatch):
     test = ("code", "# TEST (1 point): Keeps the labels\nassert set(y) == {0, 1}")
     lab = tiny_lab.write(tmp_path, [*tiny_lab.CELLS[:4], test, *tiny_lab.CELLS[4:]])
     verify.verify_lab(lab, out=tmp_path / "out")
-    results = {r.student: r for r in verify.grade_samples.__globals__["Store"](tmp_path / "out").results()}
+    results = {r.student: r for r in Store(tmp_path / "out").results()}
     tree = results["mistake-too-deep"].tasks[0]
     assert [(c.id, c.points, c.max_points) for c in tree.checks] == [
         ("keeps_the_labels", 0.75, 0.75),

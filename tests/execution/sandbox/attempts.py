@@ -125,7 +125,7 @@ FORBIDDEN = {
     "limit another": on_neighbour(lambda pid: resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))),
     "leave the session": plain(lambda t: os.setsid()),
     "leave the process group": plain(lambda t: os.setpgid(0, 0)),
-    "uncounted memory": plain(lambda t: os.memfd_create("own")),
+    "uncounted memory": plain(lambda t: call("memfd_create", b"own", 0)),
     "lasting memory": plain(shared_memory),
 }
 ALLOWED = {

@@ -96,13 +96,14 @@ def test_workers_are_confined_and_root_has_no_powers():
 def test_a_whole_run_hides_the_environment_and_ends_with_the_grader(become):
     script = """
 import engine, os, shutil, signal, psutil
+from grader.execution.replay import worker_process
 look = "import os\\nprint(os.environ, open('/proc/self/environ').read())\\n!env"
 trace = engine.run(engine.LOAD, "mlp().fit(X, y)", look)
 assert (len(trace.fits), trace.flags, engine.incidents(trace)) == (1, [], {}), trace
 assert "PATH" in engine.printed(trace.cells[2]) and "sesame" not in engine.printed(trace.cells[2])
 shutil.rmtree(engine._folder())
 scratch = engine.launcher().scratch()
-worker = engine.launcher().start(engine.worker_process.MODULE, b"", scratch.name, engine.CONFINED)
+worker = engine.launcher().start(worker_process.MODULE, b"", scratch.name, engine.CONFINED)
 worker.process.suspend()
 print(scratch.name, *(child.pid for child in psutil.Process().children(recursive=True)), flush=True)
 os.kill(os.getpid(), signal.SIGKILL)
