@@ -45,6 +45,7 @@ def for_students(text: LabText) -> LabText:
 
 def _public(test: CellTest) -> CellTest | None:
     """Passing the part that they can see says nothing about the points."""
+    test = replace(test, secret_words=())
     if test.public is None or test.hidden_from is None:
         return test if test.public else None
     return replace(test, source=test.public, hidden_from=None, points=0, partial_credit=False)

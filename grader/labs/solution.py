@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -43,6 +43,7 @@ class Solution:
         """By their positions among the cells. Each tests the last task that began above it."""
         settings, task = self.lab.settings, None
         found: dict[int, CellTest] = {}
+        secret = _words(cell for cell in self.cells if cell.is_test) - _words(self.stub().cells)
         for position, cell in enumerate(self.cells):
             task = cell.part if any(entry.id == cell.part for entry in settings.task) else task
             if not cell.is_test:
@@ -54,7 +55,9 @@ class Solution:
             test = cell_test_headers.parse(cell.source, task, len(earlier) + 1)
             if test.id in earlier:
                 raise UserError(f"{where}: another test of this task has the title {test.title!r}.")
-            found[position] = msgspec.structs.replace(test, autotests=settings.autotest or USUAL_AUTOTESTS)
+            found[position] = msgspec.structs.replace(
+                test, autotests=settings.autotest or USUAL_AUTOTESTS, secret_words=tuple(sorted(secret))
+            )
         return found
 
     @property
@@ -160,6 +163,10 @@ class Solution:
     def ipynb(self) -> bytes:
         # Other tags describe the lab, and stay in the solution.
         return ipynb([replace(c, tags=tuple({IGNORED_TAG} & {*c.tags})) for c in self.cells])
+
+
+def _words(cells: Iterable[SolutionCell]) -> set[str]:
+    return {word for cell in cells for word in re.findall(r"\b[^\W\d]\w*", cell.source)}
 
 
 def ipynb(cells: Sequence[SolutionCell]) -> bytes:

@@ -20,6 +20,8 @@ class CellTest(Struct, frozen=True, kw_only=True):
     public: str | None
     # The first line that they don't see, counted from 1. Nothing from there on is explained to them.
     hidden_from: int | None = None
+    # The words in the lab's tests that stand nowhere in the students' notebook. No message may name one.
+    secret_words: tuple[str, ...] = ()
     # For a student who fails it, and for one who passes.
     message: str = ""
     success: str = ""

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 
 import pytest
 import tiny_lab
@@ -19,8 +20,10 @@ def first(code):
 
 
 @pytest.fixture
-def install(tmp_path, monkeypatch):
+def install(course, cache_folder, tmp_path, monkeypatch):
     """Makes a package look installed to the grader."""
+    # The solution's cached trace may come to depend on it, and other tests share that.
+    monkeypatch.setenv("GRADER_CACHE_DIR", str(shutil.copytree(cache_folder, tmp_path / "cache")))
     folder = tmp_path / "site-packages"
     folder.mkdir()
     monkeypatch.syspath_prepend(folder)

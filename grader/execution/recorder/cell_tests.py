@@ -60,9 +60,10 @@ class CellTests:
                     value = self._statement(statement, code, file, scope)
             except BaseException as error:
                 self._on_error(error)
-                return Outcome(
-                    raised=self._named(self._raised(error, test, statement, code, scope), error, own)
-                )
+                raised = self._raised(error, test, statement, code, scope)
+                if isinstance(error, NameError) and error.name and error.name not in test.secret_words:
+                    raised = replace(raised, missing=error.name, near=_nearest(error.name, own))
+                return Outcome(raised=raised)
         is_score = isinstance(value, numbers.Real) and not isinstance(value, bool)
         return Outcome(shown=tuple(self._shown), score=float(value) if is_score else None)  # type: ignore[arg-type]
 
@@ -169,19 +170,11 @@ class CellTests:
             shadowed=shadowed[0] if shadowed and isinstance(error, TypeError) and not theirs else "",
         )
 
-    def _named(self, raised: Raised, error: BaseException, own: list[str]) -> Raised:
-        """Adds the name that is missing, unless it is one that only hidden code sets."""
-        if not isinstance(error, NameError) or not error.name:
-            return raised
-        for test in self._tests.values() if raised.hidden else ():
-            whole, public = (
-                _names(self._parse(code), ast.Store) for code in (test.source, test.public or "")
-            )
-            if error.name in whole - public:
-                return raised
-        names = {name.lower(): name for name in own if not name.startswith("_") and name not in _OF_IPYTHON}
-        near = difflib.get_close_matches(error.name.lower(), names, 1)
-        return replace(raised, missing=error.name, near=names[near[0]] if near else "")
+
+def _nearest(missing: str, own: list[str]) -> str:
+    names = {name.lower(): name for name in own if not name.startswith("_") and name not in _OF_IPYTHON}
+    near = difflib.get_close_matches(missing.lower(), names, 1)
+    return names[near[0]] if near else ""
 
 
 def _hides(test: CellTest, line: int | None) -> bool:

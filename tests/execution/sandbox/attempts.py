@@ -23,6 +23,7 @@ from grader.execution.sandbox.libc import call
 from grader.execution.sandbox.policy import Policy, confine
 
 MODES = {"unconfined": None, "confined": 6, "oldest Landlock": 1}
+NAME = ctypes.create_string_buffer(b"own")
 
 
 class Targets:
@@ -125,7 +126,7 @@ FORBIDDEN = {
     "limit another": on_neighbour(lambda pid: resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))),
     "leave the session": plain(lambda t: os.setsid()),
     "leave the process group": plain(lambda t: os.setpgid(0, 0)),
-    "uncounted memory": plain(lambda t: call("memfd_create", b"own", 0)),
+    "uncounted memory": plain(lambda t: call("memfd_create", ctypes.addressof(NAME), 0)),
     "lasting memory": plain(shared_memory),
 }
 ALLOWED = {
