@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, Parameter
 
 from grader.cli import grade
 from grader.errors import MachineFault, UserError
@@ -44,7 +44,10 @@ for _name, _summary in _COMMANDS.items():
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return int(app(list(arguments) or ["--help"]) or 0)
+        return int(app(list(arguments) or ["--help"], exit_on_error=False) or 0)
+    except CycloptsError:
+        # It has said what is wrong with the arguments.
+        return 1
     except (UserError, MachineFault) as error:
         return _fail(str(error))
     except OSError as error:

@@ -1,10 +1,11 @@
 """Options that several commands share."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter, Token, validators
 
 from grader.errors import UserError
 
@@ -20,8 +21,16 @@ Jobs = Annotated[
     ),
 ]
 Seconds = Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=10**6))]
-Percent = Annotated[float | None, Parameter(validator=validators.Number(gte=0, lte=100))]
 Seed = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lt=2**32))]
+
+
+def _percent(_: object, tokens: Sequence[Token]) -> float:
+    if not (found := re.fullmatch(r"(\d*[.,]?\d+) ?%?", tokens[0].value, re.ASCII)):
+        raise ValueError("Give a percentage from 0 to 100, such as 10 or 7.5.")
+    return float(found[1].replace(",", "."))
+
+
+Percent = Annotated[float | None, Parameter(converter=_percent, validator=validators.Number(gte=0, lte=100))]
 
 
 def with_days(option: str, text: str) -> tuple[str, float]:

@@ -12,8 +12,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from grader.records.results import WITHDRAWN, StudentResult, TaskResult
-from grader.report import class_flags, status
+from grader.report import class_flags, late_penalty, status
 from grader.report.text import number
+from grader.store.decisions import Penalty
+from grader.store.marks_database import MarksDatabase
 
 if TYPE_CHECKING:
     from grader.grading.whole_class import Summary
@@ -86,9 +88,18 @@ def show(summary: Summary) -> None:
         ", ".join([f"{len(graded)} graded", *(f"{n} {what}" for what, n in counts.items() if n)]) + ".",
         "bold",
     )
-    for heading, lines in {**_notes(results), **summary.notes}.items():
+    penalty = late_penalty.penalty(MarksDatabase(summary.store.marks))
+    for heading, lines in {**_notes(results, penalty), **summary.notes}.items():
         for line in listed(f"{heading} ({len(lines)}):", lines).split("\n") if lines else ():
             say(line)
+    if late_penalty.is_set(penalty) and not (
+        summary.tells_lateness or any(result.late for result in results)
+    ):
+        say(
+            f"Late work has {late_penalty.in_words(penalty)}, but nothing says who was late. "
+            "Give --roster an English Moodle worksheet, or name them with --late.",
+            "yellow",
+        )
     for note in class_flags.notes(results):
         say(note, "yellow")
     command = shlex.join(["grade", "review", str(summary.store.folder)])
@@ -111,12 +122,14 @@ def show(summary: Summary) -> None:
     say(f"Open {summary.store.index}")
 
 
-def _notes(results: Sequence[StudentResult]) -> Mapping[str, list[str]]:
+def _notes(results: Sequence[StudentResult], penalty: Penalty) -> Mapping[str, list[str]]:
     return {
         "Not handed in": [
             result.student for result in results if status.is_absent(result) and not result.given
         ],
-        "Late": [f"{result.student}: {status.lateness(result)}" for result in results if result.late],
+        f"Late, with {late_penalty.in_words(penalty)}": [
+            f"{result.student}: {late_penalty.effect(penalty, result)}" for result in results if result.late
+        ],
         "No longer among the submissions; --remove ID takes one out": [
             result.student
             for result in results

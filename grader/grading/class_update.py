@@ -63,6 +63,14 @@ class ClassUpdate:
         wanted = self._present | set(filter(self._replaced, self._results if self._uploads else ()))
         self.submissions = [work for student in sorted(wanted) if (work := self._work(student))]
 
+    def tells_lateness(self) -> bool:
+        """Whether late work would show, in Canvas's file names or in the roster."""
+        senders = [record.sender for record in self.register.students.values()]
+        entries = self._roster.entries if self._roster else ()
+        return any(sender and sender.system == "canvas" for sender in senders) or any(
+            entry.days_late is not None for entry in entries
+        )
+
     def require_same_class(self) -> None:
         """Refuses submissions that are mostly strangers' and leave out most of the folder's students."""
         earlier = {student for student in self._before if self._has_work(student)}
@@ -133,6 +141,8 @@ class ClassUpdate:
             )
         if strangers := sorted(self._present - self.register.listed):
             self.notes["Not in the roster"] = strangers
+        if lacking := sorted(s for s in self.register.handed_in - self._present if not self._has_work(s)):
+            self.notes["Handed in by the roster, but not among the submissions; download again"] = lacking
 
     def _work(self, student: str) -> Submission | None:
         """What is graded for this student. A notebook that came by hand holds until the upload changes."""

@@ -22,6 +22,8 @@ class Register:
         self._lab, self.students = lab, dict(students)
         # The students who have a row in the roster, if one was given.
         self.listed: set[str] = set()
+        # Those of them who have handed in, by what it says.
+        self.handed_in: set[str] = set()
 
     def of_download(self, submissions: Sequence[Submission]) -> dict[str, Submission]:
         """These submissions from an LMS, by student. Its ids last, while names may change."""
@@ -75,6 +77,7 @@ class Register:
                 other_names=tuple(filter(None, (name for entry in entries for name in entry.aliases))),
             )
         self.listed = set(rows)
+        self.handed_in = {student for student in rows if any(entry.handed_in for entry in rows[student])}
 
     def of_files(self, submissions: Sequence[Submission]) -> dict[str, list[Submission]]:
         """These other submissions, by student. One that is named after a student from an LMS is theirs."""
@@ -114,7 +117,10 @@ class Register:
             return name
         if len(fitting := self._names().get(plain(name), set())) == 1:
             return min(fitting)
-        close = sorted(fitting) or get_close_matches(name, self.students, 1, 0.4)
+        if fitting:
+            raise UserError(f"{name!r} fits several students. Give one id: {', '.join(sorted(fitting))}.")
+        partly = [student for student in sorted(self.students) if f" {plain(name)} " in f" {plain(student)} "]
+        close = partly[:3] or get_close_matches(name, self.students, 1, 0.4)
         hint = (
             f"Did you mean {' or '.join(map(repr, close))}?"
             if close

@@ -62,6 +62,7 @@ class Summary:
     data_folder: Path | None = None
     # What the instructor should know: headings, each with the students it is about.
     notes: Mapping[str, list[str]] = field(default_factory=dict)
+    tells_lateness: bool = False
 
 
 def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
@@ -75,6 +76,7 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
         path, _not_students(path, out, recipe, [*nearby, *filter(None, [options.data])], lab)
     )
     lab_summary = Solution.of(lab).lab_summary()
+    Store(out).require_room(lab_summary)
     roster = any_roster.read(options.roster, lab_summary) if options.roster else None
     options.progress(0, len(submissions), "Getting the data")
     source = data_files.obtain(recipe, options.data, nearby, machine.cache_folder() / "data")
@@ -110,7 +112,9 @@ def grade(path: Path, lab: Lab, out: Path, options: Options) -> Summary:
     if unchanged < len(submissions):
         machine.trim_cache()
     kept = sum(result.student not in present and not status.is_absent(result) for result in results)
-    return Summary(store, results, unchanged, kept, source.stand_in, source.folder, update.notes)
+    return Summary(
+        store, results, unchanged, kept, source.stand_in, source.folder, update.notes, update.tells_lateness()
+    )
 
 
 def _check_cluster(options: Options) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from grader import sheets
@@ -28,6 +28,7 @@ is_header = sheets.naming("ID", "Section")
 class Gradebook(Roster):
     system = "canvas"
     allows_extra_credit = True
+    how_to_upload = "In Canvas, give the sheet to Import under Grades, then the zip to Re-Upload Submissions."
 
     def __init__(self, file: Path, column: str | None, lab: LabSummary, for_grades: bool = True) -> None:
         """As a mere roster, not `for_grades`, it need not be clear which assignment is the lab."""
@@ -83,6 +84,9 @@ class Gradebook(Roster):
                     [*(entry.row[at] for at in identity.values()), cell_for(entry, grades[entry])]
                 )
         return text.getvalue().encode()
+
+    def cautions(self, graded: Collection[RosterEntry]) -> list[str]:
+        return ["Canvas names each report after the student's own file. Tell them to rename it to .html."]
 
     def _rows_of(self, sender: Sender) -> Sequence[RosterEntry] | str:
         entries = super()._rows_of(sender)

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from grader import sheets
@@ -18,7 +18,8 @@ _EXPECTED = (
 )
 # No worksheet has fewer, whatever the assignment's settings.
 _FEWEST_COLUMNS = 6
-_PARTICIPANT = re.compile(r"\D+?(\d+)")
+# The word for "Participant", and the id.
+_PARTICIPANT = re.compile(r"([^\d_]+?)\s*(\d+)")
 _NUMBER = re.compile(r"\d[\d.,\s]*")
 _LATE = re.compile(r"((?:\d+ \w+ )+)late\b", re.IGNORECASE)
 _DAYS = {"year": 365, "day": 1, "hour": 1 / 24, "min": 1 / 1440, "sec": 1 / 86400}
@@ -30,6 +31,10 @@ _DROPPED = re.compile(r"""&?amp;|[&<>"`|':\\/]""")
 class Worksheet(Roster):
     system = "moodle"
     allows_extra_credit = False
+    how_to_upload = (
+        "In Moodle, give the sheet to Upload grading worksheet, "
+        "then the zip to Upload multiple feedback files in a zip."
+    )
 
     def __init__(self, file: Path, column: str | None) -> None:
         sheet = sheets.read(file, is_header, _EXPECTED)
@@ -37,6 +42,8 @@ class Worksheet(Roster):
             raise UserError(f"{file} is not {_EXPECTED}.")
         if sheet.find("Scale") is not None:
             raise UserError(f"{file} grades on a scale. Set the assignment's grade type to Point.")
+        if sheet.find("Identifier") is None and not _is_translated(sheet):
+            raise UserError(f"{file} is not {_EXPECTED}.")
         grade, maximum = _columns(sheet, column)
         super().__init__(sheet, grade, [_entry(sheet, row, grade, maximum) for row in sheet.rows])
         self._teams: dict[str, list[RosterEntry]] = {}
@@ -78,6 +85,20 @@ class Worksheet(Roster):
             name, number = result.sender.name, result.sender.id
         return f"{plain(name).title()[:60] or 'Participant'}_{number}_assignsubmission_file_/feedback.html"
 
+    def cautions(self, graded: Collection[RosterEntry]) -> list[str]:
+        found = []
+        if self.sheet.header.number > 1:
+            found.append("Moodle takes the first row for the header. Delete the rows above it.")
+        if self.sheet.separator != ",":
+            separator = self.sheet.separator
+            found.append(f"The sheet is separated by {separator!r}. Choose that separator in Moodle's form.")
+        if self.sheet.find("Identifier") is None and any(entry.row[self.column] for entry in graded):
+            found.append(
+                "Unless it is in English, Moodle may skip the rows that already have a grade. In its form, "
+                "allow updating records that have been modified more recently."
+            )
+        return found
+
     def _team(self, entry: RosterEntry) -> str:
         return "" if self._group is None else entry.row[self._group]
 
@@ -117,6 +138,12 @@ def is_header(cells: Sequence[str]) -> bool:
     return sheets.naming("Identifier", "Grade")(cells) or sum(map(bool, cells)) >= _FEWEST_COLUMNS
 
 
+def _is_translated(sheet: Sheet) -> bool:
+    """Whether this is a worksheet in another language: most rows then begin with one word and an id."""
+    words = Counter(found[1] for row in sheet.rows if (found := _PARTICIPANT.fullmatch(row[0])))
+    return 2 * max(words.values(), default=0) > len(sheet.rows)
+
+
 def _columns(sheet: Sheet, named: str | None) -> tuple[int, int]:
     """The columns of the grade and of its maximum, which comes next in every language."""
     if named:
@@ -149,13 +176,16 @@ def _entry(sheet: Sheet, row: Row, grade: int, maximum: int) -> RosterEntry:
     others = tuple(aliases) if english else row.cells[1 : grade - 1]
     status = cell("Status") if english else ""
     handed_in = not status.lower().startswith(("no submission", "reopened")) if status else None
+    # Moodle writes no thousands separator, and may write three decimals.
+    most, has_comma = maximum_in(sheet, row, maximum, decimal_comma=not english)
     return RosterEntry(
         row,
-        participant[1],
+        participant[2],
         # Blind marking leaves the name out, and then the second column is the status.
         cell("Full name") or (identifier if english or grade < 3 else row[1]),
-        # Moodle writes no thousands separator, and may write three decimals.
-        *maximum_in(sheet, row, maximum, decimal_comma=not english),
+        most,
+        # In an English worksheet, the comma is a spreadsheet's. Moodle would read 85,50 as 85.
+        has_comma and not english,
         aliases=others,
         email=next((other for other in others if "@" in other), ""),
         closed="the grade is locked in Moodle" if cell("Grade can be changed").lower() == "no" else "",

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -40,6 +40,8 @@ class RosterMatch:
     found: dict[RosterEntry, StudentResult]
     # Each student whose result has no row, with the reason.
     unmatched: dict[str, str]
+    # The rows that several results belong to, so that none gets them.
+    contested: Collection[RosterEntry]
 
     def days_late(self) -> dict[str, float]:
         """Each student's delay, where the sheet tells it. One member's extension holds for a whole team."""
@@ -55,6 +57,7 @@ class Roster:
 
     system: ClassVar[Literal["moodle", "canvas"]]
     allows_extra_credit: ClassVar[bool]
+    how_to_upload: ClassVar[str]
 
     def __init__(self, sheet: Sheet, column: int, entries: Sequence[RosterEntry]) -> None:
         if not entries:
@@ -74,6 +77,10 @@ class Roster:
 
     def filled(self, grades: Mapping[RosterEntry, float]) -> bytes:
         """The sheet to upload."""
+        raise NotImplementedError
+
+    def cautions(self, graded: Collection[RosterEntry]) -> list[str]:
+        """What the instructor must do for the upload to work, once these rows have grades."""
         raise NotImplementedError
 
     def sender(self, entry: RosterEntry) -> Sender:
@@ -115,7 +122,7 @@ class Roster:
                 found[entry] = best[0]
             reason = f"{len(rivals)} submissions belong to {entry}"
             unmatched |= {rival.student: reason for rival in rivals if rival is not found.get(entry)}
-        return RosterMatch(found, unmatched)
+        return RosterMatch(found, unmatched, claims.keys() - found.keys())
 
     def _rows_named(self, name: str) -> Sequence[RosterEntry] | str:
         entries = self._by_alias.get(plain(name), [])

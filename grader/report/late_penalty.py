@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from grader.errors import UserError
-from grader.records.results import Remark
+from grader.records.results import Remark, StudentResult
 from grader.records.submission import Sender
+from grader.report import status
 from grader.report.text import counted, number
 from grader.store.decisions import PENALTY, AnyDecision, Extension, Key, Lateness, Penalty
 from grader.store.marks_database import MarksDatabase
@@ -63,11 +64,26 @@ def penalty(database: MarksDatabase) -> Penalty:
     return found if isinstance(found := database.get(PENALTY).value, Penalty) else Penalty(percent=0)
 
 
+def is_set(rule: Penalty) -> bool:
+    return bool((rule.percent or rule.per_day) and rule.cap)
+
+
+def effect(rule: Penalty, result: StudentResult) -> str:
+    """How late this late work is, and what it costs, such as "2 days late, losing 1.8 of 9 points"."""
+    words = status.lateness(result)
+    if rule.per_day and not result.days_late:
+        words = "late by an unknown time, which counts as one day"
+    cost = deduction(rule, result.days_late, result.max_points)
+    if cost and result.status == "graded" and not result.given:
+        words += f", losing {number(-cost.points)} of {number(result.max_points)} points"
+    return words
+
+
 def in_words(rule: Penalty) -> str:
     parts = [f"{number(rule.percent)}%"] if rule.percent else []
     if rule.per_day:
         parts.append(f"{number(rule.per_day)}% a day")
-    if not parts:
+    if not is_set(rule):
         return "no penalty"
     return f"a penalty of {' and '.join(parts)}" + (
         f", at most {number(rule.cap)}%" if rule.cap < 100 else ""
@@ -85,7 +101,7 @@ def decisions(rules: Rules, now: Penalty, find: Callable[[str], str]) -> dict[Ke
     for name, days in rules.late:
         if wanted.get(key := Key("lateness", find(name))) == Lateness(late=False):
             raise UserError(f"{name} is given to both --waive and --late.")
-        wanted[key] = Lateness(late=True, days=days)
+        wanted[key] = Lateness(late=days != 0, days=days or None)
     for name, allowed in rules.extensions:
         wanted[Key("extension", find(name))] = Extension(days=allowed) if allowed else None
     return wanted

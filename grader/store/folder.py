@@ -66,7 +66,13 @@ class Store:
             lock.release()
 
     def claim(self, lab_summary: LabSummary) -> None:
-        """Makes this the lab's folder, unless that would overwrite somebody's files or mix two labs."""
+        """Makes this the lab's folder."""
+        self.require_room(lab_summary)
+        if not (self.lab_summary() and self.students()):
+            self.save_lab_summary(lab_summary)
+
+    def require_room(self, lab_summary: LabSummary) -> None:
+        """Refuses to overwrite somebody's files, or to mix two labs."""
         held = self.lab_summary()
         # Without a readable lab.json, the results tell which lab this is.
         labs = {held.name} if held else {result.lab for result in self.results()} - {""}
@@ -77,9 +83,10 @@ class Store:
                         f"{path} is in the way, and was not made by grading. Choose another --out."
                     )
         if self.students() and (others := labs - {lab_summary.name}):
-            raise UserError(f"{self.folder} holds results of the lab {min(others)}. Choose another --out.")
-        if not (held and self.students()):
-            self.save_lab_summary(lab_summary)
+            raise UserError(
+                f"{self.folder} holds results of the lab {min(others)}, not {lab_summary.name}. "
+                "Give its --lab, or choose another --out."
+            )
 
     def tidy(self) -> None:
         """Removes what a killed run left half written."""

@@ -55,8 +55,7 @@ def test_bad_input_gets_its_cause_and_no_results(lab, tmp_path, capsys, argument
     "option", ["--jobs=0", "--seed=-1", "--seed=4294967296", "--timeout=0", "--timeout=nan"]
 )
 def test_numbers_out_of_range_are_refused(lab, capsys, option):
-    with pytest.raises(SystemExit):
-        main(["class", "--lab", "lab", option])
+    assert main(["class", "--lab", "lab", option]) == 1
     assert option.partition("=")[0] in capsys.readouterr().err
 
 

@@ -40,7 +40,7 @@ def test_round_trip(course, tail):
     assert course.sheet() == HEADER + "".join(row(n, name, grades.get(n, "")) for n, name in names.items())
     assert "Left_99: no row has the ID 99" in said
     assert "Sample O'Test (row 5): the file could not be read" in said
-    assert "Absent Sample (row 6): no submission" in said
+    assert "Absent Sample (row 6): handed in by the sheet, but not among the graded work" in said
     reports = {tuple(name.split("_")[1:]): page for name, page in course.feedback().items()}
     assert reports == {
         (str(n), "assignsubmission", "file", "/feedback.html"): course.store.report(f"{names[n]}_{n}")
@@ -60,6 +60,23 @@ def test_another_language_and_decimal_commas(course):
     course.decide(PENALTY, Penalty(percent=10))
     assert "Only an English worksheet tells who was late" in course.export("moodle", sheet.format(""))
     assert course.sheet() == sheet.format("750,00")
+
+
+def test_an_english_worksheet_gets_decimal_points_whatever_a_spreadsheet_made_of_it(course):
+    course.download({upload(11): 1.25})
+    sheet = "Week 3\nIdentifier;Full name;Status;Grade;Maximum Grade\nParticipant 11;A;Submitted;{};7,00\n"
+    said = course.export("moodle", sheet.format(""))
+    assert course.sheet() == sheet.format("5.25")
+    assert "separated by ';'" in said and "Delete the rows above it" in said
+
+
+@pytest.mark.parametrize("before", ["", "3"])
+def test_rows_that_a_translated_moodle_takes_for_stale_are_warned_of(course, before):
+    course.download({upload(11): 3})
+    said = course.export(
+        "moodle", f"ID,Name,Status,Bewertung,Bestwertung,Datum\nTeilnehmer/in11,A,Ja,{before},7,-"
+    )
+    assert ("may skip the rows" in said) == bool(before) and "separated by" not in said
 
 
 def test_blind_marking(course):
@@ -124,6 +141,7 @@ def test_plain_files_match_only_where_there_is_no_doubt(course):
     said = course.export("moodle", HEADER + "".join(rows))
     assert course.column(4) == ["10.00", "", "", "14.00", ""]
     assert "sample_twin: 2 rows have this name" in said and "Renamed_5: 2 submissions belong to" in said
+    assert "(row 6): several submissions fit this row" in said
 
 
 @pytest.mark.parametrize(

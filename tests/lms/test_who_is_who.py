@@ -11,6 +11,7 @@ from report_samples import Parsed
 from term import DAMAGED, work
 
 from grader.errors import UserError
+from grader.labs import data_files
 
 ANN, BO, CY = "Ann Sample_105", "Bo Sample_106", "Cy Sample_107"
 
@@ -64,7 +65,8 @@ def test_a_namesake_in_another_letter_case_takes_nobodys_id(term):
 def test_the_roster_gives_names_addresses_and_who_is_missing_or_late(term, site):
     site.people[106].late = "1 day 2 hours"
     said = term.grade(site.download(), "--roster", site.sheet(), "--late-per-day", "10")
-    assert f"Not handed in (1):\n  {CY}" in said and f"{BO}: 2 days late" in said
+    assert f"Not handed in (1):\n  {CY}" in said
+    assert f"Late, with a penalty of 10% a day (1):\n  {BO}: 2 days late, losing 1.8 of 9 points" in said
     columns = ("status", "points", "days_late", "name", "email")
     assert [[row[name] for name in columns] for row in term.rows().values()] == [
         ["graded", "9", "", "Ann Sample", "s105@example.org"],
@@ -113,6 +115,54 @@ def test_another_assignments_roster_is_refused(term, site):
     assert term.files() == before
 
 
+def test_our_own_grades_csv_is_no_worksheet(term, site):
+    term.grade(site.download(), "--roster", site.sheet())
+    before = term.files()
+    for said in (
+        term.grade(site.download(), "--roster", term.store.sheet, status=1),
+        term.run("export", "moodle", term.store.sheet, "--to", "upload", status=1),
+    ):
+        assert "grades.csv is not a Moodle grading worksheet" in said
+    assert term.files() == before
+
+
+def test_work_handed_in_since_the_download_is_not_taken_for_none(term, site):
+    download = site.download()
+    assert "Cy Sample (row 4): no submission" in term.export(site)
+    site.uploads[107] = work()
+    assert f"download again (1):\n  {CY}" in term.grade(download, "--roster", site.sheet())
+    assert "Cy Sample (row 4): handed in by the sheet" in term.export(site)
+
+
+@pytest.mark.parametrize(("roster", "is_warned"), [(None, True), ("german", True), ("english", False)])
+def test_a_penalty_that_can_reach_nobody_is_pointed_out(term, site, roster, is_warned):
+    site.german = roster == "german"
+    said = term.grade(
+        site.download(), "--late-per-day", "10", *(["--roster", site.sheet()] if roster else [])
+    )
+    assert ("nothing says who was late" in said) == is_warned
+
+
+def test_canvas_does_not_tell_the_delay_and_the_terminal_says_so(term):
+    site = Canvas({701: Person("Sample, A", late="yes")})
+    site.uploads = {701: work()}
+    assert "counts as one day, losing 0.9 of 9 points" in term.grade(site.download(), "--late-per-day", "10")
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("106", f"Did you mean '{BO}'?"), ("Ann Sample", f"fits several students. Give one id: {ANN}, {BO}.")],
+)
+def test_an_option_that_names_no_one_student_says_whom_it_could_mean(term, site, name, hint):
+    site.people[106].name = "Ann Sample"
+    assert hint in term.grade(site.download(), "--waive", name, status=1)
+
+
+def test_a_forgotten_lab_option_is_noticed_before_any_data_is_fetched(term, site, monkeypatch):
+    monkeypatch.delattr(data_files, "obtain")
+    assert "the lab tiny, not kmnist. Give its --lab" in term.run(site.download(), status=1)
+
+
 def test_an_export_changes_no_total_unseen(term, site):
     term.grade(site.download(), "--late-penalty", "10")
     site.people[106].late = "5 mins 3 secs"
@@ -133,6 +183,8 @@ def test_an_export_changes_no_total_unseen(term, site):
         ("2 days", ["--extension", "Bo Sample=2"], 7),
         ("2 days", ["--waive", BO], 7),
         ("", ["--late", BO], 6.1),
+        ("2 days", ["--late", f"{BO}=0"], 7),
+        ("2 days", ["--late-cap", "12,5%"], 5.88),
         ("", ["--late", f"{BO}=2,5"], 4.3),
         ("", ["--late", BO, "--extension", f"{BO}=1"], 7),
     ],
@@ -149,6 +201,11 @@ def test_a_bad_extension_changes_nothing(term, site, option):
     before = term.files()
     term.grade(site.download(), "--late-penalty", "10", "--extension", option, status=1)
     assert term.files() == before
+
+
+@pytest.mark.parametrize("percent", ["ten", "101", "-1", "nan"])
+def test_a_bad_percentage_is_an_error_like_any_other(term, site, percent):
+    assert "--late-per-day" in term.grade(site.download(), f"--late-per-day={percent}", status=1)
 
 
 def test_points_by_hand_for_an_unreadable_file_and_for_none(term, site):
@@ -227,7 +284,7 @@ def test_a_withdrawn_submission_is_named_and_can_be_removed(term, site):
     assert "Withdrawn, but exported" in term.export(site)
     site.people[106].grade = None
     term.grade(site.download(), "--remove", BO)
-    term.export(site)
+    assert "Bo Sample (row 3): removed from the class" in term.export(site)
     assert (term.points(), grades(site)) == ({ANN: 9}, [90, None, None])
     assert len(term.marker.session.answers("why")) == 1
 
