@@ -9,7 +9,7 @@ from cyclopts import Parameter, validators
 from grader.errors import UserError
 
 LabName = Annotated[
-    str | None, Parameter(help="A bundled lab's name, or a folder that holds assignment/ and solutions/.")
+    str | None, Parameter(help="A bundled lab's name, a lab's folder, or a notebook with test cells.")
 ]
 Out = Annotated[Path, Parameter(help="Where the reports and grades go.")]
 Jobs = Annotated[

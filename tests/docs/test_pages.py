@@ -73,6 +73,7 @@ class InstructorFolder:
             with zipfile.ZipFile(folder / download, "w") as archive:
                 archive.writestr(name, notebook)
         shutil.copytree(example_lab.LAB.root, folder / "docs/example")
+        shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
 
     def run(self, command):
         words = command.split()
