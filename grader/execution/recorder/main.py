@@ -17,6 +17,7 @@ from traitlets.config import Config
 
 from grader.execution.protocol.messages import KernelSetup, Stepped
 from grader.execution.recorder import carrying_on, compat, imports, machine_faults, semaphores
+from grader.execution.recorder.adapters import torch_import
 from grader.execution.recorder.adapters.keras_import import KerasFinder
 from grader.execution.recorder.adapters.matplotlib_figures import Figures
 from grader.execution.recorder.cell_tests import CellTests
@@ -51,6 +52,7 @@ class Recorder:
         SwallowedErrors(channel, shell, lambda: (self._cell, self._step))
         Paths(setup.data_files, shell.user_ns)
         seeds = Seeds(channel, setup.forced_seed, shell.user_ns)
+        torch_import.install(setup.forced_seed or 0)
         Figures(channel, lambda: (self._cell, self._step))
         self._models = None
         if setup.requests.models:

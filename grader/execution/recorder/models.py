@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 
 from grader.execution.protocol.messages import Noticed
-from grader.execution.recorder.adapters.library_import import LibraryFinder
+from grader.execution.recorder.adapters.library_import import Libraries
 from grader.execution.recorder.adapters.sklearn_models import Estimators
 from grader.execution.recorder.adapters.sklearn_searches import Searches
 from grader.execution.recorder.channel import Channel
@@ -19,7 +19,7 @@ class Models:
         self._channel, self._seeds, self._place = channel, seeds, place
         self._estimators = Estimators(channel, seeds)
         self._searches = Searches(channel, self._estimators, seeds)
-        LibraryFinder(channel, self._estimators, libraries)
+        Libraries(channel, self._estimators, libraries)
         self._flushes = [self._estimators.flush]
         self._patches = PatchDetector("sklearn")
         self._estimators.before_fit = self.notice_patches

@@ -1,12 +1,10 @@
 """Records the estimators of the libraries that a lab names, as a notebook imports their modules."""
 
 import functools
-import importlib.abc
 import inspect
 import sys
 import traceback
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -14,27 +12,17 @@ from grader.execution.protocol import estimator_spec
 from grader.execution.protocol.messages import Noticed
 from grader.execution.recorder.adapters.sklearn_models import Estimators
 from grader.execution.recorder.channel import Channel
+from grader.execution.recorder.import_hook import AfterImport
 from grader.execution.recorder.patching import wrap
 
 
-class LibraryFinder(importlib.abc.MetaPathFinder):
+class Libraries:
     def __init__(self, channel: Channel, estimators: Estimators, libraries: tuple[str, ...]) -> None:
         self._channel, self._estimators = channel, estimators
         estimator_spec.allow(libraries)
-        sys.meta_path.insert(0, self)
+        AfterImport(estimator_spec.in_library, self._watch)
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if not estimator_spec.in_library(name):
-            return None
-        specs = (finder.find_spec(name, path, target) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, specs), None)
-        loader: Any = spec and spec.loader
-        if loader:
-            loader.exec_module = functools.partial(self._load, loader.exec_module)
-        return spec
-
-    def _load(self, run: Callable[[ModuleType], None], module: ModuleType) -> None:
-        run(module)
+    def _watch(self, module: ModuleType) -> None:
         for name, value in list(vars(module).items()):
             if inspect.isclass(value) and estimator_spec.is_library_estimator(value):
                 self._estimators.watch(value)
