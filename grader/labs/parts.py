@@ -28,6 +28,11 @@ def heading(label: str, text: str) -> re.Match[str] | None:
     return re.search(rf"^#+[ \t]*{re.escape(label)}(?!\w|\.\d).*$", text, re.MULTILINE | re.IGNORECASE)
 
 
+def without_heading(label: str, text: str) -> str:
+    """Less a heading that gives only the label and the points, which pages show themselves."""
+    return re.sub(rf"(?im)^#+[ \t]*{re.escape(label)}(?:{_POINTS.pattern})?[ \t]*$", "", text).strip()
+
+
 def title(cells: Sequence[SolutionCell], which: int = 0) -> str:
     """A heading of the first cell that has any: its first, or its last."""
     return next((titles[which] for cell in cells if (titles := headings(cell))), "")

@@ -117,7 +117,7 @@ class Solution:
         prompts, guides = [], []
         for cell in self.cells:
             if cell.part == question.id and cell.kind != "code":
-                prompts.append(markers.with_answer(cell.source, "").strip())
+                prompts.append(parts.without_heading(question.label, markers.with_answer(cell.source, "")))
                 guides.append(markers.model_answer(cell.source))
             elif cell.part == question.id and markers.stub_code(cell.source) != cell.source:
                 guides.append(f"```python\n{cell.source}\n```")

@@ -57,7 +57,8 @@ class _Judge:
             slip = self._differs(trial.outcome.shown, expected) or self._scored(trial.outcome)
         if slip is None:
             return Right(self._test.success, cell=cell)
-        slip = replace(slip, cell=slip.cell or cell)
+        # Work that is missing is one cause, whichever tests meet it.
+        slip = slip if isinstance(slip, Missing) else replace(slip, cell=slip.cell or cell)
         if isinstance(slip, Held):
             return slip
         if doubt := next(self._doubts(trial), None):

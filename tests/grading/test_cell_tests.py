@@ -9,6 +9,7 @@ from cell_labs import checks, handed_in, short
 
 from grader.cli import check, release
 from grader.errors import UserError
+from grader.report import causes
 
 LAB = """
     # %% title markdown
@@ -182,6 +183,7 @@ def test_a_missing_name_is_named_with_a_near_one(results):
     for name in ("public", "hidden"):
         failed = checks(results["misnamed"])[name]
         assert failed.message == "`mean` is not defined." and "`Mean_`" in failed.advice
+    assert [loss.points for loss in causes.losses(results["misnamed"])] == [3, 2]
 
 
 def test_a_cell_that_fails_is_named_as_the_cause(results):

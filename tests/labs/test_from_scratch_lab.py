@@ -9,6 +9,7 @@ from cell_labs import handed_in, short
 
 from grader.cli import verify
 from grader.labs.lab import locate
+from grader.labs.solution import Solution
 from grader.store.folder import Store
 
 LAB = locate(str(Path(__file__).parents[2] / "docs/examples/from-scratch.ipynb"))
@@ -58,6 +59,10 @@ def test_it_grades_right(tmp_path, monkeypatch):
         "medians": {"stores_the_mean_of_each_class"},
         "never-moves": {"finds_the_clusters"},
     }
+
+
+def test_a_prompt_does_not_repeat_its_label():
+    assert Solution.of(LAB).lab_summary().questions[0].prompt.startswith("Why does k-means")
 
 
 def test_it_verifies(monkeypatch):
