@@ -175,7 +175,8 @@ class ClassUpdate:
     def _has_work(self, student: str) -> bool:
         if result := self._results.get(student):
             return not status.is_absent(result)
-        return student in self._marked and self._before[student].upload != NO_UPLOAD
+        before = self._before.get(student)
+        return student in self._marked and before is not None and before.upload != NO_UPLOAD
 
     def _is_unchanged(self, student: str) -> bool:
         return self._before[student].upload == self.register.students[student].upload != NO_UPLOAD

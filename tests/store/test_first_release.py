@@ -61,10 +61,15 @@ def test_lateness_that_a_person_took_back_stays_taken_back(term):
     assert term.marker.session.database.get(Key("delay", LATE)).value is None
 
 
-def test_it_is_graded_again_after_a_rename_and_exported(term):
+@pytest.mark.parametrize("results_lost", [False, True])
+def test_it_is_graded_again_and_exported(term, results_lost):
+    if results_lost:
+        shutil.rmtree("graded/students")
     lab = tiny_lab.write(Path("lab"))
     tiny_lab.write_data(Path("data"))
-    names = {11: "Zoë Other", 12: "Late Sample", 13: "Waived Sample", 14: "Broken Sample"}
+    # Only its results say whose a first release's marks are, should the name change.
+    zoe = "Zoë Sample" if results_lost else "Zoë Other"
+    names = {11: zoe, 12: "Late Sample", 13: "Waived Sample", 14: "Broken Sample"}
     site = Moodle({n: Person(name, late="2 days" * (n in (12, 13))) for n, name in names.items()}, maximum=9)
     site.uploads = {
         11: tiny_lab.notebook(lab, 11, ("max_depth=2", "max_depth=9"), answer="Deep trees are slow."),
