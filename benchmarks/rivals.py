@@ -13,8 +13,10 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from benchmarks import homework
+from benchmarks.homework import NOTEBOOK, Student
 from benchmarks.stopwatch import Timing, timed
 from grader.labs.solution import Solution
 
@@ -23,6 +25,20 @@ _SHARED = ("numpy", "scipy", "scikit-learn", "matplotlib", "pandas", "ipykernel"
 _ASSERTS: dict[str, str] = tomllib.loads(Path(__file__).with_name("asserts.toml").read_text(encoding="utf-8"))
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 NBCLIENT = "import nbclient, nbformat, sys; nbclient.execute(nbformat.read(sys.argv[1], 4), timeout=None)"
+
+
+class Assigned(NamedTuple):
+    """The light assignment as a tool has set it, and what the class handed in."""
+
+    source: Path
+    submissions: Path
+
+
+class Graded(NamedTuple):
+    """A tool's time for the whole class, and the points of the sample that it graded."""
+
+    seconds: float
+    points: dict[str, float]
 
 
 class Rivals:
@@ -50,9 +66,7 @@ class Rivals:
         last = time.time()
         total = self._run(course, "nbgrader", "autograde", "lab").seconds
         total += self._run(course, "nbgrader", "generate_feedback", "lab").seconds
-        self._run(course, "nbgrader", "export")
-        with (course / "grades.csv").open() as sheet:
-            _require_passes("nbgrader", [float(row["score"]) for row in csv.DictReader(sheet)], course)
+        _require_passes("nbgrader", list(self._nbgrader_points(course).values()), course)
         ends = {name: (course / "autograded" / name / "lab/lab.ipynb").stat().st_mtime for name in sample}
         own = {}
         for name in sorted(ends, key=ends.__getitem__):
@@ -73,8 +87,7 @@ class Rivals:
         (folder / "lab.ipynb").write_bytes(work.submitted({}).ipynb())
         self._run(folder, "otter", "generate", "data")
         seconds = self._run(folder, "otter", "run", "lab.ipynb").seconds
-        tests = json.loads((folder / "results.json").read_text())["tests"]
-        _require_passes("Otter", [sum(test.get("score", 0) for test in tests)], folder)
+        _require_passes("Otter", [_otter_points(folder)], folder)
         return seconds
 
     def nbclient(self, sample: Mapping[str, Solution]) -> float:
@@ -88,6 +101,64 @@ class Rivals:
 
         with ThreadPoolExecutor(2) as two:
             return sum(two.map(run, sample)) / 2
+
+    def assign_with_nbgrader(self, students: Mapping[str, Student]) -> Assigned:
+        course = self._fresh("nbgrader-light")
+        source = course / "source/lab" / NOTEBOOK
+        source.parent.mkdir(parents=True)
+        source.write_text(homework.for_nbgrader())
+        self._run(course, "nbgrader", "generate_assignment", "lab")
+        for name, student in students.items():
+            folder = course / "class" / name / "lab"
+            folder.mkdir(parents=True)
+            (folder / NOTEBOOK).write_text(student.notebook(course / "release/lab" / NOTEBOOK))
+        return Assigned(source, course / "class")
+
+    def grade_with_nbgrader(self, assigned: Assigned, sample: int) -> Graded:
+        """It grades one student and then the sample, so that its start-up is counted once."""
+        course, folders = assigned.submissions.parent, sorted(assigned.submissions.iterdir())
+
+        def seconds(batch: list[Path]) -> float:
+            shutil.rmtree(course / "submitted", ignore_errors=True)
+            for folder in batch:
+                shutil.copytree(folder, course / "submitted" / folder.name)
+            steps = ("autograde", "generate_feedback")
+            return sum(self._run(course, "nbgrader", step, "lab").seconds for step in steps)
+
+        one, more = seconds(folders[:1]), seconds(folders[1:sample])
+        return Graded(one + (more - one) / (sample - 2) * (len(folders) - 1), self._nbgrader_points(course))
+
+    def assign_with_otter(self, students: Mapping[str, Student]) -> Assigned:
+        course = self._fresh("otter-light")
+        source = course / "source" / NOTEBOOK
+        source.parent.mkdir()
+        source.write_text(homework.for_otter())
+        self._run(source.parent, "otter", "assign", "--no-pdfs", "--no-run-tests", NOTEBOOK, "../dist")
+        (course / "class").mkdir()
+        for name, student in students.items():
+            (course / "class" / f"{name}.ipynb").write_text(student.notebook(course / "dist/student" / NOTEBOOK))
+        return Assigned(source, course / "class")
+
+    def grade_with_otter(self, assigned: Assigned, sample: int) -> Graded:
+        """`otter run` on both cores at once, which is what `otter grade` does inside Docker."""
+        course, files = assigned.submissions.parent, sorted(assigned.submissions.iterdir())
+        [autograder] = (course / "dist/autograder").glob("*.zip")
+
+        def run(file: Path) -> tuple[float, float]:
+            folder = course / "graded" / file.stem
+            folder.mkdir(parents=True)
+            seconds = self._run(folder, "otter", "run", "-a", str(autograder), str(file), **ONE_THREAD).seconds
+            return seconds, _otter_points(folder)
+
+        with ThreadPoolExecutor(2) as two:
+            seconds, points = zip(*two.map(run, files[:sample]), strict=True)
+        names = [file.stem for file in files[:sample]]
+        return Graded(sum(seconds) / 2 / sample * len(files), dict(zip(names, points, strict=True)))
+
+    def _nbgrader_points(self, course: Path) -> dict[str, float]:
+        self._run(course, "nbgrader", "export")
+        with (course / "grades.csv").open() as sheet:
+            return {row["student_id"]: float(row["score"]) for row in csv.DictReader(sheet)}
 
     def _fresh(self, name: str) -> Path:
         folder = self._work / name
@@ -109,16 +180,17 @@ def for_nbgrader(work: Solution) -> str:
     tested = {last[task]: task for task in _ASSERTS}
     cells = []
     for cell in notebook["cells"]:
-        cells.append(_marked(cell, solution=True) if cell["cell_type"] == "code" else cell)
+        is_code = cell["cell_type"] == "code"
+        cells.append(homework.marked(cell, cell["id"], solution=True) if is_code else cell)
         if task := tested.get(cell["id"]):
             test = cell | {"id": f"test-{task}", "source": _ASSERTS[task]}
-            cells.append(_marked(test, grade=True, locked=True, points=1))
+            cells.append(homework.marked(test, f"test-{task}", grade=True, locked=True, points=1))
     return json.dumps(notebook | {"cells": cells})
 
 
-def _marked(cell: dict[str, Any], **marks: object) -> dict[str, Any]:
-    plain = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
-    return cell | {"metadata": {"nbgrader": {"grade_id": cell["id"], **plain, **marks}}}
+def _otter_points(folder: Path) -> float:
+    tests = json.loads((folder / "results.json").read_text())["tests"]
+    return float(sum(test.get("score", 0) for test in tests))
 
 
 def _require_passes(tool: str, scores: list[float], folder: Path) -> None:
