@@ -22,6 +22,8 @@ from grader.labs.lab import Lab, locate
 
 _HEAD = "| Work | Result | Target | Met | Measured |\n|---|--:|---|---|---|"
 
+_QUICK = {"sample": 2, "first": 2, "seeded": 2, "large": 6, "huge": 12, "light": 4, "light_sample": 3}
+
 
 class Saved(msgspec.Struct):
     plan: Plan
@@ -47,8 +49,8 @@ def main(
         rivals: The rivals' virtual environment, which is made if need be.
         seed: Decides the notebooks. By default, a new one.
         only: Rows to measure again, with WORK's notebooks, data and baselines: nbgrader, reference, first,
-            resubmission, seeded, rubric, stored, unchanged, memory, template, single, check, logs, package,
-            identical, usage, nbclient, otter, demo.
+            resubmission, seeded, rubric, stored, unchanged, memory, template, light_nbgrader, light_otter,
+            single, check, single_rubric, check_rubric, logs, package, identical, usage, nbclient, otter, demo.
         quick: Only try the benchmark out, on two shortened notebooks.
     """
     work = work.resolve()
@@ -111,8 +113,8 @@ def _start(work: Path, data: Path | None, seed: int | None, quick: bool) -> Plan
     seed = random.randrange(10**6) if seed is None else seed % 2**32
     stand_in = data is None
     if quick:
-        return Plan(seed, quick, rows, stand_in, sample=2, first=2, seeded=2, large=6, huge=12)
-    return Plan(seed, quick, rows, stand_in, sample=4, first=8, seeded=30, large=300, huge=3000)
+        return Plan(seed, quick, rows, stand_in, **_QUICK)
+    return Plan(seed, quick, rows, stand_in)
 
 
 def _copy_lab(work: Path, quick: bool) -> Lab:
@@ -139,10 +141,12 @@ def _method(plan: Plan) -> str:
     return (
         f"{warning}Notebooks from seed {plan.seed}, on {plan.rows:,} {rows}; "
         f"{os.cpu_count()} {platform.machine()} cores; Python {platform.python_version()}, "
-        f"{', '.join(versions)}. Ratios are to nbgrader. It grades one notebook at a time and starts over on "
+        f"{', '.join(versions)}. On K-MNIST, ratios are to nbgrader. It grades one notebook at a time and starts over on "
         f"every change, so it was measured on the first {plan.sample} of the same notebooks, with their own "
         "seeds, and scaled linearly. Otter and the resubmission are set against its time for that notebook. "
-        f"The classes of {plan.large} and {plan.huge:,} are copies of the {plan.seeded} graded students."
+        f"The classes of {plan.large} and {plan.huge:,} are copies of the {plan.seeded} graded students. "
+        f"On the light assignment each tool graded the first {plan.light_sample} students, Otter two at a time, "
+        "and was scaled to the class."
     )
 
 

@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Struct
 
 NOTEBOOK = "homework.ipynb"
-_MISTAKE_SHARE = 0.15
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -51,12 +50,12 @@ class Student(Struct, frozen=True):
 HOMEWORK = msgspec.convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Homework)
 
 
-def students(seed: int, count: int) -> dict[str, Student]:
+def students(seed: int, count: int, mistake_share: float = 0.15) -> dict[str, Student]:
     rng, found = random.Random(seed), {}
     for number, row in enumerate(rng.sample(range(500), count)):
         answers, points = {}, 0
         for question in HOMEWORK.questions:
-            is_right = rng.random() > _MISTAKE_SHARE
+            is_right = rng.random() >= mistake_share
             answers[question.name] = rng.choice(question.right if is_right else question.wrong)
             points += question.points * is_right
         found[f"s{number:03}"] = Student(f"print(frame.iloc[{row}, :3])", answers, points)
@@ -108,4 +107,6 @@ def _cell(kind: str, source: str) -> dict[str, Any]:
 
 def _notebook(cells: list[dict[str, Any]]) -> str:
     cells = [cell | {"id": f"cell{number}"} for number, cell in enumerate(cells)]
-    return json.dumps({"cells": cells, "metadata": {"kernelspec": _KERNEL}, "nbformat": 4, "nbformat_minor": 5})
+    return json.dumps(
+        {"cells": cells, "metadata": {"kernelspec": _KERNEL}, "nbformat": 4, "nbformat_minor": 5}
+    )

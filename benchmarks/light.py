@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import statistics
 import zipfile
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from grader.store.folder import Store
 
 _LAB = Path(__file__).parents[1] / "docs" / "examples" / "loans"
 _LOG_BYTES = 45 * 10**6
-_TRIES = 3
 
 
 class LightClass:
@@ -64,14 +62,6 @@ class LightClass:
         shutil.copy(self._folder / "class" / "s0.ipynb", notebook)
         cache = {"GRADER_CACHE_DIR": str(self._folder / "students-cache")}
         return timed([GRADE, "check", notebook], notebook.parent, cache).seconds
-
-
-def one_notebook(folder: Path) -> float:
-    return statistics.median(LightClass(folder, [1]).grade() for _ in range(_TRIES))
-
-
-def self_check(folder: Path) -> float:
-    return statistics.median(LightClass(folder, [1]).self_check() for _ in range(_TRIES))
 
 
 def _log() -> list[str]:

@@ -136,7 +136,9 @@ class Rivals:
         self._run(source.parent, "otter", "assign", "--no-pdfs", "--no-run-tests", NOTEBOOK, "../dist")
         (course / "class").mkdir()
         for name, student in students.items():
-            (course / "class" / f"{name}.ipynb").write_text(student.notebook(course / "dist/student" / NOTEBOOK))
+            (course / "class" / f"{name}.ipynb").write_text(
+                student.notebook(course / "dist/student" / NOTEBOOK)
+            )
         return Assigned(source, course / "class")
 
     def grade_with_otter(self, assigned: Assigned, sample: int) -> Graded:
@@ -147,7 +149,9 @@ class Rivals:
         def run(file: Path) -> tuple[float, float]:
             folder = course / "graded" / file.stem
             folder.mkdir(parents=True)
-            seconds = self._run(folder, "otter", "run", "-a", str(autograder), str(file), **ONE_THREAD).seconds
+            seconds = self._run(
+                folder, "otter", "run", "-a", str(autograder), str(file), **ONE_THREAD
+            ).seconds
             return seconds, _otter_points(folder)
 
         with ThreadPoolExecutor(2) as two:

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchmarks import classroom, light, ours
+from benchmarks import classroom, homework, light, ours
+from benchmarks.converted import ConvertedLab
 from benchmarks.ours import GRADE, Course
-from benchmarks.rivals import Rivals
+from benchmarks.rivals import Assigned, Graded, Rivals
 from benchmarks.stopwatch import Timing, timed
 from grader.labs.lab import Lab
 from grader.labs.solution import Solution
@@ -28,11 +29,13 @@ class Plan(Struct, frozen=True):
     quick: bool
     rows: int
     stand_in: bool
-    sample: int
-    first: int
-    seeded: int
-    large: int
-    huge: int
+    sample: int = 4
+    first: int = 8
+    seeded: int = 30
+    large: int = 300
+    huge: int = 3000
+    light: int = 100
+    light_sample: int = 10
 
 
 class Row(Struct, frozen=True):
@@ -62,6 +65,17 @@ class Benchmark:
     @property
     def notebook_seconds(self) -> float:
         return statistics.mean(self.baseline.values())
+
+    @cached_property
+    def light_class(self) -> dict[str, homework.Student]:
+        return homework.students(self.plan.seed, self.plan.light)
+
+    @cached_property
+    def one_light_student(self) -> tuple[ConvertedLab, Path]:
+        # `grade check` fails if there is something to fix.
+        assigned = self.rivals.assign_with_nbgrader(homework.students(self.plan.seed, 1, mistake_share=0))
+        lab = ConvertedLab(self.work / "one", assigned.source)
+        return lab, next(assigned.submissions.rglob("*.ipynb"))
 
     def students(self, count: int) -> dict[str, Solution]:
         return classroom.students(self.lab, self.plan.seed, count, self.plan.quick)
@@ -146,7 +160,7 @@ def first(benchmark: Benchmark) -> Row:
     benchmark.run_reference("reference")
     course, count = benchmark.first(), benchmark.plan.first
     work = f"First pass, {count} notebooks with their own seeds, reference cached"
-    return benchmark.against(work, course.grade(), count, 2.2, course.marks())
+    return benchmark.against(work, course.grade(), count, 3, course.marks())
 
 
 def resubmission(benchmark: Benchmark) -> Row:
@@ -157,7 +171,7 @@ def resubmission(benchmark: Benchmark) -> Row:
     edit = old, new.format(501 + int(time.time()) % 10_000)
     course.hand_in({"s00": benchmark.students(1)["s00"].edited([edit], "the benchmark")})
     work = "A resubmission with one cell changed (TODO 5 trains anew)"
-    return _ratio(work, course.grade(), benchmark.baseline["s00"], 8)
+    return _ratio(work, course.grade(), benchmark.baseline["s00"], 10)
 
 
 def seeded(benchmark: Benchmark) -> Row:
@@ -221,14 +235,53 @@ def usage(benchmark: Benchmark) -> Row:
     return Row("`grade --help`", "median of 5", f"{seconds:.2f} s", "under 0.3 s", seconds < 0.3)
 
 
+def light_nbgrader(benchmark: Benchmark) -> Row:
+    assigned = benchmark.rivals.assign_with_nbgrader(benchmark.light_class)
+    theirs = benchmark.rivals.grade_with_nbgrader(assigned, benchmark.plan.light_sample)
+    return _light_class(benchmark, "nbgrader", assigned, theirs)
+
+
+def light_otter(benchmark: Benchmark) -> Row:
+    assigned = benchmark.rivals.assign_with_otter(benchmark.light_class)
+    theirs = benchmark.rivals.grade_with_otter(assigned, benchmark.plan.light_sample)
+    return _light_class(benchmark, "Otter", assigned, theirs)
+
+
+def _light_class(benchmark: Benchmark, tool: str, assigned: Assigned, theirs: Graded) -> Row:
+    lab = ConvertedLab(benchmark.work / "converted", assigned.source)
+    timing, points = lab.grade(assigned.submissions), lab.points()
+    earned = {name: student.points for name, student in benchmark.light_class.items()}
+    if points != earned or not theirs.points.items() <= points.items():
+        raise RuntimeError(f"The class earned {earned}. We gave {points}, and {tool} {theirs.points}.")
+    note = f"the same scores for the {len(theirs.points)} that {tool} graded"
+    work = f"{len(points)} students on a light {tool} assignment, cold, against {tool}"
+    return _ratio(work, timing, theirs.seconds, 10, note)
+
+
 def single(benchmark: Benchmark) -> Row:
-    seconds = light.one_notebook(benchmark.work / "light")
-    return Row("`grade` on one light notebook, cold", "median of 3", f"{seconds:.1f} s", "3 s", seconds <= 3)
+    lab, notebook = benchmark.one_light_student
+    return _promptly("`grade` on one light notebook", lambda: lab.grade(notebook).seconds)
 
 
 def check(benchmark: Benchmark) -> Row:
-    seconds = light.self_check(benchmark.work / "light")
-    return Row("`grade check` of a light lab, cold", "median of 3", f"{seconds:.1f} s", "3 s", seconds <= 3)
+    lab, notebook = benchmark.one_light_student
+    own = shutil.copy(notebook, lab.handout())
+    return _promptly("`grade check` of a light lab", lambda: lab.check(Path(own)).seconds)
+
+
+def single_rubric(benchmark: Benchmark) -> Row:
+    work = "`grade` on one light notebook whose rubric recomputes its models"
+    return _promptly(work, lambda: light.LightClass(benchmark.work / "light", [1]).grade())
+
+
+def check_rubric(benchmark: Benchmark) -> Row:
+    work = "`grade check` of a light lab whose rubric recomputes its models"
+    return _promptly(work, lambda: light.LightClass(benchmark.work / "light", [1]).self_check())
+
+
+def _promptly(work: str, measure: Callable[[], float]) -> Row:
+    seconds = statistics.median(measure() for _ in range(3))
+    return Row(f"{work}, cold", "median of 3", f"{seconds:.1f} s", "3 s", seconds <= 3)
 
 
 def logs(benchmark: Benchmark) -> Row:
@@ -263,7 +316,7 @@ def _require(count: str, timing: Timing) -> None:
 
 
 _ORDER = [nbgrader, reference, first, resubmission, seeded, rubric, stored, unchanged, memory, template]
-_ORDER += [single, check, logs, package, identical]
+_ORDER += [light_nbgrader, light_otter, single, check, single_rubric, check_rubric, logs, package, identical]
 ROWS: dict[str, Callable[[Benchmark], Row]] = {
     row.__name__: row for row in [*_ORDER, usage, nbclient, otter, demo]
 }

@@ -20,6 +20,8 @@ _COMMANDS = {
     "trace": "Run a notebook, and show what a rubric can see of it: searches, models, numbers and figures.",
     "export": "Take grades to Moodle or Canvas, or the grader to Gradescope.",
 }
+# The process that starts kernels does its imports while these do theirs.
+_RUN_NOTEBOOKS = ("check", "release", "trace", "verify")
 
 
 def _version() -> str:
@@ -44,6 +46,10 @@ for _name, _summary in _COMMANDS.items():
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
+        if arguments and arguments[0] in _RUN_NOTEBOOKS and not {"-h", "--help"} & set(arguments):
+            from grader.grading import preload
+
+            preload.start_fork_server()
         return int(app(list(arguments) or ["--help"]) or 0)
     except (UserError, MachineFault) as error:
         return _fail(str(error))

@@ -52,6 +52,11 @@ def grade(
         scheduler: Grade on the Dask cluster at this address, such as tcp://HOST:8786.
         no_sandbox: Run students' code unconfined, with all of your own rights.
     """
+    from grader.grading import preload
+
+    if scheduler is None:
+        preload.start_fork_server()
+
     from grader.cli import terminal
     from grader.grading import whole_class
     from grader.labs.lab import locate

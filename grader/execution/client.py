@@ -48,7 +48,9 @@ class Client(NotebookClient):
     def __init__(self, connection: dict[str, Any], marks: OutputMarks) -> None:
         silent = logging.getLogger("grader.kernel")
         silent.disabled = True
-        super().__init__(nbformat.v4.new_notebook(), allow_errors=True, record_timing=False, log=silent)
+        # `new_notebook` would first compile a schema to check it by.
+        empty = nbformat.from_dict({"cells": [], "metadata": {}})
+        super().__init__(empty, allow_errors=True, record_timing=False, log=silent)
         self.iopub_timeout = 3600
         self.kc = _KernelClient()
         self.kc.context.setsockopt(zmq.MAXMSGSIZE, _LARGEST_MESSAGE)

@@ -5,6 +5,7 @@ The allowed versions have one home, pyproject.toml. Raise a cap there once `make
 
 import functools
 import re
+import sys
 from importlib import metadata
 
 from packaging.requirements import Requirement
@@ -65,9 +66,7 @@ def require_supported(notebook: Notebook) -> None:
 
 
 def require_version(library: str) -> None:
-    try:
-        installed = metadata.version(library)
-    except metadata.PackageNotFoundError:
+    if (installed := _installed(library, tuple(sys.path))) is None:
         return  # Keras is optional, and a notebook's own import says that it is missing.
     allowed = allowed_versions(library)
     if not allowed.contains(installed, prereleases=True):
@@ -75,6 +74,11 @@ def require_version(library: str) -> None:
             f"The grader does not work with {library} {installed}, so install a version that it knows: "
             f'pip install "{library}{allowed}"'
         )
+
+
+@functools.cache
+def _installed(library: str, path: tuple[str, ...]) -> str | None:
+    return next((found.version for found in metadata.distributions(name=library, path=list(path))), None)
 
 
 @functools.cache

@@ -67,7 +67,7 @@ class GraderPlugin(WorkerPlugin):
         self._config = dumps(replace(loads(self._config, GradingConfig), most_cores=threads))
         # Python forbids a daemon process to have children. Ours are safe: they end with their parent.
         multiprocessing.current_process().daemon = False
-        self._pool = Pool(HANDLER, self._config, threads, preload.libraries)
+        self._pool = Pool(HANDLER, self._config, threads, preload.for_workers())
 
     async def teardown(self, worker: Worker) -> None:
         self._closed = True

@@ -65,7 +65,8 @@ class NotebookRunner:
     def _index(self) -> RowIndex:
         index = RowIndex(self.data.dataset)
         # The first search builds it, which can be done while the kernel starts.
-        ThreadPoolExecutor(1).submit(index.find, self.data.dataset.features[:1])
+        if self.rubric.requests.models:
+            ThreadPoolExecutor(1).submit(index.find, self.data.dataset.features[:1])
         return index
 
     @cached_property

@@ -1,7 +1,6 @@
 """Grades a class into an output folder. Whatever is already there and still right is kept."""
 
 import contextlib
-import functools
 import importlib.util
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -122,9 +121,7 @@ def _check_cluster(options: Options) -> None:
 
 def _workers(lab: Lab, config: GradingConfig, options: Options) -> Workers:
     if options.scheduler is None:
-        start = functools.partial(
-            preload.libraries, preload.modules(bool(lab.rubric_files), Solution.of(lab).imports)
-        )
+        start = preload.for_workers(preload.modules(bool(lab.rubric_files), Solution.of(lab).imports))
         return Pool(HANDLER, dumps(config), options.jobs or machine.default_jobs(), start)
     from grader.grading.dask_cluster import Cluster
 

@@ -31,8 +31,17 @@ from grader.execution.recorder.written_files import Files
 from grader.records.cell_tests import CellTest
 from grader.records.codec import loads
 
-# Imported once before forking, so that no notebook waits for them.
-for _module in ("ipykernel.ipkernel", "matplotlib_inline.backend_inline"):
+# A kernel imports these as it starts. Imported once before forking, they keep no notebook waiting.
+for _module in (
+    "ipykernel.ipkernel",
+    "IPython.core.completerlib",
+    "IPython.core.magics.execution",
+    "IPython.core.oinspect",
+    "IPython.extensions.storemagic",
+    "matplotlib_inline.backend_inline",
+    "tornado.platform.asyncio",
+    "tornado.queues",
+):
     with contextlib.suppress(ImportError):
         importlib.import_module(_module)
 

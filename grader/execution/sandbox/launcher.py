@@ -47,6 +47,8 @@ INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "NPY_DI
 # A dying process closes its connection a moment before it is seen to be dead. This allows for a busy machine.
 _DYING_POLLS, _POLL_SECONDS = 200, 0.01
 
+type Address = tuple[socket.socket | None, dict[str, str]]
+
 
 @dataclass
 class Child:
@@ -82,13 +84,20 @@ class Child:
             end()
 
 
-class _ForkServer:
-    """The one that this process and its forks share. It ends when they all have."""
+class ForkServer:
+    """The one that this process, its forks and those that `join` it share. It ends when they all have."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._control: socket.socket | None = None
         self._environment: dict[str, str] = {}
+
+    def address(self) -> Address:
+        """For the arguments of a process that `multiprocessing` starts."""
+        return self._control, self._environment
+
+    def join(self, address: Address) -> None:
+        self._control, self._environment = address
 
     def send(self, request: ServerRequest, descriptors: list[int], settings: dict[str, str]) -> None:
         inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
@@ -117,7 +126,7 @@ class _ForkServer:
         return ours
 
 
-_FORK_SERVER = _ForkServer()
+FORK_SERVER = ForkServer()
 
 
 class Launcher:
@@ -138,7 +147,7 @@ class Launcher:
     def preload(self) -> None:
         """Has the fork server start on its imports, for the launchers of this process and of its forks."""
         if self._fork:
-            _FORK_SERVER.send(ServerRequest(self._modules), [], self._environment)
+            FORK_SERVER.send(ServerRequest(self._modules), [], self._environment)
 
     def warm(self) -> None:
         """Asks for a server of its own if none is running, without waiting for it."""
@@ -149,7 +158,7 @@ class Launcher:
             self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
                 request = ServerRequest(self._modules, self._folder)
-                _FORK_SERVER.send(request, [theirs.fileno()], self._environment)
+                FORK_SERVER.send(request, [theirs.fileno()], self._environment)
 
     def start(self, module: str, argument: bytes, scratch: str, policy: Policy | None) -> Child:
         child = (self._forked if self._fork else self._spawn)(SpawnRequest(module, scratch, policy))
