@@ -50,7 +50,8 @@ def main(
         seed: Decides the notebooks. By default, a new one.
         only: Rows to measure again, with WORK's notebooks, data and baselines: nbgrader, reference, first,
             resubmission, seeded, rubric, stored, unchanged, memory, template, light_nbgrader, light_otter,
-            single, check, single_rubric, check_rubric, logs, package, identical, usage, nbclient, otter, demo.
+            single, check, single_rubric, check_rubric, logs, package, identical, usage, nbclient, otter,
+            demo.
         quick: Only try the benchmark out, on two shortened notebooks.
     """
     work = work.resolve()
@@ -141,12 +142,13 @@ def _method(plan: Plan) -> str:
     return (
         f"{warning}Notebooks from seed {plan.seed}, on {plan.rows:,} {rows}; "
         f"{os.cpu_count()} {platform.machine()} cores; Python {platform.python_version()}, "
-        f"{', '.join(versions)}. On K-MNIST, ratios are to nbgrader. It grades one notebook at a time and starts over on "
-        f"every change, so it was measured on the first {plan.sample} of the same notebooks, with their own "
-        "seeds, and scaled linearly. Otter and the resubmission are set against its time for that notebook. "
+        f"{', '.join(versions)}. On K-MNIST, ratios are to nbgrader. It grades one notebook at a time and "
+        f"starts over on every change, so it was measured on the first {plan.sample} of the same notebooks, "
+        "with their own seeds, and scaled linearly. "
+        "Otter and the resubmission are set against its time for that notebook. "
         f"The classes of {plan.large} and {plan.huge:,} are copies of the {plan.seeded} graded students. "
-        f"On the light assignment each tool graded the first {plan.light_sample} students, Otter two at a time, "
-        "and was scaled to the class."
+        f"On the light assignment each tool graded the first {plan.light_sample} students, "
+        "Otter two at a time, and was scaled to the class."
     )
 
 

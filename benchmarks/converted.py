@@ -23,7 +23,7 @@ class ConvertedLab:
         shutil.rmtree(self._folder / "out", ignore_errors=True)
         return self._cold(submissions, "--lab", "lab", "--out", "out")
 
-    def points(self) -> dict[str, float]:
+    def points(self) -> dict[str, float | None]:
         return {result.student: result.points for result in Store(self._folder / "out").results()}
 
     def handout(self) -> Path:
