@@ -26,22 +26,41 @@ from grader.store.decisions import Key, Mark
 from grader.store.folder import Cells, Store
 from grader.store.marks_database import Change, MarksDatabase
 
-# From the key press until the frame that shows another answer.
-_NEXT_ANSWER = """() => new Promise((done) => {
-  const [start, before] = [performance.now(), document.getElementById("answer")];
-  new MutationObserver((_, observer) => {
-    if (before.isConnected) return;
-    observer.disconnect();
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
-  }).observe(document.body, { childList: true, subtree: true });
-  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
-})"""
+# Marks answers in turn. Each time is from the last keys until the frame that shows another answer.
+_MARKER = """([count, before, last]) => void (window.marked = (async () => {
+  const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+  const marked = [];
+  while (marked.length < count) {
+    await pause(200 + 200 * Math.random());
+    before.forEach(press);
+    do await pause(300); while (document.body.ariaBusy === "true");
+    const [start, old, address] = [performance.now(), document.getElementById("answer"), location.pathname];
+    await new Promise((done, fail) => {
+      setTimeout(() => fail(new Error("No next answer came.")), 60000);
+      new MutationObserver((_, observer) => {
+        if (old.isConnected) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(done));
+      }).observe(document.body, { childList: true, subtree: true });
+      last.forEach(press);
+    });
+    marked.push([address, performance.now() - start]);
+  }
+  return marked;
+})())"""
+# The keys before the clock starts, and those that it times.
+_WAYS = {
+    "Enter, 300 ms after a mark": (["1"], ["Enter"]),
+    "an offered mark, with saving it": ([], ["="]),
+}
 
 
 def main(*, students: int = 1000, graded: Path | None = None) -> None:
     """Time the class page and the next answer.
 
     Args:
+        students: At least 60.
         graded: A graded folder whose students are multiplied. By default, the demo's.
     """
     with tempfile.TemporaryDirectory() as folder:
@@ -57,11 +76,12 @@ def main(*, students: int = 1000, graded: Path | None = None) -> None:
             republish(store)
             took, worked = time.perf_counter() - began, time.process_time() - worked
             print(f"Class page of {students} students, {what}: {took:.1f} s ({worked:.1f} s of CPU)")
-        times = sorted(_next_answers(store))
-        print(
-            f"Next answer, while reports are being rewritten: median {statistics.median(times):.0f} ms, "
-            f"95th percentile {times[int(0.95 * len(times))]:.0f} ms, slowest {times[-1]:.0f} ms"
-        )
+        print("Next answer, with two markers on one question, while reports are being rewritten:")
+        for way, times in _next_answers(store).items():
+            print(
+                f"  On {way}: median {statistics.median(times):.0f} ms, "
+                f"95th percentile {sorted(times)[int(0.95 * len(times))]:.0f} ms, slowest {max(times):.0f} ms"
+            )
 
 
 def _multiplied(small: Store, large: Store, count: int) -> Store:
@@ -101,21 +121,26 @@ def _multiplied(small: Store, large: Store, count: int) -> Store:
     return large
 
 
-def _next_answers(store: Store) -> list[float]:
-    """Marks ten answers to each question, at a quick marker's pace."""
-    times = []
+def _next_answers(store: Store) -> dict[str, list[float]]:
+    """Two markers each mark five answers to each question in each way, at a quick pace."""
+    marked: dict[str, list[tuple[str, float]]] = {way: [] for way in _WAYS}
+    count = min(5, (len(store.students()) // 10 - 2) // 4)
     with serving(store) as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page()
+        # Each has its own cookies.
+        pages = [browser.new_page(), browser.new_page()]
         for question in store.graded_lab().questions:
-            page.goto(address.replace("/?", f"/questions/{question.id}?"))
-            for _ in range(min(10, len(store.students()) // 10 - 1)):
-                page.keyboard.press("1")
-                page.wait_for_selector("#state.marked")
-                page.wait_for_timeout(300)
-                times.append(page.evaluate(_NEXT_ANSWER))
+            for page in pages:
+                page.goto(address.replace("/?", f"/questions/{question.id}?"))
+            for way, keys in _WAYS.items():
+                for page in pages:
+                    page.evaluate(_MARKER, [count, *keys])
+                marked[way] += [one for page in pages for one in page.evaluate("window.marked")]
         browser.close()
-    return times
+    addresses = [address for found in marked.values() for address, _ in found]
+    if len(set(addresses)) < len(addresses):
+        raise SystemExit("Both markers were given the same answer.")
+    return {way: [took for _, took in found] for way, found in marked.items()}
 
 
 if __name__ == "__main__":

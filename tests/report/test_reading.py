@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from browser import program
-from marking_samples import graded, hand_in
+from marking_samples import graded, hand_in, keys
 from msgspec.structs import replace
 from PIL import Image
 from report_samples import check, lab_summary, question, result, task, ungraded
@@ -15,13 +15,17 @@ from report_samples import check, lab_summary, question, result, task, ungraded
 from grader.grading import student_result
 from grader.intake import notebook_choice
 from grader.records.lab_summary import TaskSummary
+from grader.records.networks import Blueprint, Component
 from grader.records.notebook import Cell, Output
 from grader.records.outline import LabText
 from grader.records.results import Remark
 from grader.records.submission import Attachment, Upload
+from grader.records.trace import At, Design
 from grader.report.class_page import class_page
 from grader.report.publish import publish
 from grader.report.student_page import student_page
+from grader.review import server
+from grader.rubric import expect
 from grader.rubric.judging import Judgement
 
 pytest_plugins = ["browser"]
@@ -178,6 +182,38 @@ def test_a_link_unfolds_the_notebook_at_its_cell_in_firefox(firefox, files):
     cell = firefox.find_element("css selector", "#notebook[open] #cell-2:target")
     in_view = "const box = arguments[0].getBoundingClientRect(); return 0 <= box.top && box.top < innerHeight"
     assert "train both models" in cell.text and firefox.execute_script(in_view, [cell])
+
+
+def test_the_marker_sees_those_pictures_too(chromium, tmp_path):
+    store = graded(tmp_path, ())
+    hand_in(store, "s01", "", questions=answer_with_pictures())
+    with server.serving(store) as address, chromium.new_page() as page:
+        page.goto(address)
+        keys(page, "Enter")
+        assert page.locator("#answer img").evaluate_all("all => all.map(image => image.naturalWidth)") == [
+            31,
+            32,
+        ]
+
+
+def test_the_marking_app_sorts_and_searches_the_same_way(chromium, tmp_path):
+    with server.serving(graded(tmp_path, NAMES)) as address, chromium.new_page() as page:
+        page.goto(address)
+        keys(page, "h", "l", "/", "'ie'", "Enter", "Enter")
+        page.go_back()
+        page.wait_for_selector(".roll")
+        assert page.locator(".roll tbody a").all_inner_texts() == ["Élodie", "O'Brien"]
+        assert page.input_value("[name=search]") == "ie"
+
+
+def test_an_allowed_softmax_stands_in_what_is_expected(visit, tmp_path):
+    layers = (Component("Dense", {"units": 10, "activation": "softmax"}),)
+    built = Design(at=At(1, 0), model="m", blueprint=Blueprint(layers=layers))
+    (wrong,) = expect.has_layers(built, ("Dense", {"units": 8}), ("Dense", {"units": 10}))
+    made = result(task(failed(message=wrong.message, found=wrong.found, expected=wrong.expected)))
+    (tmp_path / "page.html").write_text(student_page(made, (), lab_summary()), encoding="utf-8")
+    shown = visit(tmp_path / "page.html").page.locator(".check .comparison dd").all_inner_texts()
+    assert shown == ["Dense(10, softmax)", "Dense(8) → Dense(10, softmax)"]
 
 
 def test_a_note_is_given_once(tab):

@@ -4,7 +4,6 @@ import pytest
 from browser import Visit
 from marking_samples import graded, hand_in, keys
 from playwright.sync_api import expect
-from report_samples import png
 
 from grader.review import server
 from grader.review.session import ReviewSession
@@ -107,10 +106,3 @@ def test_a_second_browser_is_a_second_marker(page, chromium, address):
         keys(other, "Enter")
         expect(other.locator("#answer")).to_contain_text("gap")
         expect(other.locator("#unnamed")).to_be_visible()
-
-
-def test_the_marker_sees_a_pasted_picture(page, store):
-    for number in range(len(ANSWERS)):
-        hand_in(store, f"s{number}", f"![image](data:image/png;base64,{png(31)})")
-    keys(page, "Enter")
-    assert page.locator("#answer img").evaluate("image => image.naturalWidth") == 31
