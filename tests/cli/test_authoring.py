@@ -208,7 +208,7 @@ def test_the_reference_names_every_ready_made_check():
 def test_the_references_own_checks_work(tmp_path, inline):
     scaffold.new(tmp_path)
     lab, page = locate(str(tmp_path)), (LAB.root.parent / "rubric-api.md").read_text()
-    (lab.private / "rubric.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+    (lab.private / "rubric.py").write_text("".join(re.findall(r"```python\n(.*?)```", page, re.S)))
     more = (
         "import sklearn.metrics as m, sklearn.model_selection as s; "
         "print(m.classification_report(y_test, tree.predict(X_test), digits=4), "
