@@ -59,7 +59,7 @@ def notes(
         )
 
     every = {
-        "Not in the sheet, so not exported": [f"{who}: {why}" for who, why in matches.unmatched.items()],
+        "Not exported": [f"{who}: {why}" for who, why in matches.unmatched.items()],
         "Given no grade": [f"{entry}: {why_not(entry)}" for entry in roster.entries if entry not in grades],
         "Matched by file name": [
             f"{result.student}: {entry}" for entry, result in graded if not result.sender

@@ -127,4 +127,5 @@ def _require_reviewed(reviewed: RosterMatch, matches: RosterMatch, sheet: Path) 
         raise UserError(
             terminal.listed(heading, [*changed])
             + "\nThe reports now say so. Give any waivers or extensions in `grade review`, and export again."
+            + "\nIf anybody has handed in since your download, download and grade again first."
         )

@@ -16,6 +16,7 @@ from grader.records.limits import Limits
 from grader.records.results import WITHDRAWN, Flag, StudentResult
 from grader.records.submission import Upload
 from grader.report import status, totals
+from grader.report.text import counted
 from grader.store import files
 from grader.store.decisions import NO_UPLOAD, UNKNOWN_UPLOAD, AnyDecision, Key, Lateness, Student
 from grader.store.folder import Store
@@ -57,6 +58,9 @@ class ClassUpdate:
         self._present = self._uploads.keys() | self._files.keys()
         for student in sorted(self._present):
             self._note_upload(student)
+        self._sections = {self._before[student].section for student in filter(self._has_work, self._present)}
+        self._join_sections()
+        self._note_strangers()
         if roster:
             self._compare_with(roster)
         # What is to be graded, each under its student's id.
@@ -64,7 +68,9 @@ class ClassUpdate:
         self.submissions = [work for student in sorted(wanted) if (work := self._work(student))]
 
     def tells_lateness(self) -> bool:
-        """Whether late work would show, in Canvas's file names or in the roster."""
+        """Whether late work would show, in Canvas's file names or in a roster."""
+        if self._database.current(kind="delay"):
+            return True
         senders = [record.sender for record in self.register.students.values()]
         entries = self._roster.entries if self._roster else ()
         return any(sender and sender.system == "canvas" for sender in senders) or any(
@@ -85,11 +91,13 @@ class ClassUpdate:
             and min(len(earlier), len(self._present)) >= _SMALLEST_CLASS
             and not (is_mail or any(map(self._is_unchanged, known)))
         ):
-            replaced = len(self._present & (earlier - known))
+            changes = [f"add {counted(added, 'student')}"] if (added := len(self._present - earlier)) else []
+            if replaced := len(self._present & (earlier - known)):
+                changes.append(f"replace the work of {replaced}")
             raise UserError(
                 f"{self._store.folder} seems to hold another class, so nothing was changed. It has "
-                f"{len(earlier)} students' work. These {len(self._present)} submissions would add "
-                f"{len(self._present - earlier)} students and replace the work of {replaced}.\n"
+                f"{len(earlier)} students' work. These {len(self._present)} submissions would "
+                f"{' and '.join(changes)}.\n"
                 "Choose another --out, or add --same-class if they belong together."
             )
 
@@ -134,6 +142,18 @@ class ClassUpdate:
             contents = [(file.name, file.content, file.attachment) for file in upload.files()]
             self.register.students[student] = replace(record, upload=digest(contents)[:16])
 
+    def _join_sections(self) -> None:
+        """Those who come together are one section from now on. Strangers alone start a new one."""
+        section = min(self._sections, default=digest(sorted(self._present))[:8])
+        for student in self._present:
+            self.register.students[student] = replace(self.register.students[student], section=section)
+
+    def _note_strangers(self) -> None:
+        """A mailed notebook whose name is mistyped, or known only to the roster, makes a second student."""
+        if self._roster is None and any(record.sender for record in self._before.values()):
+            heading = "New students, as nobody has these names; --remove ID takes one out"
+            self.notes[heading] = sorted(self._files.keys() - self._before.keys())
+
     def _compare_with(self, roster: Roster) -> None:
         if not any(student in self._present or self._has_work(student) for student in self.register.listed):
             raise UserError(
@@ -141,6 +161,12 @@ class ClassUpdate:
             )
         if strangers := sorted(self._present - self.register.listed):
             self.notes["Not in the roster"] = strangers
+        removed = {student for student, result in self._results.items() if result.removed}
+        self.notes["Two for one row of the roster; --remove ID takes one out"] = [
+            f"{student} and {other}"
+            for student, other in self.register.rivals
+            if not {student, other} & removed
+        ]
         if lacking := sorted(s for s in self.register.handed_in - self._present if not self._has_work(s)):
             self.notes["Handed in by the roster, but not among the submissions; download again"] = lacking
 
@@ -214,6 +240,7 @@ class ClassUpdate:
             if self._has_work(student)
             and not self._replaced(student)
             and bool(result.sender) == bool(self._uploads)
+            and self._before[student].section in self._sections
         }
         return came - self._present if 2 * len(came & self._present) >= len(came) else set()
 

@@ -1,8 +1,9 @@
 """Who is in the class. A student gets an id once, and keeps it, with their marks, under any later name."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -24,6 +25,8 @@ class Register:
         self.listed: set[str] = set()
         # Those of them who have handed in, by what it says.
         self.handed_in: set[str] = set()
+        # Pairs who have one row: work that came under another name before the roster could tell whose it was.
+        self.rivals: list[tuple[str, str]] = []
 
     def of_download(self, submissions: Sequence[Submission]) -> dict[str, Submission]:
         """These submissions from an LMS, by student. Its ids last, while names may change."""
@@ -53,7 +56,11 @@ class Register:
         """Takes names and addresses from the rows, and adds a student for whoever has handed in nothing."""
         matched = roster.rows({student: record.sender for student, record in self.students.items()})
         rows = {student: entries for student, entries in matched.items() if not isinstance(entries, str)}
-        claims = Counter(entry for entries in rows.values() for entry in entries)
+        claims: defaultdict[RosterEntry, list[str]] = defaultdict(list)
+        for student, entries in rows.items():
+            for entry in entries:
+                claims[entry].append(student)
+        self.rivals = sorted({pair for students in claims.values() for pair in pairwise(students)})
         absent: defaultdict[Sender, list[RosterEntry]] = defaultdict(list)
         for entry in roster.entries:
             if not (claims[entry] or entry.closed):
@@ -67,7 +74,7 @@ class Register:
         for student, entries in rows.items():
             record = self.students[student]
             if record.sender is None:
-                if any(claims[entry] > 1 for entry in entries):
+                if any(len(claims[entry]) > 1 for entry in entries):
                     continue
                 record = replace(record, sender=roster.sender(entries[0]), upload=NO_UPLOAD)
             self.students[student] = replace(

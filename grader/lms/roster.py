@@ -120,7 +120,7 @@ class Roster:
             best = [rival for rival in rivals if rival.points is not None] or rivals[:1]
             if len(best) == 1:
                 found[entry] = best[0]
-            reason = f"{len(rivals)} submissions belong to {entry}"
+            reason = f"{len(rivals)} submissions belong to {entry}. Remove all but one in `grade review`"
             unmatched |= {rival.student: reason for rival in rivals if rival is not found.get(entry)}
         return RosterMatch(found, unmatched, claims.keys() - found.keys())
 

@@ -103,6 +103,8 @@ class Student(Decision, frozen=True, kw_only=True, tag="student"):
     email: str = ""
     # Whatever else the roster calls them, or a team's members: logins, addresses, numbers.
     other_names: tuple[str, ...] = ()
+    # The same for students whose work has come in one download or folder.
+    section: str = ""
 
 
 class Seen(Decision, frozen=True, kw_only=True, tag="seen"):

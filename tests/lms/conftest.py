@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 import report_samples as samples
-from term import term_in
+from lms_sites import Moodle, Person
+from term import term_in, work
 
 from grader.cli import main
 from grader.intake.discovery import discover
@@ -77,3 +78,14 @@ def course(tmp_path, monkeypatch, capsys):
 def term(tmp_path):
     with term_in(tmp_path) as opened:
         yield opened
+
+
+@pytest.fixture
+def site(term):
+    """Ann and Bo are graded and marked, and Cy has handed in nothing."""
+    site = Moodle({105: Person("Ann Sample"), 106: Person("Bo Sample"), 107: Person("Cy Sample")})
+    site.uploads = {105: work(3), 106: work(1)}
+    term.grade(site.download())
+    term.mark_all(4)
+    term.grade(site.download())
+    return site

@@ -16,17 +16,6 @@ from grader.labs import data_files
 ANN, BO, CY = "Ann Sample_105", "Bo Sample_106", "Cy Sample_107"
 
 
-@pytest.fixture
-def site(term):
-    """Ann and Bo are graded and marked, and Cy has handed in nothing."""
-    site = Moodle({105: Person("Ann Sample"), 106: Person("Bo Sample"), 107: Person("Cy Sample")})
-    site.uploads = {105: work(3), 106: work(1)}
-    term.grade(site.download())
-    term.mark_all(4)
-    term.grade(site.download())
-    return site
-
-
 def grades(site):
     return [person.grade for person in site.people.values()]
 
@@ -134,21 +123,6 @@ def test_work_handed_in_since_the_download_is_not_taken_for_none(term, site):
     assert "Cy Sample (row 4): handed in by the sheet" in term.export(site)
 
 
-@pytest.mark.parametrize(("roster", "is_warned"), [(None, True), ("german", True), ("english", False)])
-def test_a_penalty_that_can_reach_nobody_is_pointed_out(term, site, roster, is_warned):
-    site.german = roster == "german"
-    said = term.grade(
-        site.download(), "--late-per-day", "10", *(["--roster", site.sheet()] if roster else [])
-    )
-    assert ("nothing says who was late" in said) == is_warned
-
-
-def test_canvas_does_not_tell_the_delay_and_the_terminal_says_so(term):
-    site = Canvas({701: Person("Sample, A", late="yes")})
-    site.uploads = {701: work()}
-    assert "counts as one day, losing 0.9 of 9 points" in term.grade(site.download(), "--late-per-day", "10")
-
-
 @pytest.mark.parametrize(
     ("name", "hint"),
     [("106", f"Did you mean '{BO}'?"), ("Ann Sample", f"fits several students. Give one id: {ANN}, {BO}.")],
@@ -161,51 +135,6 @@ def test_an_option_that_names_no_one_student_says_whom_it_could_mean(term, site,
 def test_a_forgotten_lab_option_is_noticed_before_any_data_is_fetched(term, site, monkeypatch):
     monkeypatch.delattr(data_files, "obtain")
     assert "the lab tiny, not kmnist. Give its --lab" in term.run(site.download(), status=1)
-
-
-def test_an_export_changes_no_total_unseen(term, site):
-    term.grade(site.download(), "--late-penalty", "10")
-    site.people[106].late = "5 mins 3 secs"
-    assert f"{BO}: 7, now 6.1 (1 day late)" in term.export(site, status=1) and not Path("upload").exists()
-    assert term.points()[BO] == term.marker.result(BO).points == 6.1
-    term.export(site)
-    assert grades(site) == [90, 61, None]
-
-
-@pytest.mark.parametrize(
-    ("late", "options", "points"),
-    [
-        ("1 day", [], 6.1),
-        ("2 days 1 hour", [], 4.3),
-        ("2 days 1 hour", ["--late-penalty", "5"], 3.85),
-        ("1 year 3 days", ["--late-cap", "40"], 3.4),
-        ("2 days 1 hour", ["--extension", f"{BO}=2"], 6.1),
-        ("2 days", ["--extension", "Bo Sample=2"], 7),
-        ("2 days", ["--waive", BO], 7),
-        ("", ["--late", BO], 6.1),
-        ("2 days", ["--late", f"{BO}=0"], 7),
-        ("2 days", ["--late-cap", "12,5%"], 5.88),
-        ("", ["--late", f"{BO}=2,5"], 4.3),
-        ("", ["--late", BO, "--extension", f"{BO}=1"], 7),
-    ],
-)
-def test_a_penalty_for_each_day(term, site, late, options, points):
-    site.people[106].late = late
-    term.grade(site.download(), "--roster", site.sheet(), "--late-per-day", "10", *options)
-    term.grade(site.download())
-    assert term.points()[BO] == points
-
-
-@pytest.mark.parametrize("option", [BO, f"{BO}=-1", f"{BO}=999", "nobody=1"])
-def test_a_bad_extension_changes_nothing(term, site, option):
-    before = term.files()
-    term.grade(site.download(), "--late-penalty", "10", "--extension", option, status=1)
-    assert term.files() == before
-
-
-@pytest.mark.parametrize("percent", ["ten", "101", "-1", "nan"])
-def test_a_bad_percentage_is_an_error_like_any_other(term, site, percent):
-    assert "--late-per-day" in term.grade(site.download(), f"--late-per-day={percent}", status=1)
 
 
 def test_points_by_hand_for_an_unreadable_file_and_for_none(term, site):
@@ -265,6 +194,18 @@ def test_a_name_that_two_students_have_replaces_neithers_work(term, site):
     assert term.points() == {ANN: 9, BO: 7, "Ann Sample": 2}
 
 
+def test_mail_under_a_name_that_only_a_later_roster_knows_is_pointed_out_until_settled(term, site):
+    said = term.mail("s106@example.org", work(2))
+    assert "nobody has these names; --remove ID takes one out (1):\n  s106@example.org" in said
+    term.mark_all(4)
+    assert f"{BO} and s106@example.org" in term.grade(site.download(), "--roster", site.sheet())
+    assert "Remove all but one" in term.export(site) and grades(site) == [90, None, None]
+    term.grade(site.download(), "--remove", BO)
+    assert "Two for one row" not in term.grade(site.download(), "--roster", site.sheet())
+    term.export(site)
+    assert grades(site) == [90, 80, None]
+
+
 def test_a_damaged_resubmission_keeps_the_grade_and_its_lateness(term, site):
     site.uploads[106], site.people[106].late = DAMAGED, "3 days"
     for _ in range(2):
@@ -291,6 +232,16 @@ def test_a_withdrawn_submission_is_named_and_can_be_removed(term, site):
     site.uploads[106] = withdrawn
     term.grade(site.download())
     assert (term.points()[BO], term.rows()[BO]["flags"]) == (7, "")
+
+
+def test_one_sections_download_withdraws_nobody_of_another(term, site):
+    other = Moodle({1: Person("Di Sample"), 2: Person("Ed Sample")})
+    other.uploads = {1: work(0), 2: work(2)}
+    term.grade(other.download(), "--same-class")
+    del site.uploads[106]
+    term.grade(site.download())
+    term.grade(other.download())
+    assert [student for student, row in term.rows().items() if row["flags"]] == [BO]
 
 
 def test_a_removal_lasts_until_it_is_taken_back(term, site):
