@@ -5,6 +5,8 @@ import math
 import re
 import tempfile
 import time
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -18,19 +20,22 @@ from grader.labs import markers, parts, solution, solution_cells
 from grader.labs.converting import beside, nbgrader, otter
 from grader.labs.converting.draft import Draft
 from grader.labs.data_files import Source
-from grader.labs.lab import HANDED_IN, NOTEBOOK_FILES, Lab, files_in, read_text
+from grader.labs.lab import HANDED_IN, NOTEBOOK_FILES, Lab, read_text
 from grader.labs.recipe import MAX_BYTES
 from grader.records.cell_tests import Shown
 from grader.records.limits import MB, Limits
 from grader.records.notebook import MACHINE_ERRORS, Cell, Notebook
 from grader.store import files
 
-# A cell may take this many times as long as the whole solution, and at least twice nbgrader's usual limit.
-_SLOWER, _LEAST_SECONDS = 10, 60
+# A cell may take this many times as long as the whole solution, and at least twice the other tool's limit.
+_SLOWER = 10
 _NUMPY_REPR = re.compile(r"np\.(?:(True|False)_|\w+\(([^()]*)\))")
 
 
 def read(source: Path) -> Draft:
+    if source.is_dir():
+        names = ", ".join(sorted(file.name for file in source.glob("*.ipynb"))) or "it has none"
+        raise UserError(f"{source} is a folder. Each of its notebooks becomes a lab, so give one: {names}.")
     text, draft = read_text(source), Draft(source)
     stored = solution_cells.stored_cells(text, source)
     language = (json.loads(text).get("metadata") or {}).get("kernelspec", {}).get("language", "python")
@@ -47,8 +52,7 @@ def read(source: Path) -> Draft:
         raise draft.refusal(
             "nothing in it is graded. Give the instructor's notebook, with its solutions and tests"
         )
-    given = [markers.stub_code(cell.source) for cell in draft.cells if not cell.is_secret]
-    beside.add_mentioned(draft, "\n".join(given))
+    beside.add_mentioned(draft)
     return draft
 
 
@@ -79,9 +83,14 @@ def proven(draft: Draft, name: str) -> dict[Path, bytes]:
             _run(trial, draft)
         except UserError as error:
             raise UserError(_about_source(str(error), trial, draft)) from None
+        contents[lab.solution] = solution.ipynb(draft.tagged())
+        files.write(trial.solution, contents[lab.solution])
         contents[lab.stub] = solution.Solution.of(trial).stub().ipynb()
-    seconds = _LEAST_SECONDS * math.ceil(_SLOWER * (time.monotonic() - started) / _LEAST_SECONDS)
-    settings["limits"] = {"cell_seconds": min(seconds, Limits().cell_seconds)}
+    if draft.cell_seconds:
+        needed = max(
+            2 * draft.cell_seconds, min(_SLOWER * (time.monotonic() - started), Limits().cell_seconds)
+        )
+        settings["limits"] = {"cell_seconds": 60 * math.ceil(needed / 60)}
     return contents | {lab.public / "lab.toml": tomli_w.dumps(settings).encode()}
 
 
@@ -93,18 +102,15 @@ def _editions(draft: Draft, lab: Lab) -> dict[Path, bytes]:
 
 
 def _copied(draft: Draft, names: list[str], folder: Path, is_public: bool = False) -> dict[Path, bytes]:
-    contents = {}
-    for name in names:
-        path = draft.source.parent / name
-        if sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file()) > MAX_BYTES:
-            raise draft.refusal(f"{name} is over the limit of {MAX_BYTES // MB} MB")
-        for inner, content in (files_in(path) if path.is_dir() else {"": path.read_bytes()}).items():
-            if is_public and re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS)", content):
-                raise draft.refusal(
-                    f"{Path(name, inner)} holds a solution or a hidden test, and students would get it"
-                )
-            contents[folder / name / inner] = content
-    return contents
+    paths = {name: draft.source.parent / name for name in names}
+    if sum(path.stat().st_size for path in paths.values()) > MAX_BYTES:
+        largest = max(names, key=lambda name: paths[name].stat().st_size)
+        raise draft.refusal(f"its files are over the limit of {MAX_BYTES // MB} MB. The largest is {largest}")
+    contents = {name: path.read_bytes() for name, path in paths.items()}
+    for name, content in contents.items():
+        if is_public and markers.has_secrets(content.decode(errors="replace")):
+            raise draft.refusal(f"{name} holds a solution or a hidden test, and students would get it")
+    return {folder / name: content for name, content in contents.items()}
 
 
 def _run(lab: Lab, draft: Draft) -> None:
@@ -122,6 +128,20 @@ def _run(lab: Lab, draft: Draft) -> None:
             failed.append(f"  {problem}")
     if failed:
         raise UserError("\n".join([f"{lab.solution} fails its own tests here:", *failed]))
+    if "autotest" in draft.settings:
+        for position, test in solution.Solution.of(lab).tests().items():
+            source = _typed(test.source, ran.reference.shown.get(test.key, ()))
+            draft.cells[position] = replace(draft.cells[position], source=source)
+
+
+def _typed(source: str, shown: tuple[Shown, ...]) -> str:
+    """As in nbgrader, the type of the solution's value decides how an `AUTOTEST` compares a student's."""
+    lines, kinds = source.split("\n"), defaultdict(list)
+    for number, kind in (each.typed for each in shown if each.typed):
+        kinds[number - 1].append(kind)
+    for at, found in kinds.items():
+        lines[at] += f"  # as {'; '.join(found[: lines[at].count(';') + 1])}"
+    return "\n".join(lines)
 
 
 def _compare(key: str, saved: str, shown: tuple[Shown, ...], draft: Draft) -> str:
@@ -132,12 +152,13 @@ def _compare(key: str, saved: str, shown: tuple[Shown, ...], draft: Draft) -> st
         "".join(_NUMPY_REPR.sub(r"\1\2", saved).split()),
         "".join("".join(s.text for s in shown).split()),
     )
-    if last is None or before.startswith(now.removesuffix("…")):
+    is_cut = now.endswith("…") and before.startswith(now.removesuffix("…"))
+    if last is None or before == now or is_cut:
         return ""
     if before in ("True", "False") or last.comparison:
         sides = f" Found {c.found}, expected {c.expected}." if (c := last.comparison) else ""
         return f"{task}, test {number}: `{last.code}` gives {last.text}.{sides}"
-    if before:
+    if before or now == "False":
         draft.remarks.append(
             f"{task}, test {number}: `{last.code}` gives {last.text} here, which is not what was saved."
         )

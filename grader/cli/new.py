@@ -10,6 +10,8 @@ from grader.cli import scaffold, terminal
 from grader.errors import UserError
 from grader.labs.lab import Lab, locate
 
+_LISTED = 30
+
 
 def new(
     folder: Path,
@@ -51,5 +53,7 @@ def new(
 
 def _list(folder: Path, written: list[str]) -> None:
     terminal.say(f"Wrote a lab in {folder}", "bold")
-    for name in written:
+    for name in written[:_LISTED]:
         terminal.say(f"  {name}")
+    if more := written[_LISTED:]:
+        terminal.say(f"  and {len(more)} more files")

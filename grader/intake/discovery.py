@@ -1,5 +1,6 @@
 """Works out who handed in which files."""
 
+import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -60,7 +61,9 @@ def _is_zip(path: Path) -> bool:
 
 def _list(path: Path, ignore: Sequence[Path]) -> list[FileEntry]:
     if path.is_dir():
-        return _unwrapped(archives.of_folder(path.resolve(), {ignored.resolve() for ignored in ignore}), None)
+        listed = archives.of_folder(path.resolve(), {ignored.resolve() for ignored in ignore})
+        is_collected = path.resolve().name == "submitted" and path.resolve().with_name("source").is_dir()
+        return _stamped(listed) if is_collected else _unwrapped(listed, None)
     alone = archives.of_file(path.resolve(), (path.name,))
     if _is_zip(path):
         listed = archives.of_zip(path, CLASS_FILES, CLASS_BYTES)
@@ -92,11 +95,23 @@ def _is_nbgraders(listed: list[FileEntry]) -> bool:
     return any(entry.parts[2:] == (uploads.NBGRADER_MARK,) for entry in listed)
 
 
+def _stamped(listed: list[FileEntry]) -> list[FileEntry]:
+    """Marks each assignment's folder as nbgrader's, since one that was copied in by hand has no timestamp."""
+    folders = {entry.parts[:2] for entry in listed if len(entry.parts) == 3 and entry.suffix == ".ipynb"}
+    marks = {(*folder, uploads.NBGRADER_MARK) for folder in folders} - {entry.parts for entry in listed}
+    return listed + [FileEntry(parts, 0, io.BytesIO) for parts in sorted(marks)]
+
+
+def _collected(folders: dict[str, list[FileEntry]]) -> list[FileEntry]:
+    """The submissions, if these are a course's folders in nbgrader, which also hold its source and feedback."""
+    submitted = folders.get("submitted", [])
+    return _stamped(submitted) if "source" in folders or _is_nbgraders(submitted) else []
+
+
 def _unwrapped(listed: list[FileEntry], archive: str | None) -> list[FileEntry]:
     """Descends into a single folder that wraps the whole class, but not into a single student's folder."""
     files, folders = _split(listed)
-    # A course's folder in nbgrader also holds the source, the handout and the feedback.
-    if _is_nbgraders(submitted := folders.get("submitted", [])):
+    if submitted := _collected(folders):
         return submitted
     if (
         len(folders) != 1
@@ -109,8 +124,8 @@ def _unwrapped(listed: list[FileEntry], archive: str | None) -> list[FileEntry]:
     several = len(folders) + sum(_holds_work(copies[0]) for copies in files.values()) > 1
     if archive is not None and (several or name in (archive, "submissions")):
         return _unwrapped(inside, None)
-    if "submitted" in folders and _is_nbgraders(folders["submitted"]):
-        return folders["submitted"]
+    if submitted := _collected(folders):
+        return submitted
     return inside if lms_file_names.recognise(files, folders) or _is_nbgraders(inside) else listed
 
 

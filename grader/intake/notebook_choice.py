@@ -18,7 +18,7 @@ from grader.intake.statements import statements
 from grader.intake.uploads import NBGRADER_MARK, NOT_A_NOTEBOOK
 from grader.records.lab_summary import LabSummary
 from grader.records.notebook import Notebook
-from grader.records.outline import LabText
+from grader.records.outline import LabCell, LabText
 from grader.records.results import Flag
 from grader.records.submission import Upload
 
@@ -96,13 +96,15 @@ def _from_nbgrader(
 
     ours = [candidate for candidate in notebooks if _is_this_lab(candidate[1], lab, text)]
     named = [candidate for candidate in ours if is_named(candidate[0])]
+    # A course's notebooks share a header and some code, so a little in common does not make one this lab.
+    ours = named or [pair for pair in ours if text.has_headings or _lines_kept(pair[1], text) > 0.5]
     damaged = [candidate for candidate in broken if is_named(candidate[0])] or ([] if ours else broken)
     if damaged and not named:
         return Choice(status="unreadable", file=damaged[0][0], reason=damaged[0][1])
     if not ours:
         return Choice(status="missing", reason=f"No notebook for “{lab.title}” was handed in.")
     name, notebook = max(
-        named or ours, key=lambda pair: (len(hashes(pair[1]) & text.sentences), _work(pair[1], lab, text))
+        ours, key=lambda pair: (len(hashes(pair[1]) & text.sentences), _work(pair[1], lab, text))
     )
     others = tuple(folder for folder in assignments if not name.startswith(folder))
     beside = handed_in_files.beside(name, (file for file in uploads if not file.name.startswith(others)))
@@ -149,12 +151,23 @@ def _parts_found(notebook: Notebook, text: LabText) -> float:
     cells = {cell.number: cell for cell in notebook.cells}
     found = set()
     for position, number in align(notebook, text.cells).found.items():
-        given, is_code = text.cells[position], text.cells[position].kind == "code"
-        own = lines(cells[number].source, is_code) & lines(given.source, is_code)
-        # Imports, headings and ids such as "q1" are much the same in every lab.
-        if own and not all(_BOILERPLATE.match(row) for row in given.source.split("\n")):
+        given = text.cells[position]
+        if _telling(given) & lines(cells[number].source, given.kind == "code"):
             found.add(given.part)
     return len(found - {None}) / max(len({cell.part for cell in text.cells} - {None}), 1)
+
+
+def _lines_kept(notebook: Notebook, text: LabText) -> float:
+    """The share of the lab's own lines that the notebook has."""
+    given = frozenset[str]().union(*map(_telling, text.cells))
+    own = frozenset[str]().union(*(lines(cell.source, cell.kind == "code") for cell in notebook.cells))
+    return len(given & own) / len(given) if given else 1
+
+
+def _telling(cell: LabCell) -> frozenset[str]:
+    """Its lines, less imports and headings. Those, and ids such as "q1", are much the same in every lab."""
+    rows = [row for row in cell.source.split("\n") if not _BOILERPLATE.match(row)]
+    return lines("\n".join(rows), cell.kind == "code")
 
 
 def _defines_what_is_tested(notebook: Notebook, text: LabText) -> bool:

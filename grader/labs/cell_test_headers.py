@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from grader.labs import markers
 from grader.records.cell_tests import CellTest
 
-OPTIONS = ("partial credit", "same output", "isolated")
+OPTIONS = ("partial credit", "same output", "isolated", "function")
 _HEADER = re.compile(
     r"\s*(?:%%.*\n)?# (?P<hidden>HIDDEN )?TEST \((?P<points>\d*\.?\d+) points?(?P<options>(?:, [^,()\n]+)*)\)"
     r"(?::(?P<title>.*)|[ \t]*$)(?P<texts>(?:\n# (?:message|success):.*)*)",
@@ -60,7 +60,8 @@ def parse(source: str, task: str, number: int) -> CellTest:
         success=" ".join(re.findall(r"# success: *(.*)", header["texts"])),
         partial_credit="partial credit" in options,
         same_output="same output" in options,
-        isolated="isolated" in options,
+        isolated="isolated" in options or "function" in options,
+        function="function" in options,
     )
 
 

@@ -1,7 +1,10 @@
 """The comments that mark what students must not see, and a cell's text with and without it."""
 
 import ast
+import contextlib
+import io
 import re
+import tokenize
 
 PLACEHOLDER = "*Your answer here.*"
 
@@ -16,7 +19,7 @@ def _region(name: str) -> re.Pattern[str]:
 
 SOLUTION, HIDDEN_TESTS, MARK_SCHEME = map(_region, ("SOLUTION", "HIDDEN TESTS", "MARK SCHEME"))
 _SOLUTION_LINE = re.compile(
-    r"^(?P<indent>[ \t]*)(?P<body>[# ]*[^\s#].*?)[ \t]*#+ ?SOLUTION\b(?P<hint>.*)$", re.MULTILINE
+    r"^(?P<indent>[ \t]*)(?P<body>[# ]*[^\s#].*?)[ \t]*#+[ \t]*SOLUTION\b(?P<hint>.*)$", re.MULTILINE
 )
 # In the solution it is a string, and students get the code in it.
 _PROMPT = re.compile(r"^[^\n]*# BEGIN PROMPT[ \t]*\n(?P<body>.*?)^[^\n]*# END PROMPT[ \t]*$", re.M | re.S)
@@ -38,13 +41,20 @@ def is_broken(source: str) -> bool:
     return bool(_MARKER.search(source))
 
 
+def has_secrets(text: str) -> bool:
+    """Whether a file holds any mark at all, sound or not."""
+    return bool(
+        _MARKER.search(text) or ("SOLUTION" in text and re.search(r"\S[ \t]*#+[ \t]*SOLUTION\b", text))
+    )
+
+
 def has_solution(source: str, is_code: bool) -> bool:
     return bool(SOLUTION.search(source) or (is_code and _SOLUTION_LINE.search(source)))
 
 
 def stub_code(source: str) -> str:
     source = SOLUTION.sub(_todo, without_secrets(source))
-    source = _SOLUTION_LINE.sub(_blank, source)
+    source = _SOLUTION_LINE.sub(_blank, _joined(source))
     return _closed(_PROMPT.sub(lambda found: found["body"].rstrip("\n") or _GONE, source))
 
 
@@ -78,6 +88,34 @@ def _todo(region: re.Match[str]) -> str:
         return _GONE
     comment = f"{indent}# TODO: {hint or 'your code here'}"
     return f"{comment}\n{indent}pass" if indent else comment
+
+
+def _joined(source: str) -> str:
+    """A mark at the end of a statement is for all of its lines, so they are made one."""
+    if not _SOLUTION_LINE.search(source):
+        return source
+    lines, first = source.split("\n"), None
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(source).readline):
+            last = token.start[0] - 1
+            if token.type != tokenize.NEWLINE:
+                is_code = token.string.strip() and token.type != tokenize.COMMENT
+                first = last if first is None and is_code else first
+                continue
+            if first is not None and first < last and (mark := _SOLUTION_LINE.match(lines[last])):
+                whole = "\n".join(lines[first : last + 1])
+                code = (
+                    ast.unparse(found)
+                    if isinstance(found := _statement(whole.lstrip()), ast.Assign)
+                    else "..."
+                )
+                indent = whole[: len(whole) - len(whole.lstrip())]
+                lines[first : last + 1] = [
+                    *[_GONE] * (last - first),
+                    f"{indent}{code} # SOLUTION{mark['hint']}",
+                ]
+            first = None
+    return "\n".join(lines)
 
 
 def _blank(line: re.Match[str]) -> str:

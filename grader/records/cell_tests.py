@@ -31,6 +31,8 @@ class CellTest(Struct, frozen=True, kw_only=True):
     same_output: bool = False
     # The names that it sets are gone afterwards.
     isolated: bool = False
+    # It ends by calling a function of its own, and has only the names in that call. A missing one is None.
+    function: bool = False
     autotests: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
@@ -58,6 +60,8 @@ class Shown(Struct, frozen=True, kw_only=True):
     # The start of both, unless it is secret.
     text: str = ""
     hidden: bool = False
+    # For the first value of an `# AUTOTEST` expression: its line, and the expression's type.
+    typed: tuple[int, str] | None = None
     # Set if its value is a comparison that does not hold.
     comparison: Comparison | None = None
 

@@ -1,8 +1,8 @@
 """Compares our grades with nbgrader's and Otter's, on the assignments in tests/labs/converting/assignments/.
 
 `python tests/support/other_tools.py FOLDER [NAME…]` compares all, or those named, and keeps every file in
-FOLDER. The tools' scores there are used again until an assignment changes. GRADER_OTHER_TOOLS names a virtual
-environment that has the tools; without it, they are installed.
+FOLDER. The tools' scores there are used again until an assignment changes. `make other-tools` installs the
+tools, or GRADER_OTHER_TOOLS names a virtual environment that has them.
 """
 
 import html
@@ -14,13 +14,11 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 
 from other_tools_cases import ASSIGNMENTS, Assignment
 
-TOOLS = ["nbgrader==0.9.6", "otter-grader==7.0.0"]
-SHARED_LIBRARIES = ["numpy", "pandas", "scipy", "scikit-learn", "matplotlib", "ipykernel"]
+TOOLS = Path(os.environ.get("GRADER_OTHER_TOOLS") or Path(__file__).parents[2] / ".venv" / "other-tools")
 # Otter 7 cannot read its own first format, so that source has no scores to compare.
 NAMES = sorted(path.stem for path in ASSIGNMENTS.glob("*.txt") if path.stem != "otter_v0")
 TOLERANCE = 1e-4
@@ -32,26 +30,19 @@ SHORTEST_SECRET_LINE = 16
 class Comparison:
     equal: int = 0
     declared: int = 0
+    held: int = 0
     compared: int = 0
     problems: list = field(default_factory=list)
 
 
-def tools_environment(folder):
-    if "GRADER_OTHER_TOOLS" in os.environ:
-        return Path(os.environ["GRADER_OTHER_TOOLS"])
-    pins = [f"{library}=={version(library)}" for library in SHARED_LIBRARIES]
-    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([folder / "bin" / "pip", "install", "--quiet", *TOOLS, *pins], check=True)
-    return folder
-
-
-def tool_scores(assignment, work, tools):
+def tool_scores(assignment, work):
     graded = work / "assignment.txt"
     if not graded.exists() or graded.read_text() != assignment.text:
+        assert (TOOLS / "bin" / "otter").exists(), f"The tools are not in {TOOLS}. Run: make other-tools"
         shutil.rmtree(work, ignore_errors=True)
         driver = Path(__file__).with_name("other_tools_driver.py")
-        path = f"{tools / 'bin'}{os.pathsep}{os.environ['PATH']}"
-        command = [tools / "bin" / "python", driver, assignment.name, work]
+        path = f"{TOOLS / 'bin'}{os.pathsep}{os.environ['PATH']}"
+        command = [TOOLS / "bin" / "python", driver, assignment.name, work]
         run = subprocess.run(command, env={**os.environ, "PATH": path}, capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
         graded.write_text(assignment.text)
@@ -126,7 +117,11 @@ def manual_questions(assignment, notebook):
 
 
 def answer_problems(assignment, notebook, student, result):
-    answers = {question["id"]: question["answer"] or "" for question in result["questions"]}
+    # A question with tests is a task too, which keeps the name.
+    answers = {
+        question["id"].removesuffix("-written"): question["answer"] or "" for question in result["questions"]
+    }
+    cells = {question["id"].removesuffix("-written"): question["cells"] for question in result["questions"]}
     if set(answers) != manual_questions(assignment, notebook):
         yield f"the manual questions are {sorted(answers)}"
     edits = assignment.edits(student, notebook)
@@ -134,9 +129,10 @@ def answer_problems(assignment, notebook, student, result):
         written = [edit.text for edit in edits if edit.options.get("answers") == question]
         if not written and answer.strip():
             yield f"{question} was left blank, but its answer is {answer!r}"
-        for text in written:
-            if squeezed(text) not in squeezed(answer):
-                yield f"{question}'s answer is {answer!r}, which lacks {text!r}"
+        # Code that stands beside prose is shown as cells. The prompt's own lines are left out.
+        shown = [text for text in written if squeezed(text.split("\n")[-1]) in squeezed(answer)]
+        if len(shown) + len(cells[question]) < len(written) or (written and not shown) or "<!--" in answer:
+            yield f"{question}'s answer is {answer!r} and cells {cells[question]}, not {written}"
 
 
 def score_problems(assignment, notebook, student, result, theirs, comparison):
@@ -147,12 +143,13 @@ def score_problems(assignment, notebook, student, result, theirs, comparison):
         for edit in own_edits
         if edit.kind == "differs" and edit.options.get("in", notebook) == notebook
     }
+    held = {edit.name for edit in own_edits if edit.kind == "held"}
     for name, task in ours.items():
         if name not in theirs and task["max_points"]:
             yield f"{name} is no task of the tool's"
-        for check in task["checks"]:
-            if check["status"] == "needs_review":
-                yield f"{name} is held: {check['message']}"
+        waiting = [check["message"] for check in task["checks"] if check["status"] == "needs_review"]
+        if bool(waiting) != (name in held):
+            yield f"{name} is held for {waiting}"
     for name, (points, most) in theirs.items():
         if name not in ours:
             yield f"{name} is missing"
@@ -164,6 +161,8 @@ def score_problems(assignment, notebook, student, result, theirs, comparison):
             yield f"{name} has {found} of {ours[name]['max_points']}, not {wanted} of {most}"
         elif name in declared:
             comparison.declared += 1
+        elif name in held:
+            comparison.held += 1
         else:
             comparison.equal += 1
 
@@ -184,9 +183,10 @@ def compare_notebook(assignment, notebook, work, scores, comparison):
             if command[0] == "new":
                 return
     hidden = secrets(assignment, contents(work / "course" / "release"))
+    seeds = [section.text for name, section in assignment.sections("secrets").items() if name == "seed"]
     stubs = (folder / "lab" / "assignment").rglob("*.ipynb")
     for path in [*stubs, folder / "handout.zip"]:
-        comparison.problems += leaks(hidden, path)
+        comparison.problems += leaks(hidden + seeds, path)
     for student in assignment.students:
         path = folder / "out" / "students" / student / "result.json"
         result = json.loads(path.read_text()) if path.exists() else {"status": "missing"}
@@ -205,9 +205,9 @@ def compare_notebook(assignment, notebook, work, scores, comparison):
         comparison.problems += [f"{notebook}, {student}: {problem}" for problem in problems]
 
 
-def compare(name, work, tools):
+def compare(name, work):
     assignment, comparison = Assignment(name), Comparison()
-    scores = tool_scores(assignment, work, tools)
+    scores = tool_scores(assignment, work)
     shutil.rmtree(work / "ours", ignore_errors=True)
     for notebook in assignment.notebooks:
         compare_notebook(assignment, notebook, work, scores[notebook], comparison)
@@ -216,11 +216,11 @@ def compare(name, work, tools):
 
 if __name__ == "__main__":
     root = Path(sys.argv[1]).resolve()
-    environment = tools_environment(root / "tools")
     failed = False
     for name in sys.argv[2:] or NAMES:
-        found = compare(name, root / name, environment)
-        print(f"{name}: of {found.compared} scores, {found.equal} equal, {found.declared} differ as declared")
+        found = compare(name, root / name)
+        print(f"{name}: of {found.compared} scores, {found.equal} are equal,", end=" ")
+        print(f"{found.declared} differ as declared and {found.held} are held")
         print(*(f"  {problem}\n" for problem in found.problems), sep="", end="", flush=True)
         failed |= bool(found.problems)
     sys.exit(failed)

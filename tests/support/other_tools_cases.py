@@ -6,8 +6,11 @@ a shell splits them. The file's name starts with the tool's.
 === notebook FILE    Its parts are cells: `code`, `markdown` or `raw`. For nbgrader, a cell's name is its
                      grade_id, its options are its flags and points, and `schema=N` is an older schema.
                      `saved=TEXT` is the output that another version of a library left.
+                     `tags=A,B` are its tags.
+=== included FILE    A notebook that is no lab, such as a header
 === file PATH        A file beside the notebooks
 === secrets          Values of hidden tests, one a line
+=== secrets seed     The grading seed, which a student's own output may show
 === student ID       Its parts are edits of the released notebooks. `like=ID` starts from another's edits,
                      `saved` runs the notebook before it is handed in, and `zip` exports it with Otter.
 
@@ -23,6 +26,7 @@ and `in=FILE` if the assignment has several notebooks.
 --- file PATH        Writes a file of the student's
 --- omit FILE        Does not hand this notebook in
 --- differs TASK     We give `points=N` and the tool does not, for the reason in the text
+--- held TASK        We leave it to a person, for the reason in the text
 """
 
 import copy
@@ -56,7 +60,7 @@ def split(text, mark):
     parts = []
     for heading, body in zip(pieces[::2], pieces[1::2], strict=True):
         kind, *words = shlex.split(heading)
-        name = words.pop(0) if words and not words[0].startswith("saved=") else ""
+        name = words.pop(0) if words and not words[0].startswith(("saved=", "tags=")) else ""
         options = {key: value for key, _, value in (word.partition("=") for word in words)}
         parts.append(Part(kind, name, options, body.strip("\n")))
     return parts
@@ -81,7 +85,7 @@ class Assignment:
         folder.mkdir(parents=True, exist_ok=True)
         for file in self.sections("file").values():
             write(folder / file.name, file.text)
-        for name, section in self.notebooks.items():
+        for name, section in (self.notebooks | self.sections("included")).items():
             cells = [source_cell(part, int(section.options.get("schema", 3))) for part in section.parts]
             nbformat.write(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}), folder / name)
 
@@ -101,6 +105,8 @@ def write(path, text):
 
 def source_cell(part, schema):
     cell = NEW_CELL[part.kind](part.text)
+    if "tags" in part.options:
+        cell.metadata.tags = part.options["tags"].split(",")
     if part.name:
         flags = ["grade", "solution", "locked"] + (["task"] if schema == 3 else [])
         cell.metadata.nbgrader = {flag: flag in part.options for flag in flags}
@@ -126,7 +132,7 @@ def apply_edits(folder, notebook, edits):
     for edit in edits:
         if edit.kind == "file":
             write(folder / edit.name, edit.text)
-        if edit.kind in ("file", "omit", "differs"):
+        if edit.kind in ("file", "omit", "differs", "held"):
             continue
         slot = slots[id(find_cell(released.cells, edit.name, edit.options.get("nth")))]
         match edit.kind:

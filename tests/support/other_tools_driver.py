@@ -57,12 +57,14 @@ def with_nbgrader(assignment, work):
     from nbgrader.apps import NbGraderAPI
     from nbgrader.nbgraderformat import MetadataValidator
     from traitlets.config import Config
+    from traitlets.config.loader import PyFileConfigLoader
 
     course, name = work / "course", assignment.name
     for path in assignment.source_folder(work).glob("*.ipynb"):
         # As `nbgrader update` does
         nbformat.write(MetadataValidator().upgrade_notebook_metadata(nbformat.read(path, 4)), path)
-    config = Config()
+    has_own = (course / "nbgrader_config.py").exists()
+    config = PyFileConfigLoader("nbgrader_config.py", str(course)).load_config() if has_own else Config()
     config.CourseDirectory.root = str(course)
     config.CourseDirectory.course_id = "ml"
     config.Exchange.root = str(work / "exchange")

@@ -19,7 +19,7 @@ from grader.execution.recorder.assertions import Assertions, shortened, text_of
 from grader.records.cell_tests import CellTest, Outcome, Raised, Shown
 from grader.records.codec import digest
 
-_AUTOTEST = re.compile(r"(?m)^([ \t]*)#[# \t]*(HASHED +)?AUTOTEST\b(.*)")
+_AUTOTEST = re.compile(r"(?m)^([ \t]*)#[# \t]*(HASHED +)?AUTOTEST\b(.*?)(?:  # as (.*))?$")
 _AUTOTEST_HOOK = "__autotest__"
 _BUILT_IN = frozenset(name for name, value in vars(builtins).items() if callable(value))
 _OF_IPYTHON = ("In", "Out", "exit", "quit", "open", "get_ipython")
@@ -52,6 +52,8 @@ class CellTests:
             stack.callback(self._assertions.forget)
             try:
                 statements, is_hiding = self._parse(test.source), False
+                if test.function:
+                    scope = self._arguments(statements[-1])
                 for statement in statements:
                     code = shortened(ast.unparse(statement))
                     if _hides(test, statement.end_lineno) and not is_hiding and not test.isolated:
@@ -61,16 +63,24 @@ class CellTests:
             except BaseException as error:
                 self._on_error(error)
                 raised = self._raised(error, test, statement, code, scope)
-                if isinstance(error, NameError) and error.name and error.name not in test.secret_words:
-                    raised = replace(raised, missing=error.name, near=_nearest(error.name, own))
+                missing = [error.name] if isinstance(error, NameError) else []
+                if test.function:
+                    missing += [name for name, given in scope.items() if given is None and name not in own]
+                if missing and missing[0] and missing[0] not in test.secret_words:
+                    raised = replace(raised, missing=missing[0], near=_nearest(missing[0], own))
                 return Outcome(raised=raised)
         is_score = isinstance(value, numbers.Real) and not isinstance(value, bool)
         return Outcome(shown=tuple(self._shown), score=float(value) if is_score else None)  # type: ignore[arg-type]
 
+    def _arguments(self, call: ast.stmt) -> dict[str, Any]:
+        given = {name: self._variables.get(name) for name in sorted(_names([call], ast.Load))}
+        return given | {"globals": lambda: self._variables}
+
     def _parse(self, source: str) -> list[ast.stmt]:
         def call(line: re.Match[str]) -> str:
             codes = [code.strip() for code in line[3].split(";") if code.strip()]
-            return f"{line[1]}{_AUTOTEST_HOOK}({codes!r}, {bool(line[2])})"
+            kinds = [kind.strip() for kind in (line[4] or "").split(";")]
+            return f"{line[1]}{_AUTOTEST_HOOK}({codes!r}, {kinds!r}, {bool(line[2])})"
 
         source = _AUTOTEST.sub(call, source)
         statements = ast.parse(str(self._shell.transform_cell(source))).body
@@ -108,13 +118,15 @@ class CellTests:
             self._shown.append(shown)
         return values[-1] if values and isinstance(statement, ast.Expr) else None
 
-    def _autotest(self, codes: list[str], is_hashed: bool) -> None:
+    def _autotest(self, codes: list[str], kinds: list[str], is_hashed: bool) -> None:
+        """An expression is compared as the type that the line gives it, or else as its own."""
         frame = sys._getframe(1)
         test, scope = self._tests[frame.f_code.co_filename], frame.f_globals | frame.f_locals
-        for code in codes[: max(_MOST_SHOWN - len(self._shown), 0)]:
+        for position, code in enumerate(codes[: max(_MOST_SHOWN - len(self._shown), 0)]):
             kind = type(eval(code, scope))
             name = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
-            for template in test.autotests.get(name, test.autotests["default"]):
+            name = "".join(kinds[position : position + 1]) or name
+            for count, template in enumerate(test.autotests.get(name, test.autotests["default"])):
                 compared = template.replace("{}", code)
                 text = text_of(eval(compared, scope), str)
                 shown = Shown(
@@ -122,6 +134,7 @@ class CellTests:
                     value=digest(_encodable(text)),
                     text="" if is_hashed else shortened(text),
                     hidden=_hides(test, frame.f_lineno),
+                    typed=None if count else (frame.f_lineno, name),
                 )
                 self._shown.append(shown)
 

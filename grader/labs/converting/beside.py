@@ -3,64 +3,103 @@
 import re
 import sys
 from collections.abc import Iterable
+from fnmatch import fnmatch
+from functools import cache
 from importlib import metadata
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from grader import libraries
-from grader.labs import student_wheel
+from grader.labs import markers, student_wheel
 from grader.labs.converting.draft import Draft
 from grader.labs.lab import read_text
-from grader.labs.solution_cells import imported
+from grader.labs.solution_cells import SolutionCell, imported
 
-_TOOLS_OWN = ("autotests.yml", "gradebook.db", "nbgrader_config.py", "__pycache__")
+_TOOLS_OWN = ("autotests.yml", "gradebook.db", "nbgrader_config.py")
 _NOT_NEEDED = re.compile(r"otter-grader|nbgrader|jupyter.*|notebook")
 
 
-def everything(source: Path) -> list[str]:
-    """Less other notebooks and the folders that hold any, which may be students' work or other labs."""
+def released(draft: Draft, include: Iterable[str], ignore: Iterable[str]) -> list[str]:
+    """The files that nbgrader gives students, by its patterns for the names of files and folders."""
+    files, folders = _everything(draft.source.parent)
+    draft.remarks += [f"The folder {name} holds notebooks, and is left out." for name in folders]
     return [
-        entry.name
-        for entry in sorted(source.parent.iterdir())
-        if not entry.name.startswith(".")
-        and entry.name not in _TOOLS_OWN
-        and not any(_is_notebook(file, source.parent) for file in [entry, *entry.rglob("*")])
+        file
+        for file in files
+        if any(fnmatch(PurePosixPath(file).name, pattern) for pattern in include)
+        and not any(fnmatch(part, pattern) for part in file.split("/") for pattern in ignore)
     ]
 
 
-def _is_notebook(file: Path, folder: Path) -> bool:
-    return file.suffix == ".ipynb" and ".ipynb_checkpoints" not in file.relative_to(folder).parts
-
-
-def listed(names: Iterable[str] | None, draft: Draft) -> list[str]:
-    paths = [str(name) for name in names or ()]
-    for name in paths:
+def listed(names: Iterable[str], draft: Draft) -> list[str]:
+    """These files, and those in these folders."""
+    found = []
+    for name in names:
+        path = draft.source.parent / name
         if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
             raise draft.refusal(f"the file {name} has to be in the notebook's own folder")
-        if not (draft.source.parent / name).exists():
+        if not path.exists():
             raise draft.refusal(f"it lists {name}, which is not beside it")
-    return paths
+        found += _under(path, draft.source.parent) if path.is_dir() else [Path(name).as_posix()]
+    return found
 
 
-def add_mentioned(draft: Draft, public_code: str) -> None:
-    """Adds the files that the code names. Students get only those that their own code names."""
-    code = "\n".join(cell.source for cell in draft.cells if cell.kind == "code")
-    taken = {Path(name).parts[0] for name in (*draft.public_files, *draft.secret_files, *draft.handed_in)}
-    for name in everything(draft.source):
-        if name not in taken and _mentions(code, name):
-            secret = "\n".join(cell.source for cell in draft.cells if cell.is_test)
-            is_secret = _mentions(secret, name) and not _mentions(public_code, name)
-            (draft.secret_files if is_secret else draft.public_files).append(name)
+def add_mentioned(draft: Draft) -> None:
+    """Adds the files that the code names. Students get only those that are named to them."""
+    code = _code(draft.cells)
+    given = [cell for cell in draft.cells if not cell.is_secret]
+    public = "\n".join(markers.stub_code(cell.source) for cell in given if cell.kind == "code")
+    prose = "\n".join(markers.with_answer(cell.source, "") for cell in given if cell.kind != "code")
+    work = _code(cell for cell in draft.cells if not cell.is_test)
+    tests = _code(cell for cell in draft.cells if cell.is_test)
+    taken = {*draft.public_files, *draft.secret_files, *draft.handed_in}
+    for file in _everything(draft.source.parent)[0]:
+        names = file.split("/")[::-1]
+        # A folder stands for its files, but not for one that is named itself.
+        name = next((name for name in names if _mentions(code, name)), None)
+        if file in taken or name is None:
+            continue
+        is_asked_for = name in prose and (_mentions(work, name) or not _mentions(tests, name))
+        is_public = _mentions(public, name) or is_asked_for
+        if is_public and name != names[0] and any(path.startswith(f"{names[-1]}/") for path in taken):
+            # The author has said which of this folder's files they get.
+            continue
+        (draft.public_files if is_public else draft.secret_files).append(file)
+
+
+def _everything(folder: Path) -> tuple[list[str], list[str]]:
+    """The files but notebooks, and apart the folders with notebooks, which may be students' work or labs."""
+    files, skipped = [], []
+    for entry in sorted(folder.iterdir()):
+        inside = [] if entry.name in _TOOLS_OWN else _under(entry, folder)
+        if not any(name.endswith(".ipynb") for name in inside):
+            files += inside
+        elif entry.is_dir():
+            skipped.append(entry.name)
+    return files, skipped
+
+
+def _under(path: Path, folder: Path) -> list[str]:
+    if path.name.startswith((".", "__pycache__")):
+        return []
+    if path.is_dir():
+        return [name for entry in sorted(path.iterdir()) for name in _under(entry, folder)]
+    return [path.relative_to(folder).as_posix()] if path.is_file() else []
+
+
+def _code(cells: Iterable[SolutionCell]) -> str:
+    return "\n".join(cell.source for cell in cells if cell.kind == "code")
 
 
 def _mentions(code: str, name: str) -> bool:
     return name.removesuffix(".py") in _imports(code) or bool(
-        re.search(rf"""["'/]{re.escape(name)}["'/]""", code)
+        re.search(rf"""(?m)(["'/]|^%run +){re.escape(name)}(["'/]|$)""", code)
     )
 
 
+@cache
 def _imports(code: str) -> set[str]:
     return {name.partition(".")[0] for name in imported(code)}
 
@@ -84,7 +123,7 @@ def requirements(draft: Draft) -> list[str]:
             )
             text = needed.name
         found[canonicalize_name(needed.name)] = text
-    packages = _imports("\n".join(cell.source for cell in draft.cells if cell.kind == "code"))
+    packages = _imports(_code(draft.cells))
     installed, usual = metadata.packages_distributions(), student_wheel.needed()
     for module in sorted(packages - sys.stdlib_module_names - {"otter"}):
         for name in map(canonicalize_name, installed.get(module, [])[:1]):

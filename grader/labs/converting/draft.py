@@ -30,6 +30,8 @@ class Draft:
     given_code: list[str] = field(default_factory=list)
     # The output that was saved with each test that compares output, by its key.
     saved: dict[str, str] = field(default_factory=dict)
+    # The other tool's limit for a cell, if it has one.
+    cell_seconds: float | None = None
     # For the author: what is not as it was in the source.
     remarks: list[str] = field(default_factory=list)
 

@@ -1,45 +1,62 @@
 """Reads an nbgrader source notebook. A test cell becomes a task, and one marked by hand a question."""
 
+import ast
 import re
 from dataclasses import replace
 from typing import Any
 
-import yaml
+from IPython.core.inputtransformer2 import TransformerManager
 
-from grader.labs import cell_test_headers, parts
-from grader.labs.converting import beside
+from grader.labs import cell_test_headers, parts, solution_cells
+from grader.labs.converting import beside, nbgrader_course
 from grader.labs.converting.draft import Draft
 from grader.labs.lab import QuestionEntry, TaskEntry, read_text
 from grader.labs.solution_cells import LOCKED, SolutionCell
-from grader.records.cell_tests import USUAL_AUTOTESTS
 
-_DELIMITER = re.compile(r"(?m)^([ \t]*).*((?:BEGIN|END) (?:SOLUTION|HIDDEN TESTS|MARK SCHEME)).*$")
-_AUTOTEST = re.compile(r"(?m)^[ \t]*#.*AUTOTEST")
-# A last line like these shows no number.
-_NO_SCORE = re.compile(r"\s|(assert|print|import|from|del|raise)|[\w.]*assert\w*\(|[\w, ]+=[^=]|.*;$")
-_USUAL_TEMPLATES = {"dispatch": "type({{snippet}})", "normalize": "str({{snippet}})"}
+# nbgrader takes the word anywhere in a comment.
+_AUTOTEST = re.compile(r"(?m)^([ \t]*)#(?:.*?(HASHED))?.*?AUTOTEST[ \t]*")
+_SHOWS_NOTHING = re.compile(r"print|([\w.]+\.)?assert(_\w+|[A-Z]\w+)")
 
 
 def is_source(stored: list[dict[str, Any]]) -> bool:
-    return any(_flags(cell).get("grade") or _flags(cell).get("task") for cell in stored)
+    return any(_flags(cell).get(flag) for cell in stored for flag in ("grade", "task", "solution"))
 
 
-def read(stored: list[dict[str, Any]], draft: Draft) -> None:
+def read(own: list[dict[str, Any]], draft: Draft) -> None:
+    config = nbgrader_course.config(draft)
+    header, footer = _included(config.header, draft), _included(config.footer, draft)
+    stored = [*header, *own, *footer]
+    numbers = [0] * len(header) + list(range(1, len(own) + 1)) + [0] * len(footer)
     names = [_flags(cell)["grade_id"] for cell in stored if _flags(cell).get("grade_id")]
     if twice := [name for name in names if names.count(name) > 1]:
         raise draft.refusal(f"two cells have the id {twice[0]!r}")
-    setup = _autotests(draft) if any(_AUTOTEST.search(cell["source"]) for cell in stored) else ""
-    for number, cell in enumerate(stored, 1):
-        if _flags(cell).get("checksum") and "YOUR CODE HERE" in cell["source"]:
+    has_autotests = any(_is_test(cell) and _AUTOTEST.search(cell["source"]) for cell in stored)
+    setup = nbgrader_course.autotests(draft) if has_autotests else ""
+    stub = config.python_stub.split("\n")
+    for number, cell in zip(numbers, stored, strict=True):
+        flags = _flags(cell)
+        if flags.get("checksum") and flags.get("solution") and all(line in cell["source"] for line in stub):
             raise draft.refusal("this is the students' version. Give the notebook from source/", number)
-        draft.add(_converted(cell, number, setup), number)
+        if not isinstance(points := flags.get("points") or 0, int | float) or points < 0:
+            raise draft.refusal(f"{points!r} is not a number of points", number)
+        draft.add(_converted(cell, number, config.marks, setup), number)
     start = 0
     for position, cell in enumerate(stored):
         if _flags(cell).get("grade") or _flags(cell).get("task"):
             start = _add_part(draft, stored, start, position)
-    draft.public_files = beside.everything(draft.source)
-    draft.given_text = ["YOUR ANSWER HERE", "YOUR CODE HERE"]
-    draft.given_code = ["raise NotImplementedError()"]
+    draft.public_files = beside.released(draft, config.include, config.ignore)
+    draft.given_text = [*config.text_stub.split("\n"), *(line.lstrip("# ") for line in stub)]
+    draft.given_code = stub
+    draft.cell_seconds = config.timeout if config.timeout and config.timeout > 0 else None
+
+
+def _included(name: str, draft: Draft) -> list[dict[str, Any]]:
+    """The cells of the course's header or footer."""
+    if not name:
+        return []
+    if (file := nbgrader_course.find(name, draft)) is None:
+        raise draft.refusal(f"the course adds {name} to each notebook, and that file is not there")
+    return solution_cells.stored_cells(read_text(file), file)
 
 
 def _flags(cell: dict[str, Any]) -> dict[str, Any]:
@@ -51,27 +68,38 @@ def _is_test(cell: dict[str, Any]) -> bool:
     return cell["cell_type"] == "code" and bool(flags.get("grade")) and not flags.get("solution")
 
 
-def _converted(cell: dict[str, Any], number: int, setup: str) -> SolutionCell:
+def _converted(cell: dict[str, Any], number: int, marks: dict[str, str], setup: str) -> SolutionCell:
     flags, is_code = _flags(cell), cell["cell_type"] == "code"
     comment = "# {}" if is_code else "<!-- {} -->"
-    source = _DELIMITER.sub(lambda line: line[1] + comment.format(line[2]), cell["source"])
+    # A delimiter counts anywhere in a line, and takes the whole line.
+    delimiter = re.compile(rf"(?m)^([ \t]*).*?({'|'.join(map(re.escape, marks))}).*$")
+    source = delimiter.sub(lambda line: line[1] + comment.format(marks[line[2]]), cell["source"])
     if flags.get("solution") and "BEGIN SOLUTION" not in source:
         source = "\n".join([comment.format("BEGIN SOLUTION"), source, comment.format("END SOLUTION")])
     if _is_test(cell):
+        source = _AUTOTEST.sub(lambda line: f"{line[1]}### {'HASHED ' * bool(line[2])}AUTOTEST ", source)
         has_autotest = bool(_AUTOTEST.search(source))
-        last = [line for line in source.split("\n") if line.strip() and not line.lstrip().startswith("#")][
-            -1:
-        ]
-        may_score = last and not has_autotest and not _NO_SCORE.match(last[0].rstrip())
-        header = cell_test_headers.write(
-            flags.get("points") or 0, options=["partial credit"] if may_score else []
-        )
+        options = ["partial credit"] if _may_score(source) else []
+        header = cell_test_headers.write(flags.get("points") or 0, options=options)
         source = cell_test_headers.above(source, f"{header}\n{setup}".strip() if has_autotest else header)
     is_locked = is_code and flags.get("locked") and not flags.get("solution") and not _is_test(cell)
     name = flags.get("grade_id") or cell.get("id") or f"cell-{number}"
     return SolutionCell(
         name, cell["cell_type"], source, (LOCKED,) if is_locked else (), cell.get("attachments")
     )
+
+
+def _may_score(source: str) -> bool:
+    """Whether the cell ends by showing a value. If that is a number, it is the score."""
+    code = TransformerManager().transform_cell(_AUTOTEST.sub(r"\1pass #", source))
+    try:
+        last = ast.parse(code).body[-1]
+    except SyntaxError, ValueError, IndexError:
+        return False
+    rest = code.split("\n")[(last.end_lineno or 1) - 1].encode()[last.end_col_offset :]
+    if not isinstance(last, ast.Expr) or rest.strip().startswith(b";"):
+        return False
+    return not (isinstance(last.value, ast.Call) and _SHOWS_NOTHING.fullmatch(ast.unparse(last.value.func)))
 
 
 def _add_part(draft: Draft, stored: list[dict[str, Any]], start: int, position: int) -> int:
@@ -104,27 +132,3 @@ def _work_below(stored: list[dict[str, Any]]) -> int:
         ):
             return 0 if _is_test(cell) else count
     return len(stored)
-
-
-def _autotests(draft: Draft) -> str:
-    """Takes over a course's own autotests.yml. Returns the code that its tests need first."""
-    folders = list(draft.source.resolve().parents)[:3]
-    file = next(
-        (folder / "autotests.yml" for folder in folders if (folder / "autotests.yml").is_file()), None
-    )
-    if file is None:
-        return ""
-    try:
-        config = yaml.safe_load(read_text(file))
-        config = config.get("python3") or config["python"]
-        templates = {
-            kind: tuple(re.sub(r"\{\{\s*snippet\s*\}\}", "{}", each["test"]) for each in tests)
-            for kind, tests in config["templates"].items()
-        }
-    except (yaml.YAMLError, AttributeError, LookupError, TypeError) as error:
-        raise draft.refusal(f"{file} has no templates for Python that can be read ({error!r})") from None
-    for key, usual in _USUAL_TEMPLATES.items():
-        if "".join(config.get(key, usual).split()) != usual:
-            raise draft.refusal(f"{file} has its own `{key}`, and only {usual} can be converted")
-    draft.settings["autotest"] = {"default": USUAL_AUTOTESTS["default"]} | templates
-    return str(config.get("setup") or "")

@@ -19,13 +19,16 @@ _BLOCK = re.compile(r"(?i)#\s+(?:(begin|end)\s+(question|prompt|solution|tests)|
 _IGNORED_CELL = re.compile(r"(?i)##\s*ignore\s*##|#\s*ignore")
 # The seed that students lack is set before each cell instead.
 _IGNORED_LINES = re.compile(
-    r"(?ms)^[ \t]*#\s*BEGIN IGNORE.*?# END IGNORE[ \t]*$\n?|^[^\n]*# (IGNORE|SEED)[ \t]*$\n?"
+    r"(?ms)^[ \t]*#\s*(?i:BEGIN\s*IGNORE).*?# END IGNORE[ \t]*$\n?|^[^\n]*# (IGNORE|SEED)[ \t]*$\n?"
 )
+_OPEN_IGNORE = re.compile(r"(?i)#\s*(BEGIN|END)\s*IGNORE")
+# On Markdown in a solution that students get too.
+_GIVEN_TAG = "otter_include"
 
 
 @dataclass
 class _Question:
-    config: dict[str, Any]
+    config: otter_config.Question
     number: int
     # Its cells with their blocks, such as "solution", and their numbers.
     cells: list[tuple[str, int, dict[str, Any]]] = field(default_factory=list)
@@ -36,7 +39,7 @@ def is_source(stored: list[dict[str, Any]]) -> bool:
 
 
 def read(stored: list[dict[str, Any]], draft: Draft) -> None:
-    config: dict[str, Any] = {}
+    config = otter_config.Assignment()
     question, block = None, ""
     for number, cell in _unfenced(stored):
         mark = _BLOCK.match(cell["source"]) if cell["cell_type"] == "raw" else None
@@ -44,19 +47,19 @@ def read(stored: list[dict[str, Any]], draft: Draft) -> None:
         if _IGNORED_CELL.match(cell["source"]):
             continue
         if not mark and is_otter_block(cell):
-            raise draft.refusal(
-                "this is Otter's old format (v0), or a block's mark in a Markdown cell", number
-            )
+            problem = "Otter's old format (v0) cannot be converted. In v1, a block's mark is a raw cell"
+            raise draft.refusal(problem, number)
         if not mark and question:
             question.cells.append((block, number, cell))
         elif not mark:
-            draft.add(_converted(cell, number), number)
+            draft.add(_converted(cell, number, draft), number)
         elif not edge:
-            config |= otter_config.table(cell["source"], draft, number)
+            config = otter_config.assignment(cell["source"], config, draft, number)
         elif (edge, name) == ("begin", "question") and not question:
-            question = _Question(otter_config.table(cell["source"], draft, number), number)
+            found = otter_config.table(cell["source"], draft, number)
+            question = _Question(otter_config.checked(found, otter_config.Question, draft, number), number)
         elif (edge, name) == ("end", "question") and question and not block:
-            _add(question, otter_config.is_doctest(config), draft)
+            _add(question, config.tests.ok_format, draft)
             question = None
         elif question and name != "question" and block == ("" if edge == "begin" else name):
             block = name if edge == "begin" else ""
@@ -64,10 +67,12 @@ def read(stored: list[dict[str, Any]], draft: Draft) -> None:
             raise draft.refusal(f"`{mark[0]}` is out of place", number)
     if question:
         raise draft.refusal("this question has no `# END QUESTION`", question.number)
-    if total := otter_config.apply(config, draft):
+    otter_config.apply(config, draft)
+    if total := config.grading.points_possible:
         scale = total / (sum(task.points for task in draft.tasks) or 1)
         draft.tasks = [structs.replace(task, points=round(task.points * scale, 9)) for task in draft.tasks]
-    draft.given_text += ["Type your answer here, replacing this text.", "<!-- BEGIN QUESTION -->"]
+    draft.given_text += ["Type your answer here, replacing this text."]
+    draft.given_text += ["<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"]
     draft.given_code += ["import otter", f'grader = otter.Notebook("{draft.source.name}")']
 
 
@@ -86,28 +91,33 @@ def _unfenced(stored: list[dict[str, Any]]) -> Iterator[tuple[int, dict[str, Any
                 )
 
 
-def _converted(cell: dict[str, Any], number: int) -> SolutionCell:
+def _converted(cell: dict[str, Any], number: int, draft: Draft) -> SolutionCell:
     tags = (IGNORED_TAG,) if IGNORED_TAG in cell["metadata"].get("tags", ()) else ()
     source = _IGNORED_LINES.sub("", cell["source"]).rstrip("\n")
+    if _OPEN_IGNORE.search(source):
+        raise draft.refusal("`# BEGIN IGNORE` or `# END IGNORE` has no partner in this cell", number)
     return SolutionCell(
         cell.get("id", f"cell-{number}"), cell["cell_type"], source, tags, cell.get("attachments")
     )
 
 
 def _add(question: _Question, is_doctest: bool, draft: Draft) -> None:
-    config = question.config
-    if "name" not in config:
-        raise draft.refusal("this question has no `name`", question.number)
-    name = str(config["name"])
+    config, name = question.config, str(question.config.name)
+    if name in {task.id for task in draft.tasks} | {asked.id for asked in draft.questions}:
+        raise draft.refusal(f"two questions have the name {name!r}", question.number)
     cases = [(number, cell) for block, number, cell in question.cells if block == "tests"]
     tests = otter_tests.read(cases, config, is_doctest, draft)
-    is_manual = bool(config.get("manual") or (not tests and config.get("points")))
+    is_manual = config.manual or bool(config.points and not tests)
     written = f"{name}-written" if tests else name
     has_prompt = any(block == "prompt" for block, _, _ in question.cells)
     part, start = written if is_manual else name if tests else None, len(draft.cells)
     for block, number, stored in question.cells:
-        cell = replace(_converted(stored, number), part=part)
-        if block == "solution" and cell.kind != "code":
+        cell = replace(_converted(stored, number, draft), part=part)
+        if (
+            block == "solution"
+            and cell.kind != "code"
+            and _GIVEN_TAG not in stored["metadata"].get("tags", ())
+        ):
             region = "MARK SCHEME" if has_prompt or not is_manual else "SOLUTION"
             text = markers.SOLUTION.sub(r"\g<body>", cell.source)
             cell = replace(cell, source=f"<!-- BEGIN {region} -->\n{text}\n<!-- END {region} -->")
@@ -121,11 +131,17 @@ def _add(question: _Question, is_doctest: bool, draft: Draft) -> None:
     points = round(sum(test.points for test in tests), 9)
     if tests:
         title = draft.title_above(start)
-        draft.tasks.append(TaskEntry(name, name, title, points, bool(config.get("all_or_nothing"))))
+        draft.tasks.append(TaskEntry(name, name, title, points, config.all_or_nothing))
         draft.given_code.append(f'grader.check("{name}")')
     if is_manual:
-        points = config["points"] if isinstance(config.get("points"), int | float) else 1
+        points = config.points if isinstance(config.points, float) else 1
         draft.questions.append(QuestionEntry(written, written, points, (name,) if tests else ()))
-        draft.given_text.append(f"Points: {points:g}")
-    if is_manual and not config.get("manual"):
-        draft.remarks.append(f"{name} has points and no test, so a person marks it.")
+        draft.given_text += [f"Points: {points:g}", f"Points: {points}"]
+        if tests:
+            draft.remarks.append(
+                f"{name} has tests and is manual too, so a person marks {points:g} more as {written}."
+            )
+        elif not config.manual:
+            draft.remarks.append(f"{name} has points and no test, so a person marks it.")
+        elif config.points is None:
+            draft.remarks.append(f"{name} states no points, and gets 1.")

@@ -27,7 +27,7 @@ class Case:
 
 
 def read(
-    cells: list[tuple[int, dict[str, Any]]], question: dict[str, Any], is_doctest: bool, draft: Draft
+    cells: list[tuple[int, dict[str, Any]]], question: otter_config.Question, is_doctest: bool, draft: Draft
 ) -> list[Case]:
     configs, codes = [], []
     for number, cell in cells:
@@ -36,14 +36,13 @@ def read(
         source = cell["source"].lstrip("\n")
         mark = _CONFIG.match(source) or _HIDDEN.match(source)
         is_config = mark and mark.re is _CONFIG
-        configs.append(
-            otter_config.table(mark[1], draft, number) if mark and is_config else {"hidden": bool(mark)}
-        )
+        found = otter_config.table(mark[1], draft, number) if mark and is_config else {"hidden": bool(mark)}
+        configs.append(otter_config.checked(found, otter_config.Case, draft, number))
         codes.append(source[mark.end() :] if mark else source)
     try:
-        shares = _shares(question.get("points"), [config.get("points") for config in configs])
-    except (TypeError, ValueError) as error:
-        raise draft.refusal(f"the points of {question['name']} do not add up: {error}") from None
+        shares = _shares(question.points, [config.points for config in configs])
+    except ValueError as error:
+        raise draft.refusal(f"the points of {question.name} do not add up: {error}") from None
     cases = []
     for (number, cell), config, code, points in zip(cells, configs, codes, shares, strict=True):
         try:
@@ -52,10 +51,10 @@ def read(
             raise draft.refusal(f"this test cannot be read: {error}", number) from None
         header = cell_test_headers.write(
             points,
-            bool(config.get("hidden")),
-            ["isolated"] if call else ["same output", "isolated"],
-            str(config.get("failure_message") or ""),
-            str(config.get("success_message") or ""),
+            config.hidden,
+            ["function"] if call else ["same output", "isolated"],
+            str(config.failure_message or ""),
+            str(config.success_message or ""),
         )
         name, saved = cell.get("id", f"cell-{number}"), None if call else _saved(cell)
         cases.append(Case(name, number, f"{header}\n{call or code}", points, saved))
@@ -64,17 +63,17 @@ def read(
 
 def _shares(total: Any, own: list[float | None]) -> list[float]:
     """Cases with no price share what is left of the total. With no total, they share 1 if none has one."""
-    if isinstance(total, list):
+    if isinstance(total, tuple):
         if len(total) != len(own):
             raise ValueError(f"it lists {len(total)} for {len(own)} tests")
-        total, own = None, total
+        total, own = None, list(total)
     elif isinstance(total, dict):
         total = total.get("each", 1) * len(own)
     priced = sum(points or 0 for points in own)
     left = (0 if priced else 1) if total is None else total - priced
     if left < -1e-9:
         raise ValueError(f"its tests have {priced:g}, and it has {total:g}")
-    return [left / own.count(None) if points is None else points for points in own]
+    return [max(left, 0) / own.count(None) if points is None else points for points in own]
 
 
 def _call(tree: ast.Module, code: str) -> str:
