@@ -103,7 +103,7 @@ def _stamped(listed: list[FileEntry]) -> list[FileEntry]:
 
 
 def _collected(folders: dict[str, list[FileEntry]]) -> list[FileEntry]:
-    """The submissions, if these are a course's folders in nbgrader, which also hold its source and feedback."""
+    """The submissions, if these are the folders of a course in nbgrader, such as source and feedback."""
     submitted = folders.get("submitted", [])
     return _stamped(submitted) if "source" in folders or _is_nbgraders(submitted) else []
 

@@ -19,8 +19,7 @@ from pathlib import Path
 from other_tools_cases import ASSIGNMENTS, Assignment
 
 TOOLS = Path(os.environ.get("GRADER_OTHER_TOOLS") or Path(__file__).parents[2] / ".venv" / "other-tools")
-# Otter 7 cannot read its own first format, so that source has no scores to compare.
-NAMES = sorted(path.stem for path in ASSIGNMENTS.glob("*.txt") if path.stem != "otter_v0")
+NAMES = sorted(path.stem for path in ASSIGNMENTS.glob("*.txt"))
 TOLERANCE = 1e-4
 # A shorter line, such as `return self`, may be on a page by chance.
 SHORTEST_SECRET_LINE = 16
