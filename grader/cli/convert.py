@@ -16,7 +16,7 @@ from grader.errors import UserError
 from grader.grading import machine, solution_run
 from grader.grading.lab_grader import opened
 from grader.intake.outline import sentences
-from grader.labs import markers, parts, solution, solution_cells
+from grader.labs import markers, solution, solution_cells
 from grader.labs.converting import beside, nbgrader, otter
 from grader.labs.converting.draft import Draft
 from grader.labs.data_files import Source
@@ -60,7 +60,7 @@ def proven(draft: Draft, name: str) -> dict[Path, bytes]:
     """The lab's files, by their paths from its root. It raises if the solution does not earn every point."""
     lab = Lab(Path(), name)
     settings = {
-        "title": parts.title(draft.cells) or draft.source.stem,
+        "title": draft.title,
         "requirements": beside.requirements(draft),
         **draft.settings,
         "task": msgspec.to_builtins(draft.tasks),

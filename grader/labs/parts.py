@@ -43,6 +43,10 @@ def headings(cell: SolutionCell) -> list[str]:
     return re.findall(r"^#+[ \t]+(.*\S)", text, re.MULTILINE)
 
 
+def without_points(title: str) -> str:
+    return _POINTS.sub("", title)
+
+
 def is_tagged(cells: Sequence[SolutionCell]) -> bool:
     return any(tag.startswith(PART) for cell in cells for tag in cell.tags)
 
@@ -72,7 +76,7 @@ def by_headings(cells: Sequence[SolutionCell], file: Path) -> tuple[list[Part], 
     placed: list[SolutionCell] = []
     for title, section in _sections(cells):
         tests = [cell_test_headers.parse(cell.source, "", 0) for cell in section if cell.is_test]
-        stated, title = _POINTS.search(title), _POINTS.sub("", title)
+        stated, title = _POINTS.search(title), without_points(title)
         is_written = any(cell.has_solution and cell.kind != "code" for cell in section)
         if is_written and (tests or not stated):
             raise UserError(

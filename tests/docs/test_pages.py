@@ -16,8 +16,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+import cell_labs
 import example_lab
 import pytest
+import source_notebooks as sources
 from markdown_it import MarkdownIt
 
 from grader.cli import app
@@ -72,6 +74,11 @@ class InstructorFolder:
         }.items():
             with zipfile.ZipFile(folder / download, "w") as archive:
                 archive.writestr(name, notebook)
+        asked = sources.flagged("why", "Because.", "grade", "solution", kind="markdown", points=1)
+        for name in ("source/ps1/problem1.ipynb", "submitted/ann/ps1/problem1.ipynb"):
+            cell_labs.write(folder / name, [*sources.nbgrader(), asked])
+        cell_labs.write(folder / "hw1.ipynb", sources.question())
+        cell_labs.write(folder / "hw1-submissions/ann.ipynb", [sources.cell("x = 1")])
         shutil.copytree(example_lab.LAB.root, folder / "docs/example")
         shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
 

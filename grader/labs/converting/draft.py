@@ -57,5 +57,12 @@ class Draft:
             cells.append(cell)
         return cells
 
+    @property
+    def title(self) -> str:
+        """The first heading, unless it is a part's own."""
+        first = parts.title(self.cells)
+        return first if first and first == parts.without_points(first) else self.source.stem
+
     def title_above(self, position: int) -> str:
-        return parts.title(self.cells[position::-1], -1)
+        """Less the points that it states, which may be those of several tasks."""
+        return parts.without_points(parts.title(self.cells[position::-1], -1))

@@ -15,6 +15,8 @@ from grader.labs.solution_cells import LOCKED, SolutionCell
 
 # nbgrader takes the word anywhere in a comment.
 _AUTOTEST = re.compile(r"(?m)^([ \t]*)#(?:.*?(HASHED))?.*?AUTOTEST[ \t]*")
+# What nbgrader names a cell unless its author does. It says nothing to a student.
+_RANDOM_ID = re.compile(r"cell-[0-9a-f]{16}")
 _SHOWS_NOTHING = re.compile(r"print|([\w.]+\.)?assert(_\w+|[A-Z]\w+)")
 
 
@@ -111,11 +113,13 @@ def _add_part(draft: Draft, stored: list[dict[str, Any]], start: int, position: 
     first = max((at for at in range(start, work + 1) if parts.headings(cells[at])), default=start)
     end = position + 1
     if _is_test(stored[position]):
-        draft.tasks.append(TaskEntry(name, name, draft.title_above(work), points))
+        label = f"Test {len(draft.tasks) + 1}" if _RANDOM_ID.fullmatch(name) else name
+        draft.tasks.append(TaskEntry(name, label, draft.title_above(work), points))
     else:
         title = draft.title_above(position)
         about = tuple(task.id for task in draft.tasks if task.title == title)
-        draft.questions.append(QuestionEntry(name, name, points, about))
+        label = f"Question {len(draft.questions) + 1}" if _RANDOM_ID.fullmatch(name) else name
+        draft.questions.append(QuestionEntry(name, label, points, about))
         end += 0 if flags.get("solution") else _work_below(stored[end:])
     cells[first:end] = [replace(cell, part=name) for cell in cells[first:end]]
     return end

@@ -111,6 +111,16 @@ c.Exchange.root = nbgrader.root()
     assert draft.remarks == ["The folder old holds notebooks, and is left out."]
 
 
+def test_parts_keep_their_ids_and_get_labels_that_can_be_read(tmp_path):
+    random = flagged("cell-938593c4a215c6cc", "assert x", "grade", points=1)
+    draft = read(tmp_path, [cell("## Part A (3 points)", "markdown"), *nbgrader(), random])
+    assert [(task.id, task.label, task.title) for task in draft.tasks] == [
+        ("check", "check", "Part A"),
+        ("cell-938593c4a215c6cc", "Test 2", "Part A"),
+    ]
+    assert draft.title == "lab"
+
+
 def test_students_get_only_the_files_that_are_named_to_them(tmp_path):
     cells = [
         cell("Read asked.csv. We test on data/held.csv.", "markdown"),
