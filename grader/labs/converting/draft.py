@@ -30,6 +30,8 @@ class Draft:
     given_code: list[str] = field(default_factory=list)
     # The output that was saved with each test that compares output, by its key.
     saved: dict[str, str] = field(default_factory=dict)
+    # The other tool's limit for a cell, if it has one.
+    cell_seconds: float | None = None
     # For the author: what is not as it was in the source.
     remarks: list[str] = field(default_factory=list)
 
@@ -55,5 +57,12 @@ class Draft:
             cells.append(cell)
         return cells
 
+    @property
+    def title(self) -> str:
+        """The first heading, unless it is a part's own."""
+        first = parts.title(self.cells)
+        return first if first and first == parts.without_points(first) else self.source.stem
+
     def title_above(self, position: int) -> str:
-        return parts.title(self.cells[position::-1], -1)
+        """Less the points that it states, which may be those of several tasks."""
+        return parts.without_points(parts.title(self.cells[position::-1], -1))
