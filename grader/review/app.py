@@ -142,7 +142,9 @@ def create(session: ReviewSession, token: str, publisher: Publisher) -> Flask:
         found = views.answer(session, question, alias, turns().taken(question))
         if found is None:
             abort(404, "This answer is no longer in the folder.")
-        turns().take(question, alias)
+        # A look at a marked answer, as in another tab, does not give up the one in hand.
+        if found["waits"]:
+            turns().take(question, alias)
         return page("answer", **found)
 
     @route("/students")

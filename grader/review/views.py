@@ -137,6 +137,7 @@ def answer(session: ReviewSession, question: str, alias: str, taken: Mapping[str
         "summary": summary,
         "answer": this,
         "points": this.points,
+        "waits": this.state != "marked",
         "position": at + 1,
         "count": len(answers),
         "done": len(like.marked),

@@ -125,7 +125,8 @@ def _showing(number: Number, printed: Printed, where: str) -> Iterator[str]:
         if any(
             number.shows(span.value) or number.equals(span.value)
             for own in line.numbers
-            for span in own.spans
+            # A count, such as 10 units, is no percentage.
+            for span in (own.spans[:1] if own.whole else own.spans)
         ):
             text = " ".join(line.text.replace("`", "'").split())
             shown = text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"

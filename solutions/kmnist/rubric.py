@@ -222,8 +222,8 @@ def scores(search: Search) -> str:
     return f"`{search.over}` by {search.method}: {'; '.join(said[:8])}{'; …' if said[8:] else '.'}"
 
 
-def errors(name: str, model: Model) -> str:
-    training, test = (figure(model.measured("error", split)) for split in ("training", "test"))
+def errors(work: Work, name: str, model: Model) -> str:
+    training, test = (figure(work.measured(model, "error", split)) for split in ("training", "test"))
     return f"{name}, on {len(model.rows):,} images: training error {training}, test error {test}."
 
 
@@ -238,10 +238,10 @@ def batch_sizes(batch_search: Search) -> str:
 
 
 @todo3.fact
-def accuracies(sizes: Sweep) -> str:
+def accuracies(work: Work, sizes: Sweep) -> str:
     said = []
     for value, model in zip(sizes.values, sizes.models, strict=True):
-        training, test = (figure(model.measured("accuracy", split)) for split in ("training", "test"))
+        training, test = (figure(work.measured(model, "accuracy", split)) for split in ("training", "test"))
         said.append(f"{value}: {training} / {test}")
     return f"Training / test accuracy: {'; '.join(said)}."
 
@@ -252,29 +252,29 @@ def learning_rates(rate_search: Search) -> str:
 
 
 @todo5.fact
-def small_errors(small_model: Model) -> str:
-    return errors("Small network", small_model)
+def small_errors(work: Work, small_model: Model) -> str:
+    return errors(work, "Small network", small_model)
 
 
 @todo6.fact
-def large_errors(large_model: Model) -> str:
-    return errors("Large network", large_model)
+def large_errors(work: Work, large_model: Model) -> str:
+    return errors(work, "Large network", large_model)
 
 
 @todo9.fact
-def svm_errors(svm: Model) -> str:
-    return errors("SVM", svm)
+def svm_errors(work: Work, svm: Model) -> str:
+    return errors(work, "SVM", svm)
 
 
 @todo9.fact
-def logistic_errors(logistic: Model) -> str:
-    return errors("Logistic regression", logistic)
+def logistic_errors(work: Work, logistic: Model) -> str:
+    return errors(work, "Logistic regression", logistic)
 
 
 @todo9.fact
-def ranking(large_model: Model, svm: Model, logistic: Model) -> str | None:
+def ranking(work: Work, large_model: Model, svm: Model, logistic: Model) -> str | None:
     models = {"large network": large_model, "SVM": svm, "logistic regression": logistic}
-    tested = {name: model.measured("error", "test") for name, model in models.items()}
+    tested = {name: work.measured(model, "error", "test") for name, model in models.items()}
     if np.isnan(list(tested.values())).any() or len(set(tested.values())) < len(tested):
         return None
     return f"From best to worst: {', '.join(sorted(tested, key=tested.__getitem__))}."

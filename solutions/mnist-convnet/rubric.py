@@ -84,8 +84,8 @@ def their_rates(compiled: Design) -> str | None:
 
 
 @todo4.fact
-def their_accuracy(network: Network) -> str:
-    value = network.measured("accuracy", "test")
+def their_accuracy(work: Work, network: Network) -> str:
+    value = work.measured(network, "accuracy", "validation")
     said = "not measured" if np.isnan(value) else f"{value:.3f}"
     return f"After {network.steps:,} steps on {len(network.rows):,} rows: validation accuracy {said}."
 

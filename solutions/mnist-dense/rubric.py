@@ -273,8 +273,8 @@ def overfitting(name: str, network: Network) -> str | None:
     return f"{name}: lowest validation loss {lowest:.3f} at step {step:,}; {last:.3f} at step {end:,}."
 
 
-def accuracy(name: str, model: Model) -> str | None:
-    value = model.measured("accuracy", "test")
+def accuracy(work: Work, name: str, model: Model) -> str | None:
+    value = work.measured(model, "accuracy", "validation")
     return (
         None if np.isnan(value) else f"{name}, on {len(model.rows):,} rows: validation accuracy {value:.3f}."
     )
@@ -291,8 +291,8 @@ def dropped_overfitting(dropped: Network) -> str | None:
 
 
 @todo7.fact
-def deep_accuracy(deep: Network) -> str | None:
-    return accuracy("Deep network", deep)
+def deep_accuracy(work: Work, deep: Network) -> str | None:
+    return accuracy(work, "Deep network", deep)
 
 
 @todo7.fact
@@ -306,15 +306,15 @@ def commonest_confusions(deep: Network) -> str | None:
 
 
 @todo9.fact
-def linear_result(linear: Model) -> str | None:
-    return accuracy("Linear model", linear)
+def linear_result(work: Work, linear: Model) -> str | None:
+    return accuracy(work, "Linear model", linear)
 
 
 @todo9.fact
-def forest_result(forest: Model) -> str | None:
-    return accuracy("Forest", forest)
+def forest_result(work: Work, forest: Model) -> str | None:
+    return accuracy(work, "Forest", forest)
 
 
 @todo9.fact
-def boosted_result(boosted: Model) -> str | None:
-    return accuracy("Boosted trees", boosted)
+def boosted_result(work: Work, boosted: Model) -> str | None:
+    return accuracy(work, "Boosted trees", boosted)

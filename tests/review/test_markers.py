@@ -32,7 +32,7 @@ def test_a_name_is_given_once_and_recorded(store):
     assert "Åsa <b>" in second.open("/history").text
     assert "Give your name" in unnamed.open("/").text
     home = first.open("/").text
-    assert "Åsa <b> Question 1: 1 " in home and "TA 2 Question 1: 1, there now" in home
+    assert "Åsa <b> Question 1: 1 " in home and "TA 2 Question 1: 1, and one open" in home
 
 
 def test_a_name_that_is_too_long_is_refused(store):
@@ -87,4 +87,12 @@ def test_held_checks_are_shared_out_too(store):
     first, second = (named(store, name).open("/").next() for name in ("TA 1", "TA 2"))
     seen = [first.alias, second.alias, first.send("decide", [("item", "")], side="for").next().alias]
     assert len(set(seen)) == 3
-    assert "TA 1 Held checks: 2, there now" in second.next().text
+    assert "TA 1 Held checks: 2, and one open" in second.next().text
+
+
+def test_a_look_at_a_like_answer_keeps_the_one_in_hand(tmp_path):
+    store = graded(tmp_path, NAMES[:2])
+    first = Marker(store)
+    first.answer(NAMES[0]).send("points", points="1").next()
+    first.answer(NAMES[0])
+    assert not Marker(store).open("/next/questions/q1").alias

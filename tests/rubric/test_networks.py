@@ -422,7 +422,8 @@ def test_the_keras_labs_facts_are_read_from_the_record(lab, said):
     built = design(dense(3), rates=((0, 0.01), (1, 0.01), (500, 0.005)))
     available = dict.fromkeys(["design", "compiled"], built)
     names = {subject.name for task in rubric.tasks.values() for subject in task.subjects}
-    available = dict.fromkeys(names, work_of().networks[0]) | available
+    work = work_of()
+    available = dict.fromkeys(names, work.networks[0]) | available | {"work": work}
     assert said in " ".join(
         line for task in rubric.tasks.values() for line in facts.of(task, available, True)
     )

@@ -313,11 +313,6 @@ class Model:
         fewest = min(_ENOUGH_TO_SCORE, len(self.rows), self.attempt.dataset.labelled // 10)
         return [result for result in self.measures if len(result.rows) >= fewest]
 
-    def measured(self, metric: str, split: Literal["training", "test"]) -> float:
-        """Its score on the most rows of this kind that the notebook scored it on. NaN if there are none."""
-        found = [made for made in self.results if made.split == split and made.labelled and not made.hidden]
-        return max(found, key=lambda made: len(made.rows)).value(metric) if found else math.nan
-
     def on(self, rows: Rows) -> Result:
         """How it does on any rows, whether or not the notebook asked."""
         ours = self.rows.at(rows.index, rows.labels)

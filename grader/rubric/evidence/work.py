@@ -92,6 +92,14 @@ class Work:
         models = self.whole.models(*kinds)
         return [result for model in models for result in model.results if result.at in self.places]
 
+    def measured(self, model: Model, metric: str, split: str) -> float:
+        """A score that the notebook took: here on the most rows, or else its first. NaN if it took none."""
+        kind = "training" if split == "training" else "test"
+        found = [made for made in model.results if made.split == kind and made.labelled and not made.hidden]
+        if here := [made for made in found if made.at in self.places]:
+            return max(here, key=lambda made: len(made.rows)).value(metric)
+        return min(found, key=lambda made: (made.at, -len(made.rows))).value(metric) if found else np.nan
+
     @property
     def networks(self) -> list[Network]:
         """The Keras models trained here."""

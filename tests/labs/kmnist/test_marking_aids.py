@@ -87,3 +87,17 @@ def test_no_number_in_an_answer_stops_grading(judgement, number):
     assert (
         result_with(judgement, 4, f"It is {number} or 0.87654.").questions[3].quotes[-1].number == "0.87654"
     )
+
+
+def test_a_fact_gives_the_score_of_its_own_task():
+    """TODO 7 tries the small network on other images, and more of them."""
+    printing = 'print("Test error:", 1 - small.score(Xb'
+    judged = grade(edited((f"{printing}, yb))", f"{printing}[:600], yb[:600]))")))
+    (check,) = [check for check in judged.tasks[4].checks if check.id == "small_test_error"]
+    assert decimals(judged.facts["todo5"][0])[1] == f"{float(check.found):.3f}"
+
+
+def test_a_printed_count_is_not_taken_for_a_percentage():
+    judged = grade(PLAIN, saved={"large = net(": "Units: 57"})
+    (quote,) = result_with(judged, 4, "It is 0.5700.").questions[3].quotes
+    assert "Units" not in quote.meaning
