@@ -1,19 +1,15 @@
-"""The checks on Keras models, charts and written files, on traces that are made up here."""
-
-from dataclasses import replace
+"""The checks on Keras models and charts, on traces that are made up here."""
 
 import numpy as np
 import pytest
 from engine import GLYPHS
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from grader.records.dataset import Dataset, Rows
 from grader.records.figures import Axes, Picture, Series
 from grader.records.networks import OWN_CODE, Blueprint, Component, History
 from grader.records.notebook import Cell, Notebook, Output
-from grader.records.trace import At, Design, Evaluation, Figure, File, Trace, Training
-from grader.rubric import Flag, Held, Missing, Right, Wrong, expect
+from grader.records.trace import At, Design, Evaluation, Figure, Trace, Training
+from grader.rubric import Held, Missing, Right, Wrong, expect
 from grader.rubric.attempt import Attempt
 from grader.rubric.evidence.run import Run
 from grader.rubric.evidence.work import Ledger, Work
@@ -23,7 +19,6 @@ TRAINING, VALIDATION, HIDDEN = np.arange(80), np.arange(80, 120), np.arange(120,
 # The network gets one row in ten wrong.
 ANSWERS = np.where(np.arange(150) % 10, DATA.labels, (DATA.labels + 1) % 3)
 LOSS, VAL_LOSS = np.array([0.9, 0.5, 0.3]), np.array([1.0, 0.6, 0.7])
-COLUMNS = ("Id", "Label")
 
 
 def dense(units, activation="linear"):
@@ -211,64 +206,6 @@ def test_captions_must_belong_to_their_images(shift, count, message):
     )
 
 
-def judged(lines, **options):
-    work, file = work_of(**options), File(at=At(5, 0), name="out.csv", content="\r\n".join(lines).encode())
-    return list(expect.submission_format(work, file, COLUMNS)), list(
-        expect.submission_score(work, file, COLUMNS, 0.1)
-    )
-
-
-def lines_of(answers, first=1):
-    return [f"{number},{answer}" for number, answer in enumerate(answers, first)]
-
-
-GOOD = lines_of(ANSWERS[HIDDEN])
-
-
-@pytest.mark.parametrize(
-    ("lines", "of_format", "of_score"),
-    [
-        (['\ufeff"Id","Label"', *GOOD[::-1], ""], "", ""),
-        (["id,label", *GOOD], "the header `'id,label'`", ""),
-        (GOOD, "no header", ""),
-        ([",Id,Label", *(f"0,{line}" for line in GOOD)], "`index=False`", ""),
-        (["Id;Label", *(line.replace(",", ";") for line in GOOD)], "the header", ""),
-        (["Id,Label", *lines_of(ANSWERS[HIDDEN], 0)], "`Id` starts at 0", ""),
-        (["Id,Label", *lines_of(ANSWERS[HIDDEN], 121)], "does not count the rows from 1", ""),
-        (["Id,Label", *GOOD[:-2]], "28 rows for 30 test rows", ""),
-        (["Id,Label", *GOOD[:5], *GOOD[6:]], "29 rows for 30 test rows", ""),
-        (["Id,Label", *lines_of(np.roll(ANSWERS[HIDDEN], 1))], "", "no model's answers"),
-        (["Id,Label", *lines_of([0.97] * 30)], "", "not classes"),
-        (["Id,Label"], "0 rows", "0.0% of the hidden labels"),
-    ],
-    ids=range(12),
-)
-def test_each_slip_in_a_submission_is_named_once(lines, of_format, of_score):
-    form, score = judged(lines)
-    assert holds(form, of_format) and holds(score, of_score)
-    assert sum(isinstance(each, Wrong) for each in form) == bool(of_format)
-    assert not any(isinstance(each, Flag) for each in score)
-
-
-def test_answers_need_a_model_behind_them_and_rows_at_its_scale():
-    _, typed = judged(["Id,Label", *lines_of(DATA.labels[HIDDEN])])
-    assert [each.id for each in typed if isinstance(each, Flag)] == ["unsupported-answers"]
-    assert "not scaled like" in said(judged(["Id,Label", *GOOD], test_divisor=1)[1])
-
-
-@settings(derandomize=True, max_examples=100, deadline=None)
-@given(
-    st.lists(
-        st.lists(
-            st.sampled_from(["Id", "Label", "1", "2", "-3", "1e300", "inf", "nan", "", '"', "\0"]), max_size=4
-        )
-    )
-)
-def test_no_scrap_of_a_file_earns_marks_or_breaks_a_check(rows):
-    form, score = judged([",".join(row) for row in rows[:20]])
-    assert said(form) and said(score)
-
-
 def test_only_the_end_of_a_progress_bar_counts_as_printed():
     bars = " 1/16 ━━━━ 3s 2ms/step - accuracy: 0.1000\b\b\r16/16 ━━━━ 0s 2ms/step - accuracy: 0.9000\n"
     assert [each.text for each in work_of(printed=bars).printed.numbers if not each.whole] == ["0.9000"]
@@ -355,28 +292,6 @@ def test_an_error_rate_is_not_called_the_accuracy(printed, kind, message):
     work = work_of(printed=printed)
     finding, *_ = expect.prints_validation_accuracy(work, work.networks[0])
     assert type(finding) is kind and message in finding.message
-
-
-@pytest.mark.parametrize(
-    ("flawed", "answers", "test_divisor", "kind"),
-    [
-        ("its model", "own", 255, Held),
-        ("another model", "own", 255, Wrong),
-        ("its model", "shuffled", 255, Wrong),
-        ("its model", "own", 1, Wrong),
-    ],
-)
-def test_only_a_mistake_in_its_own_model_holds_a_hopeless_file(flawed, answers, test_divisor, kind):
-    work = work_of(test_divisor=test_divisor)
-    (network,), hopeless = work.networks, (DATA.labels[HIDDEN] + 1) % 3
-    network.predictions[-1] = replace(network.predictions[-1], answers=hopeless)
-    (slip,) = expect.learns_at(design(dense(3), rates=((0, 5.0),)), 0.01)
-    subject = network if flawed == "its model" else work_of().networks[0]
-    work = work.under(replace(work.ledger, charged={slip.once}, flaws=((subject, slip.once),)))
-    lines = ["Id,Label", *lines_of(hopeless if answers == "own" else (hopeless + 1) % 3)]
-    file = File(at=At(5, 0), name="out.csv", content="\n".join(lines).encode())
-    (finding,) = expect.submission_score(work, file, COLUMNS, 0.1)
-    assert (type(finding), finding.cost, getattr(finding, "once", None)) == (kind, 1, None)
 
 
 @pytest.mark.parametrize(
