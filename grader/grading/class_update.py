@@ -58,8 +58,8 @@ class ClassUpdate:
         self._present = self._uploads.keys() | self._files.keys()
         for student in sorted(self._present):
             self._note_upload(student)
-        self._sections = {self._before[student].section for student in filter(self._has_work, self._present)}
-        self._join_sections()
+        self._has_downloads = any(r.sender and r.upload != NO_UPLOAD for r in self.register.students.values())
+        self._sections = self._join_sections()
         self._note_strangers()
         if roster:
             self._compare_with(roster)
@@ -118,7 +118,7 @@ class ClassUpdate:
                 self._store.save(self._absent(student, record))
         self._database.ensure(wanted, "the download")
         # The next download will not hold what came by hand, and the lab may have changed by then.
-        if any(record.sender and record.upload != NO_UPLOAD for record in self.register.students.values()):
+        if self._has_downloads:
             for work in self.submissions:
                 if work.sender and work.sender.replaces and not work.kept:
                     files.write(self._store.by_hand(work.student), files.pack(work.files(limits)))
@@ -142,11 +142,14 @@ class ClassUpdate:
             contents = [(file.name, file.content, file.attachment) for file in upload.files()]
             self.register.students[student] = replace(record, upload=digest(contents)[:16])
 
-    def _join_sections(self) -> None:
-        """Those who come together are one section from now on. Strangers alone start a new one."""
-        section = min(self._sections, default=digest(sorted(self._present))[:8])
-        for student in self._present:
+    def _join_sections(self) -> set[str]:
+        """Makes one section of those who came together, other than by mail. Returns those they were in."""
+        together = self._uploads.keys() if self._has_downloads else self._present
+        earlier = {self._before[student].section for student in together if self._has_work(student)}
+        section = min(earlier, default=digest(sorted(together))[:8])
+        for student in together:
             self.register.students[student] = replace(self.register.students[student], section=section)
+        return earlier
 
     def _note_strangers(self) -> None:
         """A mailed notebook whose name is mistyped, or known only to the roster, makes a second student."""
@@ -238,11 +241,13 @@ class ClassUpdate:
             student
             for student, result in self._results.items()
             if self._has_work(student)
-            and not self._replaced(student)
-            and bool(result.sender) == bool(self._uploads)
             and self._before[student].section in self._sections
+            and (not self._has_downloads or student in self._uploads or self._was_downloaded(result))
         }
         return came - self._present if 2 * len(came & self._present) >= len(came) else set()
+
+    def _was_downloaded(self, result: StudentResult) -> bool:
+        return bool(result.sender) and not self._replaced(result.student)
 
     def _absent(self, student: str, record: Student) -> StudentResult:
         blank = StudentResult(student=student, status="missing", sender=record.sender, max_points=0)

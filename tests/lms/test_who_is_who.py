@@ -238,10 +238,22 @@ def test_one_sections_download_withdraws_nobody_of_another(term, site):
     other = Moodle({1: Person("Di Sample"), 2: Person("Ed Sample")})
     other.uploads = {1: work(0), 2: work(2)}
     term.grade(other.download(), "--same-class")
+    term.grade(folder("mailed", {ANN: work(2), "Di Sample": work(1)}))
     del site.uploads[106]
+    site.uploads[105] = work(0)
     term.grade(site.download())
     term.grade(other.download())
     assert [student for student, row in term.rows().items() if row["flags"]] == [BO]
+
+
+@pytest.mark.parametrize("with_roster", [False, True])
+def test_a_plain_file_that_is_gone_is_withdrawn(term, with_roster):
+    site = Canvas({701: Person("Sample, A"), 702: Person("Sample, B")})
+    options = ["--roster", site.sheet()] * with_roster
+    term.grade(folder("class", {"s701": work(1), "s702": work(2)}), *options)
+    term.grade(folder("class", {"s701": work(1)}), *options)
+    assert [row["flags"] for row in term.rows().values()] == ["", "withdrawn"]
+    assert "Withdrawn, but exported" in term.export(site, "--partial")
 
 
 def test_a_removal_lasts_until_it_is_taken_back(term, site):
