@@ -16,11 +16,7 @@ class Pile:
 
     @cached_property
     def marked(self) -> dict[str, Outcome]:
-        return {
-            alias: Outcome(answer.points or 0, frozenset(answer.comments.keys() & answer.mark.comments))
-            for alias, answer in self.answers.items()
-            if answer.state == "marked"
-        }
+        return {alias: answer.outcome for alias, answer in self.answers.items() if answer.state == "marked"}
 
     def marked_answer(self, alias: str) -> Answer | None:
         return self.answers[alias] if alias in self.marked else None

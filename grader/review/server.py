@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
+from threadpoolctl import threadpool_limits
 from werkzeug.serving import make_server
 
 from grader.errors import UserError
@@ -36,7 +37,9 @@ def serving(store: Store, port: int = 0) -> Iterator[str]:
     threading.Thread(target=_compare_answers, args=(session,), daemon=True).start()
     publisher.start()
     try:
-        yield f"http://{_HOST}:{port}/?token={token}"
+        # An offer solves a small system. On a busy machine, waiting for more threads takes far longer.
+        with threadpool_limits(1):
+            yield f"http://{_HOST}:{port}/?token={token}"
     finally:
         server.shutdown()
         publisher.finish()

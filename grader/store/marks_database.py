@@ -65,30 +65,34 @@ class MarksDatabase:
     def __init__(self, file: Path) -> None:
         self.file = file
 
-    def current(self, **where: str) -> Entries:
+    def current(self, since: int = 0, /, **where: str) -> Entries:
         """The newest entry of each key with this `kind`, `student` or `item`, oldest key first."""
-        return dict(self.history(**where))
+        return dict(self.history(since, **where))
 
     def get(self, key: Key) -> Entry:
         return self.current(**key._asdict()).get(key, Entry())
 
-    def history(self, **where: str) -> list[tuple[Key, Entry]]:
+    def history(self, since: int = 0, /, **where: str) -> list[tuple[Key, Entry]]:
+        """The rows after the version `since`, oldest first."""
         if not self.file.exists():
             return []
         tests = " AND ".join(f"{column} = :{column}" for column in Key._fields if column in where) or "1"
         columns = "kind, student, item, value, id, at, author, undo_to"
-        query = f"SELECT {columns} FROM changes WHERE {tests} ORDER BY id"
+        query = f"SELECT {columns} FROM changes WHERE id > :since AND {tests} ORDER BY id"
         with self._open() as connection:
-            rows = connection.execute(query, where).fetchall()
+            rows = connection.execute(query, {"since": since, **where}).fetchall()
             return [(Key(*row[:3]), Entry(_DECODER.decode(row[3]), *row[4:])) for row in rows]
+
+    def newest(self) -> int:
+        """The version of the latest change to anything."""
+        if not self.file.exists():
+            return 0
+        with self._open() as connection:
+            return int(connection.execute("SELECT max(id) FROM changes").fetchone()[0] or 0)
 
     def require(self, version: int) -> None:
         """Refuses a file that has lost rows. Going on would wipe the marks from the results too."""
-        newest = 0
-        if version and self.file.exists():
-            with self._open() as connection:
-                newest = connection.execute("SELECT max(id) FROM changes").fetchone()[0] or 0
-        if newest < version:
+        if version and self.newest() < version:
             raise UserError(
                 f"{self.file} is missing, or lacks marks that the results have. Nothing was changed.\n"
                 "Put its latest copy back. To go on without those marks, move the folder "
