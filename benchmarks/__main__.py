@@ -14,7 +14,7 @@ import cyclopts
 import msgspec
 
 from benchmarks import classroom
-from benchmarks.rivals import TOOLS
+from benchmarks.rivals import ONE_THREAD, TOOLS
 from benchmarks.rows import ROWS, Benchmark, Plan, Row
 from grader import bundled
 from grader.errors import UserError
@@ -67,6 +67,9 @@ def main(
     else:
         saved = Saved(_start(work, data, seed, quick))
     record.write_bytes(msgspec.json.encode(saved))
+    if saved.plan.quick:
+        # On a busy machine the rivals' BLAS threads wait for each other, and a trial would take hours.
+        os.environ.update(ONE_THREAD)
     benchmark = Benchmark(saved.plan, work, _copy_lab(work, saved.plan.quick), rivals.resolve())
     wanted = only or [name for name in ROWS if not (quick and name == "demo")]
     if "nbgrader" not in saved.rows:
