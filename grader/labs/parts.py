@@ -28,6 +28,11 @@ def heading(label: str, text: str) -> re.Match[str] | None:
     return re.search(rf"^#+[ \t]*{re.escape(label)}(?!\w|\.\d).*$", text, re.MULTILINE | re.IGNORECASE)
 
 
+def without_heading(label: str, text: str) -> str:
+    """Less a heading that gives only the label and the points, which pages show themselves."""
+    return re.sub(rf"(?im)^#+[ \t]*{re.escape(label)}(?:{_POINTS.pattern})?[ \t]*$", "", text).strip()
+
+
 def title(cells: Sequence[SolutionCell], which: int = 0) -> str:
     """A heading of the first cell that has any: its first, or its last."""
     return next((titles[which] for cell in cells if (titles := headings(cell))), "")
@@ -36,6 +41,10 @@ def title(cells: Sequence[SolutionCell], which: int = 0) -> str:
 def headings(cell: SolutionCell) -> list[str]:
     text = _FENCED.sub("", markers.with_answer(cell.source, "")) if cell.kind == "markdown" else ""
     return re.findall(r"^#+[ \t]+(.*\S)", text, re.MULTILINE)
+
+
+def without_points(title: str) -> str:
+    return _POINTS.sub("", title)
 
 
 def is_tagged(cells: Sequence[SolutionCell]) -> bool:
@@ -67,7 +76,7 @@ def by_headings(cells: Sequence[SolutionCell], file: Path) -> tuple[list[Part], 
     placed: list[SolutionCell] = []
     for title, section in _sections(cells):
         tests = [cell_test_headers.parse(cell.source, "", 0) for cell in section if cell.is_test]
-        stated, title = _POINTS.search(title), _POINTS.sub("", title)
+        stated, title = _POINTS.search(title), without_points(title)
         is_written = any(cell.has_solution and cell.kind != "code" for cell in section)
         if is_written and (tests or not stated):
             raise UserError(

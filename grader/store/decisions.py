@@ -34,6 +34,8 @@ class Mark(Decision, frozen=True, kw_only=True, tag="mark"):
     note: str = ""
     # The answer as it was marked.
     answer: str | None
+    # It was given to a whole group of like answers at once, and has not been changed since.
+    with_group: bool = False
 
 
 class Comment(Decision, frozen=True, kw_only=True, tag="comment"):
@@ -101,6 +103,8 @@ class Student(Decision, frozen=True, kw_only=True, tag="student"):
     email: str = ""
     # Whatever else the roster calls them, or a team's members: logins, addresses, numbers.
     other_names: tuple[str, ...] = ()
+    # The same for students whose work has come in one download or folder.
+    section: str = ""
 
 
 class Seen(Decision, frozen=True, kw_only=True, tag="seen"):
