@@ -24,6 +24,7 @@ from grader.records.trace import Trace
 from grader.report.selfcheck_summary import SelfCheck
 from grader.report.status import held_points
 from grader.report.student_page import student_page
+from grader.report.warm_up import warm_up
 from grader.rubric import judging, loading
 from grader.store import files
 
@@ -119,6 +120,8 @@ def _judge(
         lab_summary, rubric, lab.text, lambda: data, digest(lab.files, lab.dataset), policy
     )
     with contextlib.closing(runner):
+        runner.preload()
+        warm_up(students=1)
         cache_key = runner.cache_key(notebook, limits, None)
         trace = runner.recall(notebook, limits, cache_key)
         try:

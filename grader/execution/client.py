@@ -85,8 +85,8 @@ class Client(NotebookClient):
         kind, content = msg["msg_type"], msg["content"]
         if kind == "status" and content.get("execution_state") == "idle":
             raise CellExecutionComplete
-        if kind == "step" and type(content.get("step")) is int:
-            self._collector.step = min(max(content["step"], 0), 10**6)
+        if isinstance(about := msg["metadata"], dict) and type(about.get("step")) is int:
+            self._collector.step = min(max(about["step"], 0), 10**6)
         if kind == "mark" and type(content.get("mark")) is int:
             self._marks.arrived(content["mark"])
         if kind == "tested":

@@ -14,6 +14,7 @@ from grader.records.lab_summary import LabSummary
 from grader.records.results import Flag, StudentResult
 from grader.records.submission import Upload
 from grader.report.publish import ReportWriter
+from grader.report.warm_up import warm_up
 from grader.store import files
 from grader.store.folder import Store
 
@@ -57,6 +58,8 @@ class Coordinator:
         elif self._ready:
             self._running[self._pool.submit(dumps(SolutionJob()))] = None
         self._fill()
+        if self._running:
+            warm_up(len(submissions))
         while self._running:
             doing = "Grading" if self._solution else "Running the solution"
             self._progress(done, len(submissions), doing if self._pool.size else "Waiting for workers")

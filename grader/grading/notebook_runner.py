@@ -74,6 +74,10 @@ class NotebookRunner:
         libraries, prelude = self.lab_summary.libraries, self.text.before_each_cell
         return replace(self.rubric.requests, libraries=libraries, before_each_cell=prelude)
 
+    def preload(self) -> None:
+        """Starts on what kernels import, without waiting for it."""
+        self._launcher.preload()
+
     def _plan(self, notebook: Notebook) -> Plan:
         return restoring.restore(notebook, self.text.cells)
 

@@ -102,9 +102,16 @@ def test_a_dropped_mark_does_not_hang_the_cell():
             else:
                 send(parts, **options)
         send_with(drop_one_mark)
+        print("a statement that prints is followed by a mark")
         print(kernel.iopub_thread.socket.send_multipart == send)"""
     trace = run(SEND, drop)
-    assert (printed(trace.cells[1]), incidents(trace)) == ("True\n", {})
+    assert printed(trace.cells[1]).endswith("mark\nTrue\n") and not incidents(trace)
+
+
+def test_each_output_belongs_to_the_statement_that_made_it():
+    mixed = "import os\nprint(1, end='')\nx = 2\ndisplay(3)\nos.write(1, b'4')\ny = 5\n6"
+    cells = run(mixed, "x = (", "print(0)").cells
+    assert [[output.step for output in cell.outputs] for cell in cells] == [[1, 3, 4, 6], [0], [0]]
 
 
 def test_the_notebook_has_a_time_limit_of_its_own():

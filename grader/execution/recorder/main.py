@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from ipykernel.iostream import IOPubThread
+from ipykernel.iostream import IOPubThread, OutStream
 from ipykernel.kernelapp import IPKernelApp
 from IPython.core.error import UsageError
 from traitlets.config import Config
@@ -54,6 +54,8 @@ class Recorder:
         self._setup, self._mark, self._carrying_on = setup, 0, False
         # The notebook may replace `sys.stdout` while these still hold text.
         self._streams = (sys.stdout, sys.stderr)
+        # A flush that gave up, as on a stalled machine, would leave its text to a later statement.
+        OutStream.flush_timeout = None  # type: ignore[assignment]
         shell = kernel.shell
         compat.install(shell)
         machine_faults.announce_signals(channel)
@@ -87,6 +89,7 @@ class Recorder:
     def _begin_cell(self, request: Any) -> None:
         if not self._nested:
             self._cell, self._step, self._carrying_on = self._cell + 1, -1, False
+            self._label_outputs(0)
             # Tests that follow one another count as one cell.
             if request.store_history or not self._after_test:
                 exec(self._setup.requests.before_each_cell, self._kernel.shell.user_ns)
@@ -132,35 +135,48 @@ class Recorder:
     def _top_level_statement(self) -> Iterator[None]:
         self._step += 1
         # Outputs and claims travel separately, so the step is announced on both routes.
-        self._publish("step", self._step)
+        self._label_outputs(self._step)
         self._channel.tell(Stepped(step=self._step))
-        self._nested = True
+        self._nested, sent = True, self._kernel.session.message_count
         try:
             yield
         finally:
             self._nested = False
-            self._deliver_output()
+            self._deliver_output(sent)
             if self._models:
                 self._models.end_statement()
             self._files.notice()
             self._functions.notice((self._cell, self._step))
 
+    def _label_outputs(self, step: int) -> None:
+        """Every message from now on says which statement it is from."""
+        self._kernel.session.metadata = {"step": step}
+
     def _publish(self, kind: str, value: object) -> None:
         """Sends a value by the outputs' route, after everything that has been printed."""
+        self._flush()
+        self._send(kind, value)
+
+    def _flush(self) -> None:
         replaced = [stream for stream in (sys.stdout, sys.stderr) if stream not in self._streams]
         for stream in (*replaced, *self._streams):
             with contextlib.suppress(Exception):
                 stream.flush()
+
+    def _send(self, kind: str, value: object) -> None:
         self._kernel.send_response(self._kernel.iopub_socket, kind, {kind: value})
 
-    def _deliver_output(self) -> None:
-        """Waits until the grader has the output so far. What is only queued would die with the kernel."""
+    def _deliver_output(self, sent_before: int) -> None:
+        """Waits until the grader has a statement's output. What is only queued would die with the kernel."""
         for output in self._raw_output:
             output.forward()
+        self._flush()
+        if self._kernel.session.message_count == sent_before:
+            return
         self._mark += 1
-        self._publish("mark", self._mark)
+        self._send("mark", self._mark)
         while not self._channel.has_arrived(self._mark):
-            self._publish("mark", self._mark)
+            self._send("mark", self._mark)
 
     def _run_test(self, encoded: bytes) -> None:
         outcome = self._tests.run(msgspec.json.decode(encoded, type=CellTest))

@@ -28,6 +28,12 @@ def render(page: str, **context: object) -> str:
     return printable(_JINJA.get_template(f"{page}.html").render(context | _assets(page.partition("/")[0])))
 
 
+def compile_pages() -> None:
+    for name in _JINJA.list_templates(["html"]):
+        if not name.startswith("review/"):
+            _JINJA.get_template(name)
+
+
 @cache
 def _assets(name: str) -> dict[str, Markup]:
     """A style sheet and a script, and a policy that allows nothing but them and embedded images."""
