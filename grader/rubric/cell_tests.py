@@ -106,7 +106,7 @@ class _Judge:
                     "The values are right, but your code also prints, which the test does not allow for.",
                     cause="Code that prints while a test compares its output",
                 )
-            elif (own.value, own.printed) == (theirs.value, theirs.printed):
+            elif self._is_same(own, theirs):
                 continue
             elif own.hidden and not self._reveal:
                 return Wrong(_HIDDEN)
@@ -116,6 +116,11 @@ class _Judge:
                 found, wanted = (f"`{each.text}`" if each.text else "" for each in (own, theirs))
                 return Wrong(f"`{own.code}` is not as expected.", found=found, expected=wanted)
         return only_prints
+
+    def _is_same(self, own: Shown, theirs: Shown) -> bool:
+        """As in a doctest, `True` will do for 1 and `False` for 0."""
+        is_equal = self._test.same_output and (own.text, theirs.text) in (("True", "1"), ("False", "0"))
+        return is_equal or (own.value, own.printed) == (theirs.value, theirs.printed)
 
     def _scored(self, outcome: Outcome) -> Wrong | None:
         score, points = outcome.score, self._test.points
