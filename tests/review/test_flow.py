@@ -106,3 +106,16 @@ def test_a_second_browser_is_a_second_marker(page, chromium, address):
         keys(other, "Enter")
         expect(other.locator("#answer")).to_contain_text("gap")
         expect(other.locator("#unnamed")).to_be_visible()
+
+
+def test_the_next_answer_is_fetched_ahead_only_once_this_one_is_marked(page):
+    keys(page, "Enter")
+    asked = []
+    page.on("request", lambda request: "/next/" in request.url and asked.append(request.url))
+    keys(page, "n", "'Hm.'", "Enter")
+    assert asked == []
+    with page.expect_request(lambda request: "/next/" in request.url):
+        keys(page, "0")
+    keys(page, "Enter")
+    expect(page.locator("#state")).to_have_text("pending")
+    assert len(asked) == 1
