@@ -1,12 +1,12 @@
 """A notebook's top-level statements, by the names that each reads and sets. Nothing is run."""
 
 import ast
+import functools
 import re
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from grader.records.notebook import Cell, Notebook
+from grader.records.notebook import Notebook
 from grader.records.trace import At
 
 _MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time[ \t]+(?=\S)|(?=[%!][%\w]))(?:[%!].*)?")
@@ -33,7 +33,8 @@ class Statement:
 
 
 def statements(notebook: Notebook) -> list[Statement]:
-    return [statement for cell in notebook.cells if cell.kind == "code" for statement in _of_cell(cell)]
+    cells = [cell for cell in notebook.cells if cell.kind == "code"]
+    return [statement for cell in cells for statement in _of_cell(cell.number, cell.source)]
 
 
 def is_code(source: str) -> bool:
@@ -53,17 +54,19 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
-def _of_cell(cell: Cell) -> Iterator[Statement]:
-    if (tree := parse(cell.source)) is None:
-        targets = " ".join(_TARGETS.findall(cell.source))
-        reads, binds = frozenset(_NAME.findall(cell.source)), frozenset(_NAME.findall(targets))
-        yield Statement(At(cell.number, 0), cell.source, reads, binds)
-        return
-    lines = cell.source.split("\n")
+# `grade verify` judges one notebook several times for each of its tasks.
+@functools.lru_cache(maxsize=512)
+def _of_cell(number: int, source: str) -> tuple[Statement, ...]:
+    if (tree := parse(source)) is None:
+        targets = " ".join(_TARGETS.findall(source))
+        reads, binds = frozenset(_NAME.findall(source)), frozenset(_NAME.findall(targets))
+        return (Statement(At(number, 0), source, reads, binds),)
+    lines, found = source.split("\n"), []
     for step, node in enumerate(tree.body):
         # IPython runs a cell magic as one statement.
-        at = At(cell.number, 0 if cell.source.lstrip().startswith("%%") else step)
-        yield _statement(at, "\n".join(lines[node.lineno - 1 : node.end_lineno]), node)
+        at = At(number, 0 if source.lstrip().startswith("%%") else step)
+        found.append(_statement(at, "\n".join(lines[node.lineno - 1 : node.end_lineno]), node))
+    return tuple(found)
 
 
 def _statement(at: At, source: str, top: ast.stmt) -> Statement:

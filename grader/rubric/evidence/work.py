@@ -151,8 +151,8 @@ class Work:
     @property
     def shown(self) -> tuple[tuple[int, int], ...]:
         """Its figures among the notebook's outputs, as (cell, position)."""
-        found = []
-        for cell in self.run.attempt.trace.cells:
+        found, own = [], {at.cell for at in self.places}
+        for cell in (cell for cell in self.run.attempt.trace.cells if cell.number in own):
             pngs = {i: At(cell.number, out.step) for i, out in enumerate(cell.outputs) if out.kind == "png"}
             drawn = [plot.at for plot in self.run.plots if plot.at.cell == cell.number]
             # A figure belongs where it was drawn, which may be long before it is shown.
