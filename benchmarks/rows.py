@@ -30,7 +30,7 @@ class Plan(Struct, frozen=True):
     rows: int
     stand_in: bool
     sample: int = 4
-    first: int = 8
+    first: int = 6
     seeded: int = 30
     large: int = 300
     huge: int = 3000
@@ -128,12 +128,10 @@ def nbgrader(benchmark: Benchmark) -> Row:
 
 
 def nbclient(benchmark: Benchmark) -> Row:
-    count = benchmark.plan.sample
-    seconds = benchmark.rivals.nbclient(benchmark.students(count))
-    work = f"Two single-threaded nbclient processes, no checks, the same {count}"
-    return Row(
-        work, f"{seconds / count:.1f} s a notebook", f"{sum(benchmark.baseline.values()) / seconds:.1f}x"
-    )
+    two = benchmark.students(2)
+    seconds, theirs = benchmark.rivals.nbclient(two), sum(benchmark.baseline[name] for name in two)
+    work = "Two single-threaded nbclient processes, no checks, the first two notebooks"
+    return Row(work, f"{seconds / 2:.1f} s a notebook", f"{theirs / seconds:.1f}x")
 
 
 def otter(benchmark: Benchmark) -> Row:
