@@ -323,7 +323,7 @@ def test_the_kmnist_handout(tmp_path):
     made = release.build_handout(lab, tmp_path, tmp_path / "kmnist.zip")
     assert not leaks(unpacked((tmp_path / "kmnist.zip").read_bytes()), lab)
     shutil.unpack_archive(tmp_path / "kmnist.zip", tmp_path / "out")
-    answers = {question.id: "My answer." for question in lab.settings.question}
+    answers = {question.id: "It overfits." for question in lab.settings.question}
     # At the default seed, whose fits the release has cached.
     work = Solution.of(lab).submitted(answers, skips=["todo9"])
     (tmp_path / "out/kmnist.ipynb").write_bytes(work.ipynb())

@@ -84,7 +84,7 @@ def test_the_handout_checks_a_notebook_without_the_hidden_labels(tmp_path):
     assert dataset.hidden == 500 and not dataset.labels[dataset.labelled :].any()
     assert "`tensorflow.keras`" in (folder / "README.md").read_text()
     assert "keras==" in (folder / "requirements.txt").read_text()
-    work = Solution.of(lab).seeded(5).submitted({each.id: "My answer." for each in lab.settings.question})
+    work = Solution.of(lab).seeded(5).submitted({each.id: "It overfits." for each in lab.settings.question})
     (folder / lab.stub.name).write_bytes(work.ipynb())
     found = check.check_notebook(folder / lab.stub.name, tmp_path / "page.html")
     assert not found.problems and found.points == made.public_points == 38
