@@ -283,7 +283,8 @@ def test_a_check_needs_nothing_of_linux(folder, tmp_path, system, accident):
         encoding="cp1252",
     )
     assert message in done.stdout and "Open mïne ??.check.html" in done.stdout, done.stdout + done.stderr
-    assert accident == "error" or ("6 of their 6" in done.stdout and done.stdout.count("\n  ") == 1)
+    to_fix = done.stdout.partition("Not checked here")[0]
+    assert accident == "error" or ("6 of their 6" in done.stdout and to_fix.count("\n  ") == 1)
     assert done.stderr.count("\n") == 1, done.stderr
 
 

@@ -57,6 +57,8 @@ class Recorder:
         # A flush that gave up, as on a stalled machine, would leave its text to a later statement.
         OutStream.flush_timeout = None  # type: ignore[assignment]
         shell = kernel.shell
+        # Before anything is wrapped, as in a forked kernel. Nobody listens to the channel yet.
+        models = importlib.import_module(f"{__package__}.models") if setup.requests.models else None
         compat.install(shell)
         machine_faults.announce_signals(channel)
         imports.report(channel, shell)
@@ -66,10 +68,9 @@ class Recorder:
         torch_import.install(setup.forced_seed or 0)
         Figures(channel, lambda: (self._cell, self._step))
         self._models = None
-        if setup.requests.models:
-            from grader.execution.recorder.models import Models
-
-            self._models = Models(channel, seeds, setup.requests.libraries, lambda: (self._cell, self._step))
+        if models:
+            libraries = setup.requests.libraries
+            self._models = models.Models(channel, seeds, libraries, lambda: (self._cell, self._step))
         KerasFinder(self._models.watch_keras if self._models else lambda: None)
         self._files = Files(channel, setup.requests.files)
         self._functions = Functions(channel, setup.requests, shell.user_ns)

@@ -40,7 +40,7 @@ class Seeds:
         return original(seed if self._forced is None else self._forced)
 
     def _seed(self, original: Callable[..., Any], seed: Any = None) -> Any:
-        if isinstance(seed, int | np.integer) and 0 <= seed < 2**63:
+        if isinstance(seed, int | np.integer) and 0 <= seed < 2**63 and not self._is_a_librarys_import():
             if self._forced is not None:
                 if not self._told:
                     self._replace_id(seed)
@@ -49,6 +49,15 @@ class Seeds:
             if self._told <= 10:
                 self._channel.tell(Seeded(seed=int(seed)))
         return original(seed)
+
+    def _is_a_librarys_import(self) -> bool:
+        """SciPy, for one, seeds a generator to write its docstrings."""
+        for frame, _ in traceback.walk_stack(None):
+            if frame.f_globals is self._variables:
+                break
+            if frame.f_code.co_name == "<module>":
+                return "-packages" in frame.f_code.co_filename
+        return False
 
     def _replace_id(self, seed: object) -> None:
         """Puts the forced seed in the variable that held the student's ID, which later code seeds with."""
