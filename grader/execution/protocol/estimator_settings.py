@@ -26,6 +26,17 @@ _LEARN_NOTHING |= {"OneHotEncoder", "OrdinalEncoder", "DictVectorizer", "Missing
 _LEARN_NOTHING |= {"ColumnTransformer", "FeatureUnion", "Pipeline", "make_column_selector"}
 # What an MLP takes `batch_size="auto"` for.
 _AUTOMATIC_BATCH = 200
+# What scikit-learn does for a setting whose default has become the word "deprecated".
+FORMER_DEFAULTS = {
+    "criterion": "friedman_mse",
+    "Cs": 10,
+    "dual": False,
+    "intercept_scaling": 1,
+    "probability": False,
+    "random_state": None,
+    "shuffle": True,
+    "use_legacy_attributes": None,
+}
 
 
 class Settings(Mapping[str, Any]):
@@ -39,16 +50,16 @@ class Settings(Mapping[str, Any]):
         self._values: dict[str, Any] = {}
         self._owners: dict[str, list[Any]] = defaultdict(list)
         for step in self._steps:
-            for name, written in step[3].items():
-                value = estimator_spec.read(written)
-                is_one_layer = name == "hidden_layer_sizes" and isinstance(value, int)
-                self._values[f"{step[2]}.{name}"] = (value,) if is_one_layer else value
+            for name, value in _meant(step).items():
+                self._values[f"{step[2]}.{name}"] = value
                 self._owners[name].append(step)
 
     def __getitem__(self, name: str) -> Any:
         if name in self._values:
             return self._values[name]
         if not (owners := self._owners.get(plain(name))):
+            if plain(name) == "alpha" and "LogisticRegression.C" in self._values:
+                return _inverse(self._values["LogisticRegression.C"])
             raise KeyError(name)
         owner = (
             max(reversed(owners), key=lambda step: _intent(step, plain(name))) if owners[1:] else owners[0]
@@ -75,6 +86,26 @@ class Settings(Mapping[str, Any]):
         """The value of one of `by_step`'s names. Raises KeyError if there is none."""
         last = f"{self._steps[-1][2]}.{name}"
         return self._values[last] if last in self._values else self[name]
+
+
+def _meant(step: Any) -> dict[str, Any]:
+    """Each setting in one spelling."""
+    values = {name: estimator_spec.read(written) for name, written in step[3].items()}
+    unset = {name for name, value in values.items() if isinstance(value, str) and value == "deprecated"}
+    values |= {name: FORMER_DEFAULTS[name] for name in unset & FORMER_DEFAULTS.keys()}
+    if isinstance(units := values.get("hidden_layer_sizes"), int):
+        values["hidden_layer_sizes"] = (units,)
+    if step[2] == "LogisticRegression" and "alpha" in values:
+        alpha = values.pop("alpha")
+        values["C"] = _inverse(alpha) if "C" in unset else values.get("C")
+    return values
+
+
+def _inverse(value: Any) -> Any:
+    """Logistic regression's `alpha` is 1 / `C`."""
+    if not isinstance(value, int | float):
+        return value
+    return 1 / value if value else math.inf
 
 
 def plain(name: str) -> str:

@@ -33,6 +33,8 @@ def given_settings(
     """Compares every setting with the solution's, or `only` some. Iterations are always free."""
     own, cell = trained.settings, trained.at.cell
     left_out = {*free, *estimator_settings.INCIDENTAL, *map(plain, trained.varied)}
+    if "alpha" in left_out and not own.lists("alpha"):
+        left_out.add("C")  # Logistic regression's other name for it.
     named = {name: value for name, value in own.by_step().items() if (name in only or plain(name) in only)}
     fixed = {name: value for name, value in own.by_step().items() if not {name, plain(name)} & left_out}
     given = work.given("settings", named if only else fixed)
