@@ -16,7 +16,7 @@ from grader.labs.lab import Settings
 from grader.records.codec import digest
 
 PROJECT = "ml-lab-grader"
-_PAGES = (".html", ".css", ".js")
+_PAGES = (".html", ".md", ".css", ".js")
 # A `tensorflow` package in the wheel would overwrite a real one, so the stand-in is an import hook.
 _AT_STARTUP = b"import grader.execution.recorder.adapters.keras_import as hook; hook.install_for_students()\n"
 _SYSTEMS = (
